@@ -42,6 +42,7 @@ def compile(
     unchecked: bool = False,
     debug: bool = False,
     optimise: bool = True,
+    reorder: bool = False,
 ) -> Module:
     """Build a `.k` file, or source text, for one device, and load it. The keywords are the command line's options.
 
@@ -57,6 +58,7 @@ def compile(
         ),
         optimise=optimise,
         fast_math=fast_math,
+        reorder=reorder,
         checked=not unchecked,
         debug=debug,
         grad=grad or forward or second,

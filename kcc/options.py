@@ -16,6 +16,7 @@ class Options:
     include: tuple[str, ...] = ()
     optimise: bool = True
     fast_math: bool = False
+    reorder: bool = False
     checked: bool = True
     debug: bool = False
     grad: bool = False

@@ -62,6 +62,7 @@ def source_flags(command: Command) -> Command:
 def code_flags(command: Command) -> Command:
     return _together(
         click.option("--fast-math", is_flag=True, help="Allow reassociation and approximate functions."),
+        click.option("--reorder", is_flag=True, help="Allow sums to be taken in any order."),
         click.option("--unchecked", is_flag=True, help="Drop the range checks that cannot be proven."),
         click.option("--debug", is_flag=True, help="Report races, and run `print`."),
         click.option(

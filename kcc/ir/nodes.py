@@ -17,6 +17,7 @@ from typing import Literal, Self
 
 from kcc.diagnostics import Position
 from kcc.ir.expr import Expr, combine, product
+from kcc.ir.remarks import Remark
 from kcc.ir.types import Number, Type
 
 
@@ -350,6 +351,9 @@ class Kernel:
     position: Position | None = None
     has_rare_path: bool = False
     """Its heaviest code seldom runs, and should not decide how many registers a thread gets."""
+    reorder: bool = False
+    """The source's own sums may be taken in any order. Sums of derivatives always may."""
+    remarks: tuple[Remark, ...] = ()
 
     @property
     def points(self) -> Expr:

@@ -61,7 +61,8 @@ def print_kernel(kernel: Kernel, signature: Signature, name: str) -> PrintedKern
     parameters = Parameters(kernel, signature, schedule, names)
     guarded = [buffer for buffer in schedule.buffers if buffer.guarded]
     nowrap = bool(guarded) and not any(buffer.wraps for buffer in schedule.buffers)
-    marks = "@wide " * (kernel.index.bits == 64) + "@fast " * kernel.fast + "@nowrap " * nowrap
+    liberty = "@fast " if kernel.fast else "@reorder " * kernel.reorder
+    marks = "@wide " * (kernel.index.bits == 64) + liberty + "@nowrap " * nowrap
     opening, closing = f"{marks}kernel {name}(", f"){parameters.grid} {{"
     head = [opening + ", ".join(parameters.declarations) + closing]
     if len(head[0]) > LINE_WIDTH:

@@ -18,7 +18,7 @@ from kcc.front.types import Numeric
 from kcc.ir.nodes import Axis
 from kcc.ir.types import I32, I64
 
-_ATTRIBUTES = ("fast", "nograd", "nowrap", "wide")
+_ATTRIBUTES = ("fast", "nograd", "nowrap", "reorder", "wide")
 
 
 def check(program: Program, kernel: s.Kernel) -> list[t.Kernel]:
@@ -27,7 +27,7 @@ def check(program: Program, kernel: s.Kernel) -> list[t.Kernel]:
             with program.recovering():
                 hint = (
                     did_you_mean(attribute.name, _ATTRIBUTES)
-                    or "a kernel takes `@fast`, `@nograd`, `@nowrap` and `@wide`"
+                    or "a kernel takes `@fast`, `@nograd`, `@nowrap`, `@reorder` and `@wide`"
                 )
                 raise error(f"`{s.written(attribute.at)}` does not apply to a kernel", attribute.at, hint)
     variants = []

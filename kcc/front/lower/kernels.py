@@ -31,6 +31,7 @@ def lower(build: Build, source: t.Kernel) -> Entry:
     for number, (variable, _) in enumerate(source.threads):
         activation.bindings[variable] = _scalar(input_value(source.index, "thread", number))
     statements.lower_body(activation, source.body, NOTHING)
+    fast = "fast" in source.attributes or build.options.fast_math
     kernel = Kernel(
         source.name,
         tuple(axis for _, axis in source.grid),
@@ -38,8 +39,9 @@ def lower(build: Build, source: t.Kernel) -> Entry:
         source.index,
         b.finish(),
         frozenset(signature.dimensions),
-        "fast" in source.attributes or build.options.fast_math,
+        fast,
         source.at,
+        reorder=fast or "reorder" in source.attributes or build.options.reorder,
     )
     _check_memory(kernel.body, {"local": 0, "shared": 0}, {})
     divergence = groups.group_divergence(kernel) if kernel.threads else None

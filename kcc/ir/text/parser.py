@@ -159,8 +159,8 @@ class _Parser(_Tokens):
         grid = self.enclosed(self.axis) if self.accept("grid") else ()
         threads = self.enclosed(self.axis) if self.accept("threads") else ()
         dimensions = frozenset(self.enclosed(self.name) if self.accept("dimensions") else ())
-        fast, position = self.accept("fast"), self.position()
-        return Kernel(name, grid, threads, index, self.block(), dimensions, fast, position)
+        fast, reorder, position = self.accept("fast"), self.accept("reorder"), self.position()
+        return Kernel(name, grid, threads, index, self.block(), dimensions, fast, position, reorder=reorder)
 
     def axis(self) -> Axis:
         name = self.name()

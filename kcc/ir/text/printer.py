@@ -104,7 +104,8 @@ class _Printer:
             ("dimensions", [_word(name) for name in sorted(kernel.dimensions)]),
         ):
             head += f" {label}({', '.join(items)})" if items else ""
-        return self.body(head + " fast" * kernel.fast + self.at(kernel.position), kernel.body)
+        head += " fast" * kernel.fast + " reorder" * kernel.reorder
+        return self.body(head + self.at(kernel.position), kernel.body)
 
     def function(self, function: Function) -> str:
         self.values = _Names()
