@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Container, Hashable, Iterable
 from dataclasses import dataclass
 
 from kcc.ir.nodes import Block, Buffer, Input, LoopOp, MemoryOp, Op, Value
@@ -27,32 +27,68 @@ def find_divergence(
     body: Block, input_varies: Callable[[Input], bool], load_varies: Callable[[Buffer], bool] = lambda _: False
 ) -> Divergence:
     """`load_varies` picks the buffers whose loads may differ even at the same indices."""
-    spreads: dict[Hashable, list[Hashable]] = defaultdict(list)
-    pending: list[Hashable] = [value for value in body.uses() if isinstance(value, Input) and input_varies(value)]
+    inputs = (value for value in body.uses() if isinstance(value, Input) and input_varies(value))
+    return Spread(body, load_varies).of(inputs)
 
-    def visit(block: Block) -> None:
+
+class Spread:
+    """How a difference between threads passes from value to value.
+
+    `across_groups` is for threads of several groups, which a group function does not bring to agree. In an `aligned`
+    loop the threads share the index, and each waits for its own start.
+    """
+
+    def __init__(
+        self,
+        body: Block,
+        load_varies: Callable[[Buffer], bool],
+        across_groups: bool = False,
+        aligned: Container[Op] = (),
+    ) -> None:
+        self._load_varies, self._across_groups, self._aligned = load_varies, across_groups, aligned
+        self._spreads: dict[Hashable, list[Hashable]] = defaultdict(list)
+        self._always: list[Hashable] = []
+        self._visit(body)
+
+    def link(self, cause: Hashable, *effects: Hashable) -> None:
+        self._spreads[cause] += effects
+
+    def of(self, sources: Iterable[Hashable]) -> Divergence:
+        pending = [*self._always, *sources]
+        found: set[Hashable] = set()
+        while pending:
+            if (item := pending.pop()) not in found:
+                found.add(item)
+                pending += self._spreads.get(item, ())
+        return Divergence(frozenset(found))
+
+    def _visit(self, block: Block) -> None:
+        spreads = self._spreads
         for op in block.ops:
             effect = OPS[op.code].effect
             if isinstance(op, MemoryOp):
-                if effect == "atomic" or (effect == "read" and load_varies(op.buffer)):
-                    pending.extend(op.results)
+                if effect == "atomic" or (effect == "read" and self._load_varies(op.buffer)):
+                    self._always += op.results
                 if op.buffer.space == "local":
                     spreads[op.buffer] += op.results
                     for cause in (*op.args, block) if effect in ("write", "atomic") else ():
                         spreads[cause].append(op.buffer)
-            if op.code == "group_scan":
-                pending.extend(op.results)
+            if op.code in ("group_scan", "shuffle"):
+                self._always += op.results
             elif op.blocks:
-                visit_control(op, block)
-            elif effect != "group":
+                self._visit_control(op, block)
+            elif effect != "group" or self._across_groups:
                 for arg in op.args:
                     spreads[arg] += op.results
 
-    def visit_control(op: Op, outer: Block) -> None:
+    def _visit_control(self, op: Op, outer: Block) -> None:
+        spreads = self._spreads
         spreads[outer] += op.blocks
         if isinstance(op, LoopOp):
             deciders = [op.go, *op.args[: 2 * op.counted]]
-            if op.counted:
+            if op in self._aligned:
+                spreads[op.args[0]] += op.carried
+            elif op.counted:
                 spreads[op.args[0]].append(op.body.params[0])
             for first, param, following, result in zip(op.initial, op.carried, op.following, op.results, strict=True):
                 spreads[first].append(param)
@@ -66,12 +102,4 @@ def find_divergence(
         for decider in deciders:
             spreads[decider] += (*op.blocks, *op.results)
         for inner in op.blocks:
-            visit(inner)
-
-    visit(body)
-    found: set[Hashable] = set()
-    while pending:
-        if (item := pending.pop()) not in found:
-            found.add(item)
-            pending += spreads.get(item, ())
-    return Divergence(frozenset(found))
+            self._visit(inner)

@@ -259,6 +259,12 @@ class Ranges:
         if op.code == "convert":
             widens = value.type.bits > op.args[0].type.bits
             return self.exact(op.args[0]) if widens else self._congruent(op.args[0])
+        if op.code == "assume":
+            low, high = map(self.exact, op.args[1:])
+            form = self._opaque(value)
+            self._assume(form - low)
+            self._assume(high - form - 1)
+            return form
         if op.code in ("add", "sub", "neg", "mul"):
             x, *rest = map(self._congruent, op.args)
             match op.code:
@@ -313,4 +319,5 @@ class Ranges:
 
 _READABLE = frozenset(
     {"add", "sub", "neg", "mul", "convert", "min", "max", "clamp", "mod", "urem", "and", "shr", "floordiv", "udiv"}
+    | {"assume"}
 )

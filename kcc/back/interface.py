@@ -8,14 +8,17 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, cast
+from typing import Literal
 
 from kcc.ir.nodes import Kernel
 from kcc.layout import ArgumentBlock
 from kcc.legalise.addressing import address
 from kcc.legalise.launch import fit_to_machine, refuse_what_is_lacking
 from kcc.legalise.machine import Layout, Legalised, Machine, SiteTable
-from kcc.opt.rows import ShortRows, for_short_rows
+from kcc.schedule import Condition, Schedule, apply_schedule, choose_schedules, fallback_schedule, plain_schedule
+from kcc.target import Target
+
+Passing = Literal["inline", "address"]
 
 
 @dataclass(frozen=True)
@@ -33,22 +36,52 @@ class Job:
     def sites(self) -> SiteTable:
         return SiteTable(self.kernel)
 
-    @cached_property
-    def short_rows(self) -> dict[Layout, ShortRows]:
-        found = for_short_rows(self.kernel) if self.optimise else {}
-        return {cast(Layout, f"rows{turns}"): variant for turns, variant in found.items()}
-
     @property
     def layouts(self) -> tuple[Layout, ...]:
         """The layouts to build, best first."""
-        return (*self.short_rows, "dense", "strided") if self.optimise else ("strided",)
+        return ("dense", "strided") if self.optimise else ("strided",)
 
     def legalise(self, machine: Machine, layout: Layout) -> Legalised:
+        """For a CPU, whose back end walks the grid itself."""
         refuse_what_is_lacking(self.kernel, machine)
         if layout not in self._addressed:
-            kernel = self.short_rows[layout].build() if layout in self.short_rows else self.kernel
-            self._addressed[layout] = address(kernel, self.block, layout, self.optimise)
+            self._addressed[layout] = address(self.kernel, self.block, layout, self.optimise)
         return fit_to_machine(self._addressed[layout], self.block, self.sites, machine, layout, self.optimise)
+
+    def scheduled(self, target: Target) -> list[Scheduled]:
+        """For a GPU, best first."""
+        dense = choose_schedules(self.kernel, target) if "dense" in self.layouts else []
+        last = fallback_schedule(self.kernel, target) if self.optimise else plain_schedule(self.kernel)
+        names = [f"dense{number or ''}" for number in range(len(dense))]
+        tuned = (Scheduled(self, name, "dense", schedule) for name, schedule in zip(names, dense, strict=True))
+        return [*tuned, Scheduled(self, "strided", "strided", last)]
+
+
+@dataclass(frozen=True)
+class Scheduled:
+    """A job with one of its schedules."""
+
+    job: Job
+    name: str
+    layout: Layout
+    schedule: Schedule
+
+    @cached_property
+    def _addressed(self) -> Kernel:
+        job = self.job
+        return address(apply_schedule(self.schedule, job.optimise), job.block, self.layout, job.optimise)
+
+    def legalise(self, machine: Machine) -> Legalised:
+        job = self.job
+        refuse_what_is_lacking(job.kernel, machine)
+        return fit_to_machine(self._addressed, job.block, job.sites, machine, self.layout, job.optimise)
+
+    def variant(
+        self, file: str, entry: str, features: tuple[str, ...], passing: Passing, workspace: int = 0
+    ) -> Variant:
+        schedule = self.schedule
+        sizes = schedule.tile.group_size, schedule.group_points, workspace
+        return Variant(file, entry, self.layout, features, passing, *sizes, schedule.most_groups, schedule.when)
 
 
 @dataclass(frozen=True)
@@ -59,12 +92,15 @@ class Variant:
     entry: str
     layout: Layout
     features: tuple[str, ...]
-    passing: Literal["inline", "address"]
+    passing: Passing
     """Whether the entry takes the argument block itself, or the device address of a copy."""
     group_size: int
     group_points: int
     workspace: int = 0
     """On the CPU, the bytes of private memory that each call needs."""
+    most_groups: int = 0
+    """If not 0, any more groups than this end at once."""
+    when: Condition = field(default_factory=Condition)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ folded, and reused if an equal one is in scope.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
 from kcc.diagnostics import Position
@@ -212,8 +212,8 @@ class Builder:
         if not (self.simplify and (ops := self._frames[-1].ops) and ops[-1].code == "barrier"):
             self.append(Op("barrier", (), position=self.position))
 
-    def group(self, code: str, value: Value) -> Value:
-        op = Op(code, (value,), (Value(value.type),), (), self.position)
+    def group(self, code: str, value: Value, *source: Value) -> Value:
+        op = Op(code, (value, *source), (Value(value.type),), (), self.position)
         self.append(op)
         return op.result
 
@@ -286,6 +286,12 @@ class Builder:
         if merged or arms[0].ops or arms[1].ops:
             blocks = tuple(Block((), tuple(arm.ops), tuple(pair[k] for pair in merged)) for k, arm in enumerate(arms))
             self.append(Op("if", (condition,), tuple(merged.values()), blocks, position))
+
+    @contextmanager
+    def only_if(self, condition: Value) -> Iterator[None]:
+        """As `when`, but with no branch if the condition always holds."""
+        with nullcontext() if condition is TRUE else self.when(condition):
+            yield
 
     @contextmanager
     def counted(

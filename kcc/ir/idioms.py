@@ -56,6 +56,16 @@ def unflatten(b: Builder, number: Value, extents: Sequence[Value]) -> list[Value
     return [number, *reversed(indices)][: len(extents)]
 
 
+def digits(b: Builder, number: Value, extents: Sequence[Value]) -> list[Value]:
+    """As `unflatten`, for an unsigned number and extents that are not zero."""
+    found = []
+    for extent in reversed(extents[1:]):
+        rest = b.op("udiv", number, extent)
+        found.append(b.sub(number, b.mul(rest, extent)))
+        number = rest
+    return [number, *reversed(found)][: len(extents)]
+
+
 def thread_number(b: Builder, group_shape: Sequence[int], index: Type) -> Value:
     """This thread's row-major number in its group, as an `i32`."""
     indices = [input_value(index, "thread", axis) for axis in range(len(group_shape))]

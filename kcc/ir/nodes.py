@@ -58,7 +58,7 @@ def const(type: Type, number: Number) -> Const:
     return const_from_bits(type, type.to_bits(type.coerce(number)))
 
 
-InputKind = Literal["launch", "grid", "thread", "field", "group_id", "local_id"]
+InputKind = Literal["launch", "grid", "thread", "start", "count", "group_id", "subgroup", "field", "local_id"]
 
 
 class Input(Value):
@@ -68,8 +68,11 @@ class Input(Value):
     | `launch`   | expression  | a launch expression                                        |
     | `grid`     | axis        | the index along a grid axis, between the axis's bounds     |
     | `thread`   | axis        | the index along a `threads` axis                           |
+    | `start`    | axis        | after scheduling: the first index of the box of the grid   |
+    | `count`    | axis        | after scheduling: the length of that box, a `u32`          |
+    | `group_id` | 0           | after scheduling: the hardware group, a `u32`              |
+    | `subgroup` | 0           | after scheduling: its size, an `i32` that is 8, 16 or 32   |
     | `field`    | byte offset | after legalising: a field of the argument block            |
-    | `group_id` | 0           | after legalising, on a GPU: the hardware group, a `u32`    |
     | `local_id` | 0           | after legalising: the thread's number in its group, a `u32` |
     """
 
@@ -143,6 +146,8 @@ class Buffer:
     """A negative index counts from the end."""
     guarded: bool = False
     """An access out of range touches nothing, and gives zero. Without this, every index must be in range."""
+    base: Buffer | None = None
+    """After scheduling: the contiguous global buffer whose cells this one lays along one axis."""
 
     @property
     def is_scratch(self) -> bool:
@@ -354,6 +359,8 @@ class Kernel:
     reorder: bool = False
     """The source's own sums may be taken in any order. Sums of derivatives always may."""
     remarks: tuple[Remark, ...] = ()
+    group_points: int = 0
+    """After scheduling, the body finds its own points, and runs in one group of `threads` for each so many of them."""
 
     @property
     def points(self) -> Expr:

@@ -229,8 +229,12 @@ _typed("shl_within", 2, INTEGER, lambda type, _, a, count: arithmetic.shift_left
 _typed("shr_within", 2, INTEGER, lambda type, _, a, count: arithmetic.shift_right(type, a, count))
 _typed("truncate", 1, FLOAT, lambda _, to, x: arithmetic.saturate(to, x), result="given")
 
+# `assume x, low, high` is `x`. It tells the range analysis that `low <= x < high`, which scheduling would hide.
+_pure("assume", 3, INTEGER, lambda x, low, high: x)
+
 # An atomic returns the old value. `atomic_cas` takes the expected value, then the new one, and compares bits.
 ATOMIC_COMBINES = {f"atomic_{name}": name for name in ("add", "min", "max", "and", "or", "xor")}
+SUBGROUP_OPS = frozenset({"shuffle", "any"})
 GROUP_COMBINES = {"group_sum": "add", "group_min": "min", "group_max": "max", "group_scan": "add"}
 
 for _info in (
@@ -255,6 +259,11 @@ for _info in (
     # Every thread of a group reaches these together. A barrier orders all of the group's accesses to memory.
     OpInfo("barrier", "group", 0, result="none"),
     *(OpInfo(name, "group", 1, NUMBER) for name in GROUP_COMBINES),
+    # Made by scheduling. A subgroup is a run of a group's threads, which all reach these together. `shuffle x, thread`
+    # is the `x` of that thread, numbered modulo the subgroup's size. `any c` is true if `c` is in some thread of the
+    # subgroup. A target may ask more of the group's threads, so it serves only to skip work that nobody needs.
+    OpInfo("shuffle", "group", 2, NUMBER),
+    OpInfo("any", "group", 1, BITS),
     # `if condition` has two blocks without parameters, and its results are what the chosen one yields.
     *(OpInfo(name, "control", result="given") for name in ("if", "for", "loop", "call")),
 ):  # fmt: skip

@@ -85,7 +85,7 @@ class Rewriter:
         if op.code == "barrier":
             self.b.barrier()
             return ()
-        return [self.b.group(op.code, args[0])]
+        return [self.b.group(op.code, *args)]
 
     def call(self, op: CallOp, args: Values) -> Values:
         return self.b.call(op.callee, args)

@@ -138,10 +138,11 @@ class _Checker:
         if isinstance(value, Input):
             self.require(self.kernel is not None, "a function uses no input")
             if self.kernel and value.kind in ("grid", "thread"):
+                self.require(value.kind != "grid" or not self.kernel.group_points, "scheduling leaves no grid index")
                 axes = self.kernel.grid if value.kind == "grid" else self.kernel.threads
                 self.require(value.number < len(axes), "an index's axis exists")
                 self.match([value], [self.kernel.index], "grid and thread indices")
-            elif value.kind in ("group_id", "local_id"):
+            elif value.kind in ("count", "group_id", "local_id"):
                 self.match([value], [U32], "hardware numbers")
 
     def block(self, block: Block) -> None:
@@ -188,8 +189,9 @@ class _Checker:
         self.require(len(op.args) == info.arity, "an op has its row's arity")
         if not op.args:
             return
-        source, target = op.args[-1].type, op.result.type
-        self.match(op.args, [BOOL, source, source] if op.code == "select" else [source] * len(op.args), "the operands")
+        source, target = op.args[0 if op.code == "shuffle" else -1].type, op.result.type
+        mixed = {"select": [BOOL, source, source], "shuffle": [source, I32]}
+        self.match(op.args, mixed.get(op.code, [source] * len(op.args)), "the operands")
         self.require(source.kind in info.domain, "operands are of a kind in the op's domain")
         if info.result != "given":
             self.match(op.results, [info.result if isinstance(info.result, Type) else source], "the results")

@@ -5,11 +5,9 @@ This half of legalising is the same for every target.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Container, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
 
 from kcc import layout
 from kcc.analysis.effects import accesses, block_effects
@@ -18,7 +16,7 @@ from kcc.ir import idioms
 from kcc.ir.builder import TRUE, Builder, Var
 from kcc.ir.fold import made_by, split_constant
 from kcc.ir.nodes import Block, Buffer, Const, Input, Kernel, LoopOp, MemoryOp, Op, ReportOp, Value, const
-from kcc.ir.ops import OPS
+from kcc.ir.ops import GROUP_COMBINES, OPS
 from kcc.ir.rewrite import Values, assign, read
 from kcc.ir.types import F32, I8, I32, I64, U8, U32
 from kcc.layout import ArgumentBlock
@@ -54,6 +52,8 @@ class _Addressing(Informed):
         self._written = block_effects(kernel.body).writes
         self._atomic = {op.buffer for op in accesses(kernel.body) if OPS[op.code].effect == "atomic"}
         self._cells: dict[Buffer, Cells] = {buffer: self._bind(buffer) for buffer in block.buffers}
+        self._cells |= {buffer: self._cells[buffer.base] for buffer in self._atomic if buffer.base}
+        self._kernel, self._defers_checks = kernel, optimise and self._dense
         self._in_words: dict[Value, tuple[WordCells, Value, Value]] = {}
         self._is_fast = kernel.fast
 
@@ -75,20 +75,21 @@ class _Addressing(Informed):
 
         A kernel that overwrites what its indices came from cannot do that as a whole, but its loops often can.
         """
-        if not (self.b.simplify and self._dense):
+        if not (self._defers_checks and (checks := _repeatable_checks(kernel))):
             return super().run(kernel)
-        if checks := _repeatable_checks(kernel):
-            self._check_afterwards(kernel.body, checks)
-            return replace(kernel, body=self.b.finish())
-        for is_loop, ops in groupby(kernel.body.ops, lambda op: isinstance(op, LoopOp) and op):
-            part = Block((), tuple(ops), ())
-            if is_loop and (checks := _repeatable_checks(replace(kernel, body=part))):
-                self._check_afterwards(part, checks)
-            else:
-                self.block(part)
+        self._check_afterwards(kernel.body, checks)
         return replace(kernel, body=self.b.finish())
 
+    def visit(self, op: Op) -> None:
+        part = Block((), (op,), ())
+        may_defer = self._defers_checks and isinstance(op, LoopOp)
+        if may_defer and (checks := _repeatable_checks(replace(self._kernel, body=part))):
+            self._check_afterwards(part, checks)
+        else:
+            super().visit(op)
+
     def _check_afterwards(self, part: Block, checks: Block) -> None:
+        self._defers_checks = False
         self._all_inside = all_inside = self.b.var(TRUE, "all_inside")
         self.block(part)
         self._all_inside = None
@@ -96,6 +97,7 @@ class _Addressing(Informed):
         with self.b.when(self.b.not_(all_inside.get())):
             self.block(checks)
         self.values.update(results)
+        self._defers_checks = True
 
     def block(self, block: Block, params: Values = ()) -> list[Value]:
         self.values.update(zip(block.params, params, strict=True))
@@ -122,7 +124,7 @@ class _Addressing(Informed):
             return
         old_results = [result for op in run for result in op.results]
         results = [self.b.var(const(result.type, 0), result.name) for result in old_results]
-        with self._only_if(located[0][1]):
+        with self.b.only_if(located[0][1]):
             for op, (indices, _) in zip(run, located, strict=True):
                 operands = [self.value(operand) for operand in op.operands]
                 made = self._cells[op.buffer].access(op.code, self._offset(op.buffer, indices), operands)
@@ -136,7 +138,7 @@ class _Addressing(Informed):
         extents.append(b.op("shr_within", length, shift))
         offsets = [idioms.flatten(b, [*rest, b.op("shr_within", last, shift)], extents, I32) for *rest, last in places]
         words = {offset: b.var(const(U32, 0)) for offset in offsets}
-        with self._only_if(inside):
+        with self.b.only_if(inside):
             for offset, word in words.items():
                 word.set(b.load(cells.storage, [offset]))
         for op, offset, place in zip(run, offsets, places, strict=True):
@@ -147,14 +149,6 @@ class _Addressing(Informed):
         indices, inside = self._locate(op.buffer, indices)
         value = self.b.select(inside, operands[0], 0)
         return self._cells[op.buffer].access(op.code, self._offset(op.buffer, indices), [value])
-
-    @contextmanager
-    def _only_if(self, condition: Value) -> Iterator[None]:
-        if condition is TRUE:
-            yield
-        else:
-            with self.b.when(condition):
-                yield
 
     def _proven(self, claim: Callable[..., bool], *values: Value) -> bool:
         return self.b.simplify and claim(*values)
@@ -210,7 +204,7 @@ class _Addressing(Informed):
         return ()
 
     def group(self, op: Op, args: Values) -> Values:
-        if args and args[0].type.bits < 32:
+        if op.code in GROUP_COMBINES and args[0].type.bits < 32:
             wide = self.b.convert(args[0], I32 if args[0].type.is_signed else U32)
             return [self.b.convert(self.b.group(op.code, wide), args[0].type)]
         return super().group(op, args)

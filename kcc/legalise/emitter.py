@@ -10,29 +10,28 @@ from functools import cache
 from kcc import layout, mathlib
 from kcc.analysis.effects import accesses
 from kcc.ir.builder import FALSE, Builder, Loop, Operand
-from kcc.ir.nodes import Block, Buffer, Function, Kernel, MemoryOp, Op, Site, Value, View, input_value
+from kcc.ir.nodes import Block, Buffer, Function, Kernel, MemoryOp, Op, Site, Value, View, const, input_value
 from kcc.ir.ops import OPS
 from kcc.ir.rewrite import Rewriter, Values
 from kcc.ir.types import I32, U32, Type
 from kcc.layout import ArgumentBlock
-from kcc.legalise import reports
+from kcc.legalise import groups, reports
 from kcc.legalise.arithmetic import EXPANSIONS, narrowing
 from kcc.legalise.cells import is_extremum, swap_until_done
-from kcc.legalise.groups import through_shared_memory
 from kcc.legalise.machine import PRIMITIVES, Machine, SiteTable
 from kcc.opt import simplify_function
 from kcc.opt.memory import updated
+from kcc.target import LEAST_SUBGROUP, MOST_SUBGROUP
 
 
 class LegalBuilder(Builder):
     def __init__(
-        self, kernel: Kernel, block: ArgumentBlock, sites: SiteTable, machine: Machine, group_size: int, optimise: bool
+        self, kernel: Kernel, block: ArgumentBlock, sites: SiteTable, machine: Machine, optimise: bool
     ) -> None:
         super().__init__(optimise)
         self._kernel, self._block, self._sites, self._machine = kernel, block, sites, machine
-        self.group_size = group_size
         self._status = Buffer("status", U32, (layout.STATUS_SIZE // 4,), "global", View("status", "scratch"))
-        self._shared: dict[tuple[str, Type, int], Buffer] = {}
+        self._shared: dict[Type, Buffer] = {}
         self._as_integers = {
             op.buffer: replace(op.buffer, element=op.buffer.element.unsigned)
             for op in accesses(kernel.body)
@@ -94,14 +93,10 @@ class LegalBuilder(Builder):
 
         return [self.bitcast(swap_until_done(self, storage, offset, change, is_extremum(code)), buffer.element)]
 
-    def accumulate(self, op: MemoryOp, offset: Value, value: Value, is_common: bool) -> None:
-        """`is_common` says that the whole group adds to one cell."""
+    def accumulate(self, op: MemoryOp, offset: Value, value: Value) -> None:
         if self._machine.keeps(op, self._kernel) and op.buffer not in self._as_integers:
             self.access("accumulate", op.buffer, [offset], value)
             return
-        if self._machine.is_gpu and is_common:
-            total = self.group("group_sum", value)
-            value = self.select(self.eq(self.thread(), 0), total, 0)
         with self.when(self.ne(value, 0)):
             self.touch("atomic_add", op.buffer, offset, [value])
 
@@ -110,15 +105,33 @@ class LegalBuilder(Builder):
     def thread(self) -> Value:
         return self.convert(input_value(U32, "local_id", 0), I32)
 
-    def shared_array(self, name: str, element: Type, size: int) -> Buffer:
-        """One array serves all who ask for the same. Each user sees to it that a barrier frees it for the next."""
-        return self._shared.setdefault((name, element, size), Buffer(name, element, (size,), "shared"))
+    def _exchange(self, element: Type) -> Buffer:
+        """A cell for each thread. Each user sees to it that a barrier frees them for the next."""
+        return self._shared.setdefault(element, Buffer("exchange", element, (self._kernel.group_size,), "shared"))
 
-    def group(self, code: str, value: Value) -> Value:
-        if self.keeps(code, [value], value.type):
-            return super().group(code, value)
-        cells = self.shared_array("exchange", value.type, self.group_size)
-        return through_shared_memory(self, code, value, cells, self.thread())
+    @property
+    def _has_subgroups(self) -> bool:
+        is_whole = self._kernel.group_size % MOST_SUBGROUP == 0
+        return is_whole and self.keeps("shuffle", [const(I32, 0)] * 2, I32)
+
+    @property
+    def subgroup_size(self) -> Value:
+        size = self._machine.subgroup_size if self._has_subgroups else LEAST_SUBGROUP
+        return const(I32, size) if size else input_value(I32, "subgroup", 0)
+
+    def group(self, code: str, value: Value, *source: Value) -> Value:
+        if code == "shuffle" and self._has_subgroups and value.type.bits == 64:
+            return groups.shuffle_in_halves(self, value, *source)
+        if self.keeps(code, [value, *source], value.type):
+            return super().group(code, value, *source)
+        if code == "any":
+            return groups.any_through_shared_memory(self, value, self._exchange(I32), self.thread())
+        cells = self._exchange(value.type)
+        if code == "shuffle":
+            return groups.shuffle_through_shared_memory(self, value, source[0], cells, self.thread())
+        if self._has_subgroups and code != "group_scan":
+            return groups.through_subgroups(self, code, value, cells, self.thread(), self.subgroup_size)
+        return groups.through_shared_memory(self, code, value, cells, self.thread())
 
     # Reports
 

@@ -1,18 +1,17 @@
-"""Fits a kernel to how a machine launches it: inputs come from the argument block, and points from thread numbers."""
+"""Fits a kernel to a machine: its inputs come from the argument block, and the ops that the machine lacks are expanded."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
-from kcc.analysis.divergence import find_divergence
 from kcc.diagnostics import CompileError, Diagnostic
-from kcc.ir.nodes import Block, Kernel, MemoryOp, Op, Value, const
-from kcc.ir.rewrite import Values
-from kcc.layout import ArgumentBlock
+from kcc.ir.idioms import digits
+from kcc.ir.nodes import Input, Kernel, MemoryOp, Op, Value, const, input_value
+from kcc.ir.rewrite import Rewriter, Values
+from kcc.ir.types import I32, U32
+from kcc.layout import ArgumentBlock, count_field, start_field, value_field
 from kcc.legalise.emitter import LegalBuilder
-from kcc.legalise.gpu import GpuPlan
 from kcc.legalise.machine import Layout, Legalised, Machine, SiteTable
-from kcc.legalise.thread import Thread
 from kcc.legalise.widening import find_wide_loads
 from kcc.opt.dead import prune_block
 
@@ -30,52 +29,41 @@ def refuse_what_is_lacking(kernel: Kernel, machine: Machine) -> None:
 def fit_to_machine(
     kernel: Kernel, block: ArgumentBlock, sites: SiteTable, machine: Machine, layout: Layout, optimise: bool
 ) -> Legalised:
-    sums = [op for op in kernel.body.ops if isinstance(op, MemoryOp) and op.code == "accumulate"]
-    setup, work = _split_setup(kernel.body)
-    work = replace(work, yields=tuple(op.operands[0] for op in sums))
-    by_thread = find_divergence(Block((), (*setup.ops, *sums), ()), lambda value: value.kind == "thread")
-    own = {op for op in sums if by_thread.varies(op.indices[0])}
-    plan = GpuPlan(kernel, work, optimise and layout != "strided", bool(own)) if machine.is_gpu else None
-    group_size = plan.group_size if plan else kernel.group_size
-    b = LegalBuilder(kernel, block, sites, machine, group_size, optimise)
-    start = Thread(b, kernel, block)
-    start.block(setup)
-    totals = [b.var(const(op.buffer.element, -0.0), "total") for op in sums]
-
-    def add_to_totals(terms: Values) -> None:
-        for total, term in zip(totals, terms, strict=True):
-            total.set(b.add(total.get(), term))
-
-    if plan:
-        plan.run(start, add_to_totals)
-    else:
-        add_to_totals(start.block(work))
-    for total, op in zip(totals, sums, strict=True):
-        b.accumulate(op, start.value(op.indices[0]), total.get(), is_common=op not in own)
-    body = b.finish()
+    body = _Expander(LegalBuilder(kernel, block, sites, machine, optimise), kernel, block).run(kernel).body
     # From here on a barrier may order accesses to arguments too, and not only to shared arrays.
     legal = replace(kernel, body=prune_block(body, keeping=(op for op in body.walk() if op.code == "barrier")))
-    if not plan:
-        return Legalised(legal, block, sites, group_size, 1)
-    wide_loads = find_wide_loads(legal.body, block) if layout != "strided" else {}
-    return Legalised(legal, block, sites, group_size, plan.group_points, plan.is_tiled, wide_loads)
+    wide_loads = find_wide_loads(legal.body, block) if machine.is_gpu and layout == "dense" else {}
+    return Legalised(legal, block, sites, kernel.group_size, kernel.group_points or 1, wide_loads=wide_loads)
 
 
-def _split_setup(body: Block) -> tuple[Block, Block]:
-    """What stays in the outermost block: addresses, shared arrays and the offsets of sums; and then all the rest."""
-    wanted: set[Value] = set()
-    setup: list[Op] = []
-    work: list[Op] = []
-    for op in reversed(body.ops):
-        if op.code == "accumulate":
-            wanted.add(op.args[0])
-        elif op.code == "bind" or _declares_shared(op) or not wanted.isdisjoint(op.results):
-            wanted.update(op.args)
-            setup.append(op)
+class _Expander(Rewriter):
+    b: LegalBuilder
+
+    def __init__(self, builder: LegalBuilder, kernel: Kernel, block: ArgumentBlock) -> None:
+        super().__init__(builder)
+        self._kernel, self._block = kernel, block
+        extents = [const(U32, extent) for extent in kernel.group_shape]
+        for axis, index in enumerate(digits(builder, input_value(U32, "local_id", 0), extents)):
+            self.values[input_value(kernel.index, "thread", axis)] = builder.convert(index, kernel.index)
+        self.values[input_value(I32, "subgroup", 0)] = builder.subgroup_size
+
+    def value(self, old: Value) -> Value:
+        if not isinstance(old, Input) or old.kind not in ("launch", "start", "count"):
+            return self.values.get(old, old)
+        if old.kind == "launch":
+            return self.b.convert(self._block.read(value_field(old.type, old.key)), old.type)
+        return self._block.read(
+            start_field(self._kernel, old.number) if old.kind == "start" else count_field(old.number)
+        )
+
+    def visit(self, op: Op) -> None:
+        if op.code == "assume":  # its bounds need not be in the argument block
+            self.values[op.result] = self.value(op.args[0])
         else:
-            work.append(op)
-    return Block((), tuple(reversed(setup)), ()), Block((), tuple(reversed(work)), ())
+            super().visit(op)
 
-
-def _declares_shared(op: Op) -> bool:
-    return isinstance(op, MemoryOp) and op.code == "declare" and op.buffer.space == "shared"
+    def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
+        if op.code != "accumulate":
+            return self.b.touch(op.code, self.buffer(op.buffer), indices[0], operands)
+        self.b.accumulate(op, indices[0], operands[0])
+        return ()

@@ -3,12 +3,12 @@
 A legalised kernel has:
 
 - only the ops in `PRIMITIVES`, and those that its machine keeps;
-- no `launch` or `thread` input. A GPU's has `field`, `group_id` and `local_id`; a CPU's has `field`, `grid`, and in a
-  kernel with `threads`, `local_id`;
+- no `launch` or `thread` input. A GPU's has `field`, `group_id`, `local_id` and `subgroup`; a CPU's has `field`,
+  `grid`, and in a kernel with `threads`, `local_id`;
 - only buffers with one axis, neither guarded nor wrapping, of integers, `f32` or `f64`. An index is an `i32` or `i64`
   count of elements, and may be negative in a global buffer. Shared and local elements have 32 or 64 bits;
 - a `bind` for each global buffer in the outermost block. An address may be 0 if it is never used;
-- `convert` only between numbers, `popcount` and `clz` only on `u32`, atomics only on 32 or 64 bits, and
+- `convert` only between numbers, `shuffle` only of 32 bits, `popcount` and `clz` only on `u32`, atomics only on 32 or 64 bits, and
   `atomic_cas` only on integers.
 """
 
@@ -30,23 +30,25 @@ PRIMITIVES = frozenset(
     | {"bind", "declare", "load", "store", "atomic_cas", "barrier", "if", "loop"}
 )
 
-Layout = Literal["rows16", "rows8", "rows4", "dense", "strided"]
+Layout = Literal["dense", "strided"]
 """`dense` code may assume that every array is C-contiguous, with fewer than 2^31 scalars, at a multiple of
-`layout.dense_alignment`. The first three are dense too, and are the variants that `opt.rows` makes."""
+`layout.dense_alignment`."""
 
 
 @dataclass(frozen=True)
 class Machine:
     name: str
     is_gpu: bool
-    """A GPU runs one thread for each point, in hardware groups. A CPU's emitter walks the grid itself."""
+    """A GPU runs scheduled kernels, in hardware groups. A CPU's emitter walks the grid itself."""
     keeps: Callable[[Op, Kernel], bool]
     """Whether the emitter takes this op as it is. It is asked about `for`, `fault`, `accumulate`, group functions,
-    atomics (on a legalised buffer), and pure ops that are not primitive. Any op that it declines is expanded."""
+    subgroup ops, atomics (on a legalised buffer), and pure ops that are not primitive. The rest are expanded."""
     lacks: Callable[[Op], str | None] = lambda op: None
     """What the target has not got that this op needs, in words for an error, such as "f64"."""
     watches_loops: bool = False
     """Report a loop that the device ended early."""
+    subgroup_size: int = 0
+    """If it keeps subgroup ops: their size, or 0 if only the device knows."""
 
 
 class SiteTable:
@@ -88,7 +90,5 @@ class Legalised:
     """Threads in a hardware group; on a CPU, in the kernel's own group, or 1."""
     group_points: int
     """How many points of the grid one group runs."""
-    is_tiled: bool = False
-    """Its time goes in a loop over tiles of shared memory."""
     wide_loads: Mapping[Op, WideLoad] = field(default_factory=dict)
     """The loads that an emitter may make together."""

@@ -18,7 +18,7 @@ def verify_legalised(legalised: Legalised, machine: Machine) -> None:
             raise InvalidIR(f"kernel {kernel.name} for {machine.name} breaks the rule that {invariant}, at {place}")
 
     verify(kernel)
-    kinds = {"field", "group_id" if machine.is_gpu else "grid"}
+    kinds = {"field", "group_id", "subgroup"} if machine.is_gpu else {"field", "grid"}
     kinds |= {"local_id"} if machine.is_gpu or kernel.threads else set()
     fields = {offset: field.type for field, offset in legalised.block.offsets.items()}
     for value in kernel.body.uses():

@@ -160,16 +160,19 @@ class _Dispatches:
             ],
             "atomics": sum(OPS[op.code].effect == "atomic" or op.code == "accumulate" for op in accesses(kernel.body)),
             "code": {
-                target: [_variant(variant, job) for variant in output.variants[job.symbol]]
+                target: [_variant(variant) for variant in output.variants[job.symbol]]
                 for target, output in self._outputs.items()
             },
         }
 
 
-def _variant(variant: Variant, job: Job) -> Json:
+def _variant(variant: Variant) -> Json:
     described = asdict(variant) | {"features": list(variant.features)}
-    if rows := job.short_rows.get(variant.layout):
-        described |= {"layout": "dense", "when": {"value": _expr(rows.length), "least": rows.least, "most": rows.most}}
+    del described["when"]
+    if not variant.most_groups:
+        del described["most_groups"]
+    if bound := variant.when.as_one_bound():
+        described["when"] = {"value": _expr(bound.value), "least": bound.least, "most": bound.most}
     return described
 
 

@@ -52,7 +52,7 @@ def too_large(kernel: Json, what: str) -> ValueError:
 class Plan:
     dispatch: Callable[[bytes, int, Sequence[Memory]], None]
     boxes: tuple[tuple[int, list[bytes]], ...]
-    """For each box, its number of points, and the bytes of its block before, between and after the late fields."""
+    """For each box, the points to launch, and the bytes of its block before, between and after the late fields."""
 
 
 class Dispatcher:
@@ -141,23 +141,25 @@ class Dispatcher:
         for start, stop in grid:
             if start < -limit or stop >= limit:
                 raise too_large(self._kernel, f"its grid has the axis {start}..{stop}")
-        routine = self._routine(scope, dense=all(_is_dense(views[place], align) for place, align in self._alignments))
+        dense = all(_is_dense(views[place], align) for place, align in self._alignments)
+        place, variant = next(each for each in enumerate(self._variants) if _fits(each[1], scope, dense))
+        routine = self._routine(place, variant)
         if (points := prod(stop - start for start, stop in grid)) > _MOST_BOXES * max(routine.max_points, 1 << 24):
             raise ValueError(f"kernel '{self._kernel['name']}': a grid of {points} points would never end")
         boxes = tuple(
-            (prod(count for _, count in box), [self._pack_run(*run, scope, views, box) for run in self._runs])
+            (_launched(variant, box), [self._pack_run(*run, scope, views, box) for run in self._runs])
             for box in cut_into_boxes(grid, routine.max_points)
         )
         return Plan(routine.dispatch, boxes)
 
-    def _routine(self, scope: Scope, dense: bool) -> Routine:
-        place, variant = next(each for each in enumerate(self._variants) if _fits(each[1], scope, dense))
+    def _routine(self, place: int, variant: Json) -> Routine:
         with self._device.lock:
             if place not in self._routines:
                 code = Code(
                     file=self._package.files[variant["file"]],
                     checksum=self._package.manifest["files"][variant["file"]]["sha256"],
                     block_size=self._step["block"]["size"],
+                    features=frozenset(variant["features"]),
                     **{key: variant[key] for key in ("entry", "passing", "group_size", "group_points", "workspace")},
                 )
                 self._routines[place] = self._device.driver.load(code)
@@ -189,6 +191,12 @@ def _fits(variant: Json, scope: Scope, dense: bool) -> bool:
     when = variant.get("when")
     holds = not when or when["least"] <= evaluate(when["value"], scope) <= when["most"]
     return holds and (dense or variant["layout"] == "strided")
+
+
+def _launched(variant: Json, box: Sequence[tuple[int, int]]) -> int:
+    """How many points to launch groups for. Past `most_groups`, the groups that there are share the rest."""
+    points = prod(count for _, count in box)
+    return min(points, variant.get("most_groups", points) * int(variant["group_points"]))
 
 
 def _is_dense(view: View | None, alignment: int) -> bool:

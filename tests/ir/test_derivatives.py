@@ -89,8 +89,8 @@ SIGNATURE = Signature(
 
 
 def carries_floats(info):
-    # The first two give integers, and `accumulate` is made only after differentiating.
-    if info.name in ("saturate", "truncate", "accumulate"):
+    # The first two give integers, and the others are made only after differentiating.
+    if info.name in ("saturate", "truncate", "accumulate", "shuffle"):
         return False
     if isinstance(info.result, Type):
         return info.result.is_float

@@ -37,6 +37,10 @@ _POSITIONS = {
     "threadgroup_position_in_grid": "group",
     "thread_position_in_threadgroup": "place",
     "thread_index_in_threadgroup": "place",
+    "simdgroup_index_in_threadgroup": "place / 32",
+    "thread_index_in_simdgroup": "place % 32",
+    "thread_execution_width": "32",
+    "threads_per_simdgroup": "32",
     "thread_position_in_grid": "group * group_size + place",
 }
 _OUTCOMES = {-1: "some threads of a group ended while others waited at a barrier", -2: "there is no memory for stacks"}
@@ -147,7 +151,7 @@ def compile_library(source, version):
             }}
             extern "C" constant ulong sizes_{name}[] = {{{sizes}}};
             """
-        has_barrier = "threadgroup_barrier" in source
+        has_barrier = "threadgroup_barrier" in source or "simd_" in source
         functions[name] = Function(name, int(most_threads or MOST_THREADS), shared_bytes, has_barrier, slots)
     _runner()
     library = _load([*_MSL, *_NATIVE, f"-D__METAL_VERSION__={version}"], text, ["ld"])

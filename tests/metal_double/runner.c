@@ -1,7 +1,7 @@
 // Runs one dispatch on the calling thread, a group at a time, and turns a crash of the kernel into a result.
 //
 // A kernel with no barrier is called once for each thread. Otherwise each thread of the group is a fiber, which runs
-// until its next barrier. Fibers are made once and switched by `_longjmp`, since `swapcontext` is a system call.
+// until its next barrier or SIMD function. Fibers are made once and switched by `_longjmp`, since `swapcontext` is a system call.
 #define _GNU_SOURCE
 #undef _FORTIFY_SOURCE
 #include <setjmp.h>
@@ -13,6 +13,8 @@
 #include <ucontext.h>
 
 enum { MOST_THREADS = 1024, STACK_BYTES = 1 << 19, GUARD_BYTES = 1 << 16, GARBAGE = 0xCD };
+enum { SIMD_WIDTH = 32 };
+typedef enum { ENDED, AT_BARRIER, AT_SIMD_FUNCTION } Stop;
 enum { FINISHED = 0, DIVERGED = -1, NO_STACK = -2 };
 
 typedef void Entry(const uint64_t* slots, uint64_t shared, uint32_t group, uint32_t place, uint32_t group_size);
@@ -27,7 +29,9 @@ typedef struct {
 typedef struct {
     jmp_buf context;
     char* stack;
-    bool made, waiting;
+    bool made;
+    Stop stop;
+    uint32_t offered;
 } Fiber;
 
 static const int SIGNALS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
@@ -46,15 +50,15 @@ static void run_thread(void) {
     dispatch->entry(dispatch->slots, (uintptr_t)shared, group, place, dispatch->group_size);
 }
 
-static void leave_fiber(bool waiting) {
-    fibers[place].waiting = waiting;
+static void leave_fiber(Stop stop) {
+    fibers[place].stop = stop;
     if (!_setjmp(fibers[place].context)) _longjmp(scheduler, 1);
 }
 
 static void fiber_main(void) {
     for (;;) {
         run_thread();
-        leave_fiber(false);
+        leave_fiber(ENDED);
     }
 }
 
@@ -76,15 +80,28 @@ static void enter_fiber(void) {
     setcontext(&start);
 }
 
+// Runs the threads from `first` to `stop` until all have ended or reached a barrier. Returns how many have reached one.
+static uint32_t run_simd_group(uint32_t first, uint32_t stop, bool backwards) {
+    for (;;) {
+        uint32_t counts[3] = {0};
+        for (uint32_t turn = first; turn < stop; turn++) {
+            place = backwards ? first + stop - 1 - turn : turn;
+            enter_fiber();
+            counts[fibers[place].stop]++;
+        }
+        if (counts[AT_SIMD_FUNCTION] == 0) return counts[AT_BARRIER];
+        if (counts[AT_SIMD_FUNCTION] < stop - first) siglongjmp(escape, DIVERGED);
+    }
+}
+
 // The order of threads turns round at each barrier, so that code which lacks one reads a cell too early or too late.
 static void run_fibers(void) {
     uint32_t size = dispatch->group_size;
     for (bool backwards = false;; backwards = !backwards) {
-        uint32_t waiting = 0;
-        for (uint32_t turn = 0; turn < size; turn++) {
-            place = backwards ? size - 1 - turn : turn;
-            enter_fiber();
-            waiting += fibers[place].waiting;
+        uint32_t waiting = 0, count = (size + SIMD_WIDTH - 1) / SIMD_WIDTH;
+        for (uint32_t turn = 0; turn < count; turn++) {
+            uint32_t first = (backwards ? count - 1 - turn : turn) * SIMD_WIDTH;
+            waiting += run_simd_group(first, first + SIMD_WIDTH < size ? first + SIMD_WIDTH : size, backwards);
         }
         if (waiting == 0) return;
         if (waiting < size) siglongjmp(escape, DIVERGED);
@@ -120,7 +137,18 @@ static uint64_t float_mode(void) { return __builtin_arm_rsr64("fpcr"); }
 static void set_float_mode(uint64_t mode) { __builtin_arm_wsr64("fpcr", mode); }
 #endif
 
-void metal_double_barrier(void) { leave_fiber(true); }
+void metal_double_barrier(void) { leave_fiber(AT_BARRIER); }
+
+// With a lane of SIMD_WIDTH, the bits of all the lanes together.
+uint32_t metal_double_exchange(uint32_t bits, uint32_t lane) {
+    fibers[place].offered = bits;
+    leave_fiber(AT_SIMD_FUNCTION);
+    uint32_t found = 0;
+    for (uint32_t other = 0; other < SIMD_WIDTH; other++)
+        if (lane == other || lane == SIMD_WIDTH) found |= fibers[place - place % SIMD_WIDTH + other].offered;
+    leave_fiber(AT_SIMD_FUNCTION);
+    return found;
+}
 
 bool metal_double_fails_spuriously(void) {
     static unsigned tries;

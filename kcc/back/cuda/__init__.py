@@ -1,20 +1,20 @@
 """The `cuda` back end: PTX for `sm_75` and later, with no toolkit and no libdevice.
 
-Each dispatch and layout is a file of its own, so that the driver compiles only what is launched.
+Each variant of each dispatch is a file of its own, so that the driver compiles only what is launched.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Literal
 
 from kcc.back.cuda.kernel import INLINE_LIMIT, MACHINE, write_kernel
-from kcc.back.interface import Job, Output, Variant
+from kcc.back.interface import Job, Output, Passing, Variant
 from kcc.back.llvm.toolchain import Compilation, Target
 from kcc.diagnostics import error
 from kcc.ir.nodes import Kernel
 from kcc.options import Options
+from kcc.target import CUDA
 
 __all__ = ["emit", "listing"]
 
@@ -28,16 +28,14 @@ def emit(jobs: Sequence[Job], options: Options) -> Output:
     files: dict[str, bytes] = {}
     variants: dict[str, list[Variant]] = {job.symbol: [] for job in jobs}
     for job in jobs:
-        passing: Literal["inline", "address"] = "inline" if job.block.size <= INLINE_LIMIT else "address"
-        for layout in job.layouts:
-            legal, entry = job.legalise(MACHINE, layout), f"{job.symbol}_{layout}"
-            file, (text, shared) = f"cuda/{entry}.ptx", write_kernel(entry, legal)
-            is_short = layout != "strided" and text.count("\n") <= _SHORT
+        passing: Passing = "inline" if job.block.size <= INLINE_LIMIT else "address"
+        for scheduled in job.scheduled(CUDA):
+            legal, entry = scheduled.legalise(MACHINE), f"{job.symbol}_{scheduled.name}"
+            file, (text, shared) = f"cuda/{entry}.ptx", write_kernel(entry, legal, scheduled.schedule)
+            is_short = scheduled.layout != "strided" and text.count("\n") <= _SHORT
             files[file] = Compilation(text, _TARGET, "most" if is_short else "normal").assembly().encode()
             _check_local_memory(files[file], job.kernel)
-            variants[job.symbol].append(
-                Variant(file, entry, layout, (), passing, legal.group_size, legal.group_points, shared)
-            )
+            variants[job.symbol].append(scheduled.variant(file, entry, (), passing, shared))
     return Output(files, variants)
 
 

@@ -12,7 +12,7 @@ from kcc.back.llvm.text import Function, Term, blank, i32
 from kcc.ir.ops import GROUP_COMBINES
 from kcc.ir.types import Type
 
-_WARP = 32
+WARP = 32
 MOST_WARP_TOTALS = 32 * 8
 """The most bytes of shared memory that group functions take."""
 
@@ -28,6 +28,17 @@ def barrier(f: Function) -> None:
     f.invoke("llvm.nvvm.barrier.cta.sync.aligned.all", i32(0))
 
 
+def vote(f: Function, condition: Term) -> Term:
+    return f.call(condition, "llvm.nvvm.vote.any.sync", i32(-1), condition)
+
+
+def shuffle(f: Function, mode: str, value: Term, source: Term, members: Term | None = None) -> Term:
+    """Of 32 bits. With no `members`, the whole warp takes part."""
+    word, bound = f.cast("bitcast", value, "i32"), i32(0 if mode == "up" else WARP - 1)
+    moved = f.call(word, f"llvm.nvvm.shfl.sync.{mode}.i32", members or i32(-1), word, source, bound)
+    return f.cast("bitcast", moved, value.element)
+
+
 @dataclass(frozen=True)
 class Group:
     arithmetic: Arithmetic
@@ -35,14 +46,14 @@ class Group:
     thread: Term
 
     def function(self, code: str, type: Type, value: Term) -> Term:
-        f, by, warps = self.arithmetic.f, GROUP_COMBINES[code], -(-self.size // _WARP)
-        scans, is_whole = code == "group_scan", self.size % _WARP == 0
+        f, by, warps = self.arithmetic.f, GROUP_COMBINES[code], -(-self.size // WARP)
+        scans, is_whole = code == "group_scan", self.size % WARP == 0
         value = self._across_warp(by, type, value) if is_whole and not scans else self._scan_warp(by, type, value)
         if warps == 1 and (scans or is_whole):
             return value
 
         cells, warp = shared_variable(f, "warp_totals", 8 * warps), f.binary("lshr", self.thread, 5)
-        last = f.call(warp, "llvm.umin", f.binary("or", self.thread, _WARP - 1), i32(self.size - 1))
+        last = f.call(warp, "llvm.umin", f.binary("or", self.thread, WARP - 1), i32(self.size - 1))
         own = f.offset(cells, value.element, warp)
         f.choose(f.compare("icmp eq", self.thread, last), lambda: f.store(value, own, type.size))
         barrier(f)
@@ -65,7 +76,7 @@ class Group:
     def _scan_warp(self, by: str, type: Type, value: Term) -> Term:
         """A lane only reads lower lanes, which exist in a partial warp too."""
         f = self.arithmetic.f
-        lane = f.binary("and", self.thread, _WARP - 1)
+        lane = f.binary("and", self.thread, WARP - 1)
         for distance in (1, 2, 4, 8, 16):
             if distance < self.size:
                 more = self.arithmetic.combine(by, type, self._shuffle("up", type, value, distance), value)
@@ -74,12 +85,11 @@ class Group:
 
     def _shuffle(self, mode: str, type: Type, value: Term, distance: int) -> Term:
         f, members = self.arithmetic.f, i32(-1)
-        if rest := self.size % _WARP:
+        if rest := self.size % WARP:
             members = f.select(f.compare("icmp ult", self.thread, self.size - rest), members, i32((1 << rest) - 1))
-        bound = i32(0 if mode == "up" else _WARP - 1)
 
         def move(word: Term) -> Term:
-            return f.call(word, f"llvm.nvvm.shfl.sync.{mode}.i32", members, word, i32(distance), bound)
+            return shuffle(f, mode, word, i32(distance), members)
 
         bits = f.cast("bitcast", value, f"i{type.bits}")
         moved = f.cast("zext", move(f.cast("trunc", bits, "i32")), bits.element)

@@ -6,20 +6,20 @@ from dataclasses import replace
 
 from kcc.analysis.magnitude import is_never_subnormal
 from kcc.back.cuda.arithmetic import PtxArithmetic, is_native, register
-from kcc.back.cuda.groups import MOST_WARP_TOTALS, Group, barrier, shared_variable
+from kcc.back.cuda.groups import MOST_WARP_TOTALS, WARP, Group, barrier, shared_variable, shuffle, vote
 from kcc.back.llvm.emitter import Emitter
 from kcc.back.llvm.text import Function, Module, Term, blank, element_of, i32
-from kcc.ir.fold import split_constant
-from kcc.ir.nodes import Block, Input, Kernel, LoopOp, MemoryOp, Op, Value
+from kcc.ir.fold import made_by, split_constant
+from kcc.ir.nodes import Block, Const, Input, Kernel, LoopOp, MemoryOp, Op, Value, input_value
 from kcc.ir.ops import ATOMIC_COMBINES, OPS
-from kcc.ir.types import F32, I32
+from kcc.ir.types import F32, I32, U32
 from kcc.legalise.machine import Legalised, Machine, WideLoad
+from kcc.schedule import Schedule
+from kcc.target import CUDA
 
 INLINE_LIMIT = 4096
 """The most bytes of parameters that every driver takes."""
 
-_STATIC_SHARED_LIMIT = 48 << 10
-_REGISTER_FILE = 1 << 16
 _MANY_VALUES = 16
 _GLOBAL = "ptr addrspace(1)"
 _SPECIAL_REGISTERS = {"group_id": "ctaid.x", "local_id": "tid.x"}
@@ -33,46 +33,54 @@ def _keeps(op: Op, kernel: Kernel) -> bool:
     return op.code == "for" or effect == "group" or (effect == "pure" and is_native(op, kernel))
 
 
-MACHINE = Machine("cuda", True, _keeps)
+MACHINE = Machine("cuda", True, _keeps, subgroup_size=WARP)
 
 
-def write_kernel(entry: str, legal: Legalised) -> tuple[str, int]:
+def write_kernel(entry: str, legal: Legalised, schedule: Schedule) -> tuple[str, int]:
     """The LLVM IR of a module that holds just this kernel, and how much dynamic shared memory it needs."""
     f, size = Function(Module()), legal.block.size
     block = Term("ptr" if size <= INLINE_LIMIT else _GLOBAL, 0, "%block")
-    emitter = _KernelEmitter(f, legal, block)
+    emitter = _KernelEmitter(f, legal, block, _is_scheduled_by_hand(legal, schedule))
     emitter.block(legal.kernel.body)
     parameter = f"ptr byval([{size} x i8]) align 8 {block.text}" if size <= INLINE_LIMIT else block
     attributes = f'convergent nounwind "no-builtins" "nvvm.maxntid"="{legal.group_size}"'
-    if registers := _register_budget(legal):
-        attributes += f' "nvvm.minctasm"="{max(1, _REGISTER_FILE // (registers * legal.group_size))}"'
+    if registers := _register_budget(legal, schedule):
+        attributes += f' "nvvm.minctasm"="{max(1, CUDA.registers // (registers * legal.group_size))}"'
     f.module.definitions[entry] = f.define(f"ptx_kernel void @{entry}({parameter}) {attributes}")
     return str(f.module), emitter.dynamic_shared
 
 
-def _register_budget(legal: Legalised) -> int | None:
+def _register_budget(legal: Legalised, schedule: Schedule) -> int | None:
     """Left alone, ptxas lets a rare path take all the registers, and starves a long loop to fit more threads."""
     if legal.kernel.has_rare_path:
         return 128
-    if _is_scheduled_by_hand(legal):
+    if _is_scheduled_by_hand(legal, schedule):
         return 128 if _most_carried(legal) <= 96 else 256
-    return 64 if legal.is_tiled else None
+    return 64 if schedule.staged else None
 
 
 def _most_carried(legal: Legalised) -> int:
     return max((len(op.carried) for op in legal.kernel.body.walk() if isinstance(op, LoopOp)), default=0)
 
 
-def _is_scheduled_by_hand(legal: Legalised) -> bool:
+def _is_scheduled_by_hand(legal: Legalised, schedule: Schedule) -> bool:
     """Whether it is a group that holds a block of sums in registers, or has many loads in flight at once."""
-    return bool(legal.kernel.threads) and max(_most_carried(legal), len(legal.wide_loads)) >= _MANY_VALUES
+    is_a_group = bool(schedule.kernel.threads) and schedule.lanes == 1
+    return is_a_group and max(_most_carried(legal), len(legal.wide_loads)) >= _MANY_VALUES
+
+
+def _butterfly_distance(source: Value) -> Value | None:
+    """The constant by which a thread's number differs from its own, in an exclusive or."""
+    own, distance = made_by(source, "xor") or (source, source)
+    is_own = made_by(own, "convert") == (input_value(U32, "local_id", 0),)
+    return distance if is_own and isinstance(distance, Const) else None
 
 
 class _KernelEmitter(Emitter):
-    def __init__(self, f: Function, legal: Legalised, block: Term) -> None:
+    def __init__(self, f: Function, legal: Legalised, block: Term, keeps_order: bool) -> None:
         super().__init__(PtxArithmetic(f, True, legal.kernel.fast), legal, block)
         self.dynamic_shared = 0
-        if _is_scheduled_by_hand(legal):
+        if keeps_order:
             self.read_only.clear()  # or ptxas would move a load that was started early past the barriers, to its use
         self._words: dict[Op, Term] = {}
         self._static_shared = MOST_WARP_TOTALS
@@ -99,6 +107,12 @@ class _KernelEmitter(Emitter):
     def effect(self, op: Op) -> None:
         if op.code == "barrier":
             barrier(self.f)
+        elif op.code == "any":
+            self.values[op.result] = vote(self.f, self.value(op.args[0]))
+        elif op.code == "shuffle":
+            distance = _butterfly_distance(op.args[1])
+            mode, source = ("bfly", distance) if distance else ("idx", op.args[1])
+            self.values[op.result] = shuffle(self.f, mode, self.value(op.args[0]), self.value(source))
         else:
             group = Group(self.arithmetic, self.legal.group_size, self._special("local_id"))
             self.values[op.result] = group.function(op.code, op.result.type, self.value(op.args[0]))
@@ -138,7 +152,7 @@ class _KernelEmitter(Emitter):
             f.invoke("llvm.lifetime.start", self.bases[buffer])
             return
         size = -(-buffer.cells * buffer.element.size // 16) * 16
-        if self._static_shared + size <= _STATIC_SHARED_LIMIT:
+        if self._static_shared + size <= CUDA.shared_bytes:
             self._static_shared += size
             self.bases[buffer] = shared_variable(f, f"shared_{len(self.bases)}", size)
         else:

@@ -12,6 +12,7 @@ from kcc.back.metal.cross import available
 from kcc.back.metal.emitter import MetalEmitter
 from kcc.back.metal.machine import MACHINE, refuse_deep_nesting, refuse_unfit_kernels
 from kcc.options import Options
+from kcc.target import METAL
 
 __all__ = ["available", "emit", "listing"]
 
@@ -24,13 +25,12 @@ def emit(jobs: Sequence[Job], options: Options) -> Output:
     # SPIRV-Cross works on one module while the next is being legalised.
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for job in jobs:
-            for layout in job.layouts:
-                code, entry = job.legalise(MACHINE, layout), f"{job.symbol}_{layout}"
+            for scheduled in job.scheduled(METAL):
+                code, entry = scheduled.legalise(MACHINE), f"{job.symbol}_{scheduled.name}"
                 refuse_deep_nesting(code.kernel)
                 emitter, file = MetalEmitter(code, entry), f"metal/{entry}.metal"
                 sources[file] = pool.submit(_source, emitter, emitter.binary())
-                variant = Variant(file, entry, layout, (), emitter.passing, code.group_size, code.group_points)
-                variants[job.symbol].append(variant)
+                variants[job.symbol].append(scheduled.variant(file, entry, (), emitter.passing))
     return Output({file: source.result().encode() for file, source in sources.items()}, variants)
 
 

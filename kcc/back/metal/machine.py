@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from kcc.back.spirv.instructions import APPROXIMATIONS
 from kcc.diagnostics import CompileError, Diagnostic, error
 from kcc.ir.nodes import Kernel, MemoryOp, Op
-from kcc.ir.ops import OPS
+from kcc.ir.ops import OPS, SUBGROUP_OPS
 from kcc.ir.types import F64
 from kcc.legalise.launch import refuse_what_is_lacking
 from kcc.legalise.machine import Machine
@@ -20,7 +20,7 @@ def _keeps(op: Op, kernel: Kernel) -> bool:
     if isinstance(op, MemoryOp) and OPS[op.code].effect == "atomic":
         adds_in_device_memory = op.code == "atomic_add" and op.buffer.space == "global"
         return op.buffer.element.is_integer or op.code == "atomic_exchange" or adds_in_device_memory
-    return op.code == "fma" or (kernel.fast and op.code in APPROXIMATIONS)
+    return op.code == "fma" or op.code in SUBGROUP_OPS or (kernel.fast and op.code in APPROXIMATIONS)
 
 
 def _lacks(op: Op) -> str | None:

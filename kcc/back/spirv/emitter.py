@@ -27,11 +27,14 @@ from kcc.back.spirv.instructions import INSTRUCTIONS, ROUNDING, Instruction, con
 from kcc.back.spirv.memory import MemoryUse, atomic_type
 from kcc.back.spirv.module import Id, Module
 from kcc.ir.builder import TRUE
-from kcc.ir.nodes import Block, Buffer, Const, Input, LoopOp, MemoryOp, Op, Value
-from kcc.ir.types import BOOL, U32, U64, Type
+from kcc.ir.nodes import Block, Buffer, Const, Input, LoopOp, MemoryOp, Op, Value, input_value
+from kcc.ir.ops import SUBGROUP_OPS
+from kcc.ir.types import BOOL, I32, U32, U64, Type
 from kcc.legalise.machine import Legalised
+from kcc.target import MOST_SUBGROUP
 
 _FLOAT_ADD_CAPABILITIES = {32: Capability.AtomicFloat32AddEXT, 64: Capability.AtomicFloat64AddEXT}
+_SUBGROUP_CAPABILITIES = {Capability.GroupNonUniform, Capability.GroupNonUniformVote, Capability.GroupNonUniformShuffle}
 _GROUP_MEMORY = MemorySemantics.AcquireRelease | MemorySemantics.WorkgroupMemory
 
 
@@ -48,6 +51,12 @@ class Emitter:
         self._arrays: dict[Buffer, Id] = {}
         self._in_scope: dict[Hashable, Id] = {}
         self._in_loop = False
+        self._numbers: dict[BuiltIn, Id] = {}
+        self.uses_subgroups = any(op.code in SUBGROUP_OPS for op in legalised.kernel.body.walk()) or any(
+            isinstance(value, Input) and value.kind == "subgroup" for value in legalised.kernel.body.uses()
+        )
+        if self.uses_subgroups:
+            self.module.capabilities |= _SUBGROUP_CAPABILITIES
 
     @property
     def passing(self) -> Literal["inline", "address"]:
@@ -83,14 +92,23 @@ class Emitter:
     def _input(self, value: Input) -> Id:
         if value.kind == "field":
             return self.field(value.type, value.number)
+        if value.kind == "subgroup":
+            return self.compute(
+                Glsl.UMin, U32, self._read(BuiltIn.SubgroupSize), self.module.number(U32, MOST_SUBGROUP)
+            )
+        if value.kind == "local_id" and self.uses_subgroups:
+            # No rule ties a thread's own number to its lane, so it takes a number that is.
+            before = self.compute(Opcode.IMul, U32, self._read(BuiltIn.SubgroupId), self._read(BuiltIn.SubgroupSize))
+            return self.compute(Opcode.IAdd, U32, before, self._read(BuiltIn.SubgroupLocalInvocationId))
         if value.kind == "local_id":
-            return self.compute(Opcode.Load, U32, self._local_id)
+            return self._read(BuiltIn.LocalInvocationIndex)
         assert value.kind == "group_id", value
         return self.compute(Opcode.CompositeExtract, U32, self.function.compute(Opcode.Load, *self._group_id), 0)
 
-    @cached_property
-    def _local_id(self) -> Id:
-        return self._built_in(BuiltIn.LocalInvocationIndex, self.module.scalar(U32))
+    def _read(self, which: BuiltIn) -> Id:
+        if which not in self._numbers:
+            self._numbers[which] = self._built_in(which, self.module.scalar(U32))
+        return self.compute(Opcode.Load, U32, self._numbers[which])
 
     @cached_property
     def _group_id(self) -> tuple[Id, Id]:
@@ -222,6 +240,17 @@ class Emitter:
         semantics = self.module.number(U32, _GROUP_MEMORY | MemorySemantics.UniformMemory)
         self.function.code.add(Opcode.ControlBarrier, scope, scope, semantics)
 
+    def _subgroup_op(self, op: Op) -> Id:
+        scope, operands = self.module.number(U32, Scope.Subgroup), [self.value(arg) for arg in op.args]
+        if op.code == "any":
+            return self.compute(Opcode.GroupNonUniformAny, BOOL, scope, *operands)
+        # Where the device's subgroup is wider than the kernel's, the lane's high bits are the thread's own.
+        size, own = self.value(input_value(I32, "subgroup", 0)), self._read(BuiltIn.SubgroupLocalInvocationId)
+        low = self.compute(Opcode.ISub, U32, size, self.module.number(U32, 1))
+        high = self.compute(Opcode.BitwiseAnd, U32, own, self.compute(Opcode.Not, U32, low))
+        lane = self.compute(Opcode.BitwiseOr, U32, high, self.compute(Opcode.BitwiseAnd, U32, operands[1], low))
+        return self.compute(Opcode.GroupNonUniformShuffle, op.result.type, scope, operands[0], lane)
+
     # Control flow
 
     def _block(self, block: Block) -> list[Id]:
@@ -249,6 +278,8 @@ class Emitter:
         if op.code == "barrier":
             self.barrier()
             return ()
+        if op.code in SUBGROUP_OPS:
+            return [self._subgroup_op(op)]
         return [self.arithmetic(op, [self.value(arg) for arg in op.args])]
 
     def _branch(self, op: Op) -> list[Id]:

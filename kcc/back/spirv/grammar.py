@@ -103,6 +103,8 @@ class Opcode(IntEnum):
     BranchConditional = 250
     Return = 253
     ReturnValue = 254
+    GroupNonUniformAny = 335
+    GroupNonUniformShuffle = 345
     AtomicFAddEXT = 6035
 
 
@@ -185,11 +187,15 @@ class Decoration(IntEnum):
 class BuiltIn(IntEnum):
     WorkgroupId = 26
     LocalInvocationIndex = 29
+    SubgroupSize = 36
+    SubgroupId = 40
+    SubgroupLocalInvocationId = 41
 
 
 class Scope(IntEnum):
     Device = 1
     Workgroup = 2
+    Subgroup = 3
 
 
 class Capability(IntEnum):
@@ -199,6 +205,9 @@ class Capability(IntEnum):
     Int64Atomics = 12
     Int16 = 22
     Int8 = 39
+    GroupNonUniform = 61
+    GroupNonUniformVote = 62
+    GroupNonUniformShuffle = 65
     StorageBuffer16BitAccess = 4433
     StorageBuffer8BitAccess = 4448
     SignedZeroInfNanPreserve = 4466

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import gcd
+
 from kcc.back.spirv.emitter import Emitter
 from kcc.back.spirv.grammar import Capability
 from kcc.back.spirv.memory import atomic_type
@@ -19,6 +21,7 @@ _BY_CAPABILITY = {
 # What every device has.
 _BASIC_GROUP, _BASIC_SHARED_KIB = 128, 16
 _BASIC_NESTING = 76
+_WIDEST_SUBGROUP = 128
 
 
 def atomic_feature(op: MemoryOp) -> str | None:
@@ -36,6 +39,8 @@ def needed_features(emitter: Emitter) -> set[str]:
     for op in body.walk():
         if isinstance(op, MemoryOp) and OPS[op.code].effect == "atomic" and (feature := atomic_feature(op)):
             features.add(feature)
+    if emitter.uses_subgroups:
+        features.add(f"subgroups_{gcd(group_size, _WIDEST_SUBGROUP)}")
     if group_size > _BASIC_GROUP:
         features.add(f"group_{1 << (group_size - 1).bit_length()}")
     shared = [buffer for buffer in body.buffers() if buffer.space == "shared"]

@@ -7,20 +7,22 @@ and whatever the IR forbids is an `InterpreterError`.
 from __future__ import annotations
 
 import itertools
+import math
 import random
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
+from kcc.ir.interpret.counts import Counts
+from kcc.ir.interpret.groups import run_group
 from kcc.ir.interpret.launch import Array, Launch
 from kcc.ir.interpret.state import InterpreterError, RaceError, State, garbage
-from kcc.ir.interpret.thread import Code, Registers, Watcher
+from kcc.ir.interpret.thread import Code, Watcher
 from kcc.ir.nodes import Buffer, Function, Input, Kernel, Op, Value
-from kcc.ir.ops import GROUP_COMBINES, apply
 from kcc.ir.program import Clear, Copy, Dispatch, Program, Signature
 from kcc.ir.types import Number
 
-__all__ = ["Interpreter", "InterpreterError", "Order", "RaceError", "call", "run"]
+__all__ = ["Counts", "Interpreter", "InterpreterError", "Order", "RaceError", "call", "run"]
 
 Order = Literal["forward", "reverse"] | int
 """The order of the grid's points, and of a group's threads between barriers. A number seeds a shuffle."""
@@ -33,6 +35,7 @@ class Interpreter:
     With `races`, two threads that touch one cell in a way that the language forbids raise `RaceError`.
     A `loop` that runs more than `most_trips` times raises `TimeoutError`. With `halts`, a fault is raised at once.
     `watch(op)` is asked about each pure op, and may return a function that sees, and can change, each of its results.
+    A scheduled kernel runs in subgroups of `subgroup_size`. `counts` adds up what a GPU would do for each launch.
     """
 
     def __init__(
@@ -43,9 +46,11 @@ class Interpreter:
         most_trips: int = sys.maxsize,
         watch: Watcher | None = None,
         halts: bool = False,
+        subgroup_size: int = 32,
+        counts: Counts | None = None,
     ) -> None:
-        self._program, self._signature = program, signature
-        self._state = State(races, most_trips, halts)
+        self._program, self._signature, self._subgroup_size = program, signature, subgroup_size
+        self._state = State(races, most_trips, halts, counts)
         self._code = {kernel: Code(kernel.body, self._state, watch) for kernel in program.kernels}
 
     @property
@@ -88,10 +93,18 @@ class Interpreter:
     def _dispatch(self, kernel: Kernel, launch: Launch, order: Order) -> None:
         code, state = self._code[kernel], self._state
         registers = list(code.registers)
-        axes: dict[str, list[tuple[int, int]]] = {"grid": [], "thread": []}
+        axes: dict[str, list[tuple[int, int]]] = {"grid": [], "thread": [], "group_id": []}
+        spans = [range(int(launch.evaluate(axis.start)), int(launch.evaluate(axis.stop))) for axis in kernel.grid]
+        box = {
+            "start": [span.start for span in spans],
+            "count": list(map(len, spans)),
+            "subgroup": [self._subgroup_size],
+        }
         for item, slot in code.slots.items():
             if isinstance(item, Input) and item.kind == "launch":
                 registers[slot] = item.type.coerce(launch.evaluate(item.key))
+            elif isinstance(item, Input) and item.kind in box:
+                registers[slot] = box[item.kind][item.number]
             elif isinstance(item, Input):
                 axes[item.kind].append((slot, item.number))
             elif isinstance(item, Buffer) and item.space == "global":
@@ -99,13 +112,14 @@ class Interpreter:
         shared = [
             (slot, item) for item, slot in code.slots.items() if isinstance(item, Buffer) and item.space == "shared"
         ]
-        spans = [range(int(launch.evaluate(axis.start)), int(launch.evaluate(axis.stop))) for axis in kernel.grid]
+        if kernel.group_points:
+            spans = [range(-(-math.prod(box["count"]) // kernel.group_points))]
         members = list(itertools.product(*map(range, kernel.group_shape)))
         turns = _ordered(range(len(members)), order)
         state.start_dispatch(buffer.view or buffer for buffer in code.written)
         for point in _ordered(itertools.product(*spans), order):
             state.start_group(buffer for _, buffer in shared)
-            for slot, axis in axes["grid"]:
+            for slot, axis in axes["group_id" if kernel.group_points else "grid"]:
                 registers[slot] = point[axis]
             for slot, buffer in shared:
                 registers[slot] = garbage(buffer.element, buffer.cells)
@@ -113,7 +127,7 @@ class Interpreter:
             for slot, axis in axes["thread"]:
                 for own, member in zip(group, members, strict=True):
                     own[slot] = member[axis]
-            _run_group(code, group, turns, state)
+            run_group(code, group, turns, self._subgroup_size, state)
 
 
 def run(program: Program, signature: Signature, arguments: Mapping[str, Any], **options: Any) -> list[str]:
@@ -139,25 +153,3 @@ def _ordered(items: Iterable[T], order: Order) -> list[T]:
     elif order != "forward":
         random.Random(order).shuffle(listed)
     return listed
-
-
-def _run_group(code: Code, group: Sequence[Registers], turns: Sequence[int], state: State) -> None:
-    """Runs each thread up to its next group op, does that op for all of them, and goes on."""
-    threads = [code.start(registers) for registers in group]
-    while True:
-        reached = set()
-        for state.thread in turns:
-            reached.add(next(threads[state.thread], None))
-        if len(reached) > 1:
-            raise InterpreterError("the threads of a group did not reach a barrier or a group function together")
-        if (op := reached.pop()) is None:
-            return
-        if op.code == "barrier":
-            state.phase += 1
-            continue
-        type, source, target = op.result.type, code.slots[op.args[0]], code.slots[op.result]
-        totals = [group[0][source]]
-        for registers in group[1:]:
-            totals.append(apply(GROUP_COMBINES[op.code], type, type, totals[-1], registers[source]))
-        for registers, total in zip(group, totals, strict=True):
-            registers[target] = total if op.code == "group_scan" else totals[-1]

@@ -82,6 +82,7 @@ class Launch:
 
     def cells(self, buffer: Buffer, written: bool = False) -> list[Number]:
         """An absent array has no cells, whatever its shape, so that touching one is caught."""
+        buffer = buffer.base or buffer
         view = buffer.view
         assert view is not None
         if view not in self._cells:

@@ -9,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 
+from kcc.ir.interpret.counts import Counts
 from kcc.ir.nodes import Buffer, MemoryOp, Op, ReportOp
 from kcc.ir.types import BOOL, F64, Number, Type
 
@@ -35,7 +36,10 @@ def garbage(type: Type, count: int) -> list[Number]:
 
 
 class State:
-    def __init__(self, races: bool = False, most_trips: int = sys.maxsize, halts: bool = False) -> None:
+    def __init__(
+        self, races: bool = False, most_trips: int = sys.maxsize, halts: bool = False, counts: Counts | None = None
+    ) -> None:
+        self.counts = counts
         self.races, self._most_trips, self._halts = races, most_trips, halts
         self.culprit: Op | None = None
         self.fault: str | None = None

@@ -76,6 +76,8 @@ class Code:
     def _block(self, block: Block, results: Sequence[Value] = ()) -> Step:
         before = self._waits
         steps = [self._op(op) for op in block.ops]
+        if counts := self._state.counts:
+            steps.insert(0, lambda _: counts.enter(block, self._state.thread))
         if results:
             steps.append(self._move(results, block.yields))
 
@@ -110,6 +112,8 @@ class Code:
 
     def _pure(self, op: Op, args: Sequence[int]) -> Step:
         target = self._slot(op.result)
+        if op.code == "assume":
+            return _assume(op, args, target)
         step, change = _compute(op, args, target), self._watch and self._watch(op)
         if not change:
             return step
@@ -126,11 +130,20 @@ class Code:
         decision = Value(op.go.type)
         body = self._block(op.body, [decision, *op.carried])
         enter, leave = self._move(op.carried, op.initial), self._move(op.results, op.carried)
+        if counts := self._state.counts:
+            move_out = leave
+
+            def leave(r: Registers) -> None:
+                counts.leave(self._state.thread)
+                move_out(r)
+
         go, index = self._slot(decision), self._slot(op.body.params[0] if op.counted else decision)
         bounds = self._slots(op.args[: 2 * op.counted])
 
         def indices(r: Registers) -> Iterable[int]:
-            return range(r[bounds[0]], r[bounds[1]], op.step) if bounds else self._state.trips(op)
+            state = self._state
+            numbers = range(r[bounds[0]], r[bounds[1]], op.step) if bounds else state.trips(op)
+            return state.counts.iterate(numbers, state.thread) if state.counts else numbers
 
         def straight(r: Registers) -> None:
             enter(r)
@@ -223,6 +236,7 @@ class Code:
         buffer, state = op.buffer, self._state
         memory, axes = self._slot(buffer), list(enumerate(self._slots(op.indices)))
         watched = state.races and buffer.space != "local"
+        counts = state.counts if buffer.space == "global" else None
 
         def locate(r: Registers) -> int | None:
             cell, shape = 0, r[memory + 1]
@@ -243,9 +257,21 @@ class Code:
                 raise InterpreterError(f"{op.code} of {buffer.name}, which is absent{place(op)}")
             if watched:
                 state.touch(op, cell, kind)
+            if counts:
+                counts.touch(op, cell, state.thread)
             return cell
 
         return locate
+
+
+def _assume(op: Op, args: Sequence[int], target: int) -> Step:
+    def assume(r: Registers) -> None:
+        value, low, high = (r[arg] for arg in args)
+        if not low <= value < high:
+            raise InterpreterError(f"{value} was assumed to be in {low}..{high}{place(op)}")
+        r[target] = value
+
+    return assume
 
 
 def _compute(op: Op, args: Sequence[int], target: int) -> Step:

@@ -159,8 +159,12 @@ class _Parser(_Tokens):
         grid = self.enclosed(self.axis) if self.accept("grid") else ()
         threads = self.enclosed(self.axis) if self.accept("threads") else ()
         dimensions = frozenset(self.enclosed(self.name) if self.accept("dimensions") else ())
-        fast, reorder, position = self.accept("fast"), self.accept("reorder"), self.position()
-        return Kernel(name, grid, threads, index, self.block(), dimensions, fast, position, reorder=reorder)
+        fast, reorder = self.accept("fast"), self.accept("reorder")
+        points, position = self.integer() if self.accept("group_points") else 0, self.position()
+        body = self.block()
+        return Kernel(
+            name, grid, threads, index, body, dimensions, fast, position, reorder=reorder, group_points=points
+        )
 
     def axis(self) -> Axis:
         name = self.name()

@@ -58,6 +58,7 @@ class Code:
     group_size: int
     group_points: int
     workspace: int
+    features: frozenset[str] = frozenset()
 
 
 class Routine(ABC):

@@ -29,6 +29,13 @@ _SWITCHES = {
 
 _FLOAT_ATOMICS = vk.VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME
 _PORTABILITY = vk.VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME
+_SIZE_CONTROL = vk.VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME
+_SUBGROUP_OPS = (
+    lib.VK_SUBGROUP_FEATURE_BASIC_BIT | lib.VK_SUBGROUP_FEATURE_VOTE_BIT | lib.VK_SUBGROUP_FEATURE_SHUFFLE_BIT
+)
+_LEAST_SUBGROUP = 8
+SUBGROUP_FEATURES = {f"subgroups_{size}": size for size in (32, 64, 128)}
+"""Each says that a group whose size is a multiple of this is made of full subgroups."""
 _KINDS: dict[int, Kind] = {
     lib.VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU: "discrete",
     lib.VK_PHYSICAL_DEVICE_TYPE_CPU: "software",
@@ -42,7 +49,8 @@ class _Switches:
         self.floats = vk.VkPhysicalDeviceShaderAtomicFloatFeaturesEXT()
         self.v12 = vk.VkPhysicalDeviceVulkan12Features(pNext=self.floats if _FLOAT_ATOMICS in extensions else None)
         self.v11 = vk.VkPhysicalDeviceVulkan11Features(pNext=self.v12)
-        self.head = vk.VkPhysicalDeviceFeatures2(pNext=self.v11)
+        self.sizes = vk.VkPhysicalDeviceSubgroupSizeControlFeatures(pNext=self.v11)
+        self.head = vk.VkPhysicalDeviceFeatures2(pNext=self.sizes if _SIZE_CONTROL in extensions else self.v11)
         self.core = self.head.features
 
     def has(self, struct: str, member: str) -> bool:
@@ -87,11 +95,13 @@ class Hardware:
         switches = _Switches(self.extensions)
         for switch in (*_REQUIRED, *(_SWITCHES[name] for name in self.features & _SWITCHES.keys())):
             switches.enable(*switch)
+        if not self.features.isdisjoint(SUBGROUP_FEATURES):
+            switches.enable("sizes", "computeFullSubgroups")
         queue = vk.VkDeviceQueueCreateInfo(queueFamilyIndex=self.family, queueCount=1, pQueuePriorities=[1.0])
         info = vk.VkDeviceCreateInfo(
             pNext=switches.head,
             pQueueCreateInfos=[queue],
-            ppEnabledExtensionNames=sorted(self.extensions & {_FLOAT_ATOMICS, _PORTABILITY}),
+            ppEnabledExtensionNames=sorted(self.extensions & {_FLOAT_ATOMICS, _PORTABILITY, _SIZE_CONTROL}),
         )
         device = create("VkDevice", lib.vkCreateDevice, self.handle, info, f"open {self.name}")
         get_instance().devices.add(device)
@@ -135,9 +145,12 @@ def _examine(handle: Handle) -> Hardware:
     v12 = vk.VkPhysicalDeviceVulkan12Properties(
         pNext=sizes if vk.VK_KHR_MAINTENANCE_4_EXTENSION_NAME in extensions else None
     )
-    head = vk.VkPhysicalDeviceProperties2(pNext=v12)
+    subgroups = vk.VkPhysicalDeviceSubgroupProperties(pNext=v12)
+    head = vk.VkPhysicalDeviceProperties2(pNext=subgroups)
     lib.vkGetPhysicalDeviceProperties2(handle, ffi.addressof(head))
     switched = {feature for feature, switch in _SWITCHES.items() if switches.has(*switch)}
+    if switches.has("sizes", "computeFullSubgroups"):
+        switched |= _subgroup_features(subgroups)
     family, timestamp_bits = _choose_family(handle, name)
     return Hardware(
         handle=handle,
@@ -155,6 +168,13 @@ def _examine(handle: Handle) -> Hardware:
         timestamp_bits=timestamp_bits,
         timestamp_seconds=basic.limits.timestampPeriod * 1e-9,
     )
+
+
+def _subgroup_features(subgroups: Any) -> set[str]:
+    has_ops = subgroups.supportedOperations & _SUBGROUP_OPS == _SUBGROUP_OPS
+    if not (has_ops and subgroups.supportedStages & lib.VK_SHADER_STAGE_COMPUTE_BIT):
+        return set()
+    return {name for name, size in SUBGROUP_FEATURES.items() if _LEAST_SUBGROUP <= subgroups.subgroupSize <= size}
 
 
 def _inherent_features(limits: Any, v12: Any) -> set[str]:

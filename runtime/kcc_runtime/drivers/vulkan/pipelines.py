@@ -16,7 +16,7 @@ from pathlib import Path
 
 from kcc_runtime.drivers.interface import Code
 from kcc_runtime.drivers.vulkan.api import NULL, Handle, check, create, ffi, lib, vk
-from kcc_runtime.drivers.vulkan.hardware import Hardware
+from kcc_runtime.drivers.vulkan.hardware import SUBGROUP_FEATURES, Hardware
 from kcc_runtime.errors import Error
 
 PUSH_CONSTANTS = 128
@@ -70,7 +70,9 @@ class Pipelines:
         action = f"compile {code.entry}"
         info = vk.VkShaderModuleCreateInfo(codeSize=len(code.file), pCode=code.file)
         module = create("VkShaderModule", lib.vkCreateShaderModule, self._device, info, action)
+        uses_subgroups = not code.features.isdisjoint(SUBGROUP_FEATURES)
         stage = vk.VkPipelineShaderStageCreateInfo(
+            flags=lib.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT * uses_subgroups,
             stage=lib.VK_SHADER_STAGE_COMPUTE_BIT,
             module=module,
             pName=code.entry,

@@ -8,10 +8,9 @@ group can carry from one row to the next. The adjoints of a softmax and of a lay
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import partial
 
 from kcc.analysis.effects import block_effects
 from kcc.ir.builder import TRUE, Builder, Var
@@ -20,9 +19,10 @@ from kcc.ir.nodes import Block, Buffer, Const, Input, Kernel, LoopOp, MemoryOp, 
 from kcc.ir.ops import OPS
 from kcc.ir.rewrite import Rewriter, Values, assign, read
 from kcc.opt.unroll import cost
+from kcc.target import Target
 
 _TURNS = (16, 8, 4)
-_REGISTER_FILE, _MOST_HELD, _OTHER_REGISTERS = 65536, 80, 40
+_MOST_HELD, _OTHER_REGISTERS = 80, 40
 _MOST_COST = 3000
 
 Guards = tuple[tuple[Value, bool], ...]
@@ -52,35 +52,30 @@ class ShortRows:
     length: Expr
     least: int
     most: int
-    build: Callable[[], Kernel]
-    """Only a GPU's code needs the kernel."""
+    kernel: Kernel
 
 
-def for_short_rows(kernel: Kernel) -> dict[int, ShortRows]:
-    """The variants by their loops' turns, if they would save a write to memory."""
+def for_short_rows(kernel: Kernel, target: Target) -> list[ShortRows]:
+    """The variants, if they would save a write to memory."""
     strides = [op for op in kernel.body.ops if isinstance(op, LoopOp) and _strides_along_a_row(op)]
     if not strides or not kernel.grid:
-        return {}
+        return []
     ((bounds, _),) = Counter((*loop.args[:2], loop.step) for loop in strides).most_common(1)
     loops = [loop for loop in strides if (*loop.args[:2], loop.step) == bounds]
     rows = _find_rows(kernel, loops)
     rewritten = Counter(buffer for loop in loops for buffer in block_effects(loop.body).writes)
     if not any(row.is_sum or rewritten[buffer] > 1 for buffer, row in rows.items()):
-        return {}
+        return []
     words = sum(max(1, buffer.element.size // 4) for buffer in rows)
-    room = min(_MOST_HELD, _REGISTER_FILE // kernel.group_size - _OTHER_REGISTERS)
+    room = min(_MOST_HELD, target.registers // kernel.group_size - _OTHER_REGISTERS)
     work = sum(cost(loop.body) for loop in loops)
-    length, step, variants = launch_expr(loops[0].args[1]), loops[0].step, {}
+    length, step, variants = launch_expr(loops[0].args[1]), loops[0].step, []
     for turns in _TURNS:
         least, most = 0 if turns == min(_TURNS) else turns // 2 * step + 1, turns * step
         may_fit = not isinstance(length, int) or least <= length <= most
         if length is not None and may_fit and turns * words <= room and turns * work <= _MOST_COST:
-            variants[turns] = ShortRows(length, least, most, partial(_hold, kernel, loops, rows, turns, least))
+            variants.append(ShortRows(length, least, most, _Holding(kernel, loops, rows, turns, least).run(kernel)))
     return variants
-
-
-def _hold(kernel: Kernel, loops: Sequence[LoopOp], rows: dict[Buffer, _Row], turns: int, least: int) -> Kernel:
-    return _Holding(kernel, loops, rows, turns, least).run(kernel)
 
 
 def _strides_along_a_row(loop: LoopOp) -> bool:

@@ -1,0 +1,314 @@
+"""Chooses the schedules of a dispatch, from the description of its accesses and of the target.
+
+Where only the launch's sizes can decide, there is a schedule for each case, with its condition. They are tried in order.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import reduce
+
+from kcc.analysis.accesses import Access, Accesses, counter_of
+from kcc.analysis.effects import block_effects
+from kcc.ir import expr
+from kcc.ir.expr import Expr
+from kcc.ir.nodes import Kernel, LoopOp, launch_expr
+from kcc.ir.ops import OPS
+from kcc.opt.unroll import cost
+from kcc.schedule.ladder import Allowed, choose_rungs, reducible
+from kcc.schedule.plan import Bound, Condition, Rung, Schedule, Tile
+from kcc.schedule.rows import for_short_rows
+from kcc.schedule.spread import SpreadLoop, find_spread, spread_loops
+from kcc.schedule.staging import find_staged
+from kcc.schedule.tables import constant_cells
+from kcc.schedule.uniformity import Uniformity
+from kcc.target import LEAST_SUBGROUP, MOST_SUBGROUP, Target
+
+_GROUP_SIZE = 256
+_LOOPING_GROUP_SIZE = 128
+"""Threads that loop are often few and slow, and smaller groups spread them over more of the device."""
+_HEAVY, _HEAVY_GROUP_SIZE = 1000, 64
+"""A thread of this cost keeps its part of the device busy by itself. Its kernel has one schedule, to build quickly."""
+
+_COPIES = 4
+_MOST_COPIED_COST, _MOST_COPIED_LOADS, _FEW_LOADS = 160, 16, 4
+_MOST_COPIED_LOOPS_COST = 400
+
+_TABLE_BYTES, _SMALL_TABLE_BYTES, _PORTABLE_TABLE_BYTES = 16 << 10, 1 << 10, 8 << 10
+_SHORTEST_ROW = 48
+"""A tile keeps to one row only if that fills enough of its lanes."""
+
+_TEAM = LEAST_SUBGROUP
+_SHORTEST_FOR_A_TEAM, _SHORTEST_FOR_A_GROUP = 12, 256
+_FEW_POINTS, _LARGE_GROUP_SIZE = 512, 512
+
+
+def plain_schedule(kernel: Kernel) -> Schedule:
+    """A thread for each point, and nothing else."""
+    sums = {op: Rung("apart", "register") for op in kernel.body.ops if op.code == "accumulate"}
+    return Schedule(kernel, _plain_tile(kernel), rungs=sums)
+
+
+def fallback_schedule(kernel: Kernel, target: Target) -> Schedule:
+    """For arrays of any strides, on any device. It still reduces its atomics, since their accuracy depends on that."""
+    is_light = cost(kernel.body) < _HEAVY and not kernel.threads
+    allowed = Allowed(runs=False, table_bytes=_PORTABLE_TABLE_BYTES * is_light, table_bits=32)
+    return _Chooser(kernel, target).complete(_plain_tile(kernel), Condition(), allowed, stages=False)
+
+
+def choose_schedules(kernel: Kernel, target: Target) -> list[Schedule]:
+    """For contiguous arrays, best first. A launch that none of them is for takes the fallback."""
+    found: list[Schedule] = []
+    for schedule in _Chooser(kernel, target).candidates():
+        found += [schedule] * schedule.when.is_possible
+        if not schedule.when.bounds:
+            break
+    return found
+
+
+def _plain_tile(kernel: Kernel) -> Tile:
+    if kernel.threads or not kernel.grid:
+        return Tile(kernel.group_size, len(kernel.grid))
+    return Tile(_LOOPING_GROUP_SIZE if block_effects(kernel.body).has_loop else _GROUP_SIZE)
+
+
+class _Chooser:
+    def __init__(self, kernel: Kernel, target: Target) -> None:
+        self._kernel, self._target, self._cost = kernel, target, cost(kernel.body)
+        self._accesses = Accesses(kernel)
+        self._adds = [access for access in reducible(kernel, self._accesses) if access.op.code != "accumulate"]
+        self._has_loop = block_effects(kernel.body).has_loop
+
+    def complete(self, tile: Tile, when: Condition, allowed: Allowed | None = None, stages: bool = True) -> Schedule:
+        """The schedule that follows from a tile."""
+        kernel, accesses = self._kernel, self._accesses
+        uniformity, allowed = Uniformity(kernel, tile, accesses), allowed or self._allowed()
+        rungs = choose_rungs(kernel, tile, accesses, uniformity, allowed)
+        may_stage = stages and bool(kernel.grid) and not kernel.threads and (tile.copies == 1 or tile.copies_rows)
+        staged = find_staged(kernel, tile, accesses, uniformity) if may_stage else {}
+        # Each group flushes whatever it keeps, so the more it keeps, the fewer groups there should be.
+        kept = [op for op, rung in rungs.items() if rung.sink != "memory"]
+        keeps_much = any(rungs[op].sink == "table" or any(map(uniformity.threads.varies, op.args[:-1])) for op in kept)
+        groups = self._target.most_groups // (1 + keeps_much) if kept and kernel.grid else 0
+        return Schedule(kernel, tile, when, rungs, allowed.table_bytes, staged, groups)
+
+    def _allowed(self) -> Allowed:
+        declared = [buffer for buffer in block_effects(self._kernel.body).declares if buffer.space == "shared"]
+        if declared or not self._accesses.grid:
+            return Allowed()
+        # The sum of a row has many terms only where the rows are few.
+        lane = self._accesses.grid[-1]
+        only_rows = not self._kernel.threads and not any(add.loops or add.moves_with(lane) for add in self._adds)
+        return Allowed(table_bytes=_SMALL_TABLE_BYTES if only_rows else _TABLE_BYTES)
+
+    def candidates(self) -> Iterator[Schedule]:
+        kernel = self._kernel
+        if kernel.threads:
+            yield from self._of_groups(Condition())
+            return
+        spread = find_spread(kernel, self._accesses) if self._has_loop and self._cost < _HEAVY else {}
+        if spread and self._walks_rows(spread):
+            yield from self._along_rows(spread)
+            return
+        if spread and not any(each.chain for each in spread.values()):
+            yield from self._for_short_grids(spread)
+        if not kernel.grid:
+            yield self.complete(_plain_tile(kernel), Condition())
+        elif self._cost >= _HEAVY:
+            yield from self._heavy()
+        else:
+            yield from self._with_loops() if self._has_loop else self._without_loops()
+
+    # Kernels with `threads`
+
+    def _of_groups(self, when: Condition) -> Iterator[Schedule]:
+        kernel = self._kernel
+        for rows in for_short_rows(kernel, self._target):
+            held = _Chooser(rows.kernel, self._target)
+            least = max([rows.least, *(bound.least for bound in when.bounds if bound.value == rows.length)])
+            others = Condition(tuple(bound for bound in when.bounds if bound.value != rows.length))
+            yield held.complete(_plain_tile(kernel), others & Bound(rows.length, least, rows.most))
+        yield self.complete(_plain_tile(kernel), when)
+
+    # Loops that are spread over threads
+
+    def _walks_rows(self, spread: dict[LoopOp, SpreadLoop]) -> bool:
+        """Whether lanes that follow the loops would take far fewer sectors than lanes that follow the grid."""
+        if not self._accesses.grid:
+            return False
+        by_point = by_loop = 0.0
+        for access in self._accesses.in_memory:
+            loop = next((loop for loop in access.loops if loop in spread), None)
+            by_point += access.frequency * access.sectors(self._accesses.grid[-1], self._target.sector_bytes)
+            # The teams of a subgroup share what does not move with the point, and all the members repeat the rest.
+            own = access.sectors(counter_of(loop), self._target.sector_bytes) if loop else 1
+            by_loop += access.frequency * own / (1 if access.moves_with(self._accesses.grid[-1]) else 4)
+        chains = [each.chain for loop, each in spread.items() if each.chain and self._is_list(loop)]
+        return by_loop <= 0.7 * by_point and not chains
+
+    def _is_list(self, loop: LoopOp) -> bool:
+        return any(map(self._accesses.depends_on_data, loop.args[:2]))
+
+    def _length(self, spread: dict[LoopOp, SpreadLoop], least: int) -> Condition:
+        """That the longest of the loops is so long, if the launch can tell."""
+        lengths: list[Expr] = []
+        for loop in spread:
+            start, stop = map(launch_expr, loop.args[:2])
+            if start is None or stop is None:
+                return Condition()
+            lengths.append(expr.combine("-", stop, start))
+        longest = reduce(lambda left, right: expr.combine("max", left, right), dict.fromkeys(lengths))
+        return Condition() & Bound(longest, least)
+
+    def _in_teams(self, spread: dict[LoopOp, SpreadLoop], size: int) -> _Chooser:
+        return _Chooser(spread_loops(self._kernel, spread, size), self._target)
+
+    def _along_rows(self, spread: dict[LoopOp, SpreadLoop]) -> Iterator[Schedule]:
+        if not any(each.chain for each in spread.values()):
+            is_long = self._length(spread, _SHORTEST_FOR_A_GROUP)
+            knows_length = all(launch_expr(bound) is not None for loop in spread for bound in loop.args[:2])
+            if knows_length and is_long.is_possible:
+                yield from self._in_teams(spread, _GROUP_SIZE)._of_groups(is_long)
+            elif not knows_length:
+                yield from self._for_few_points(spread)
+        yield self._in_teams(spread, _TEAM).complete(
+            Tile(_LOOPING_GROUP_SIZE), self._length(spread, _SHORTEST_FOR_A_TEAM)
+        )
+
+    def _for_few_points(self, spread: dict[LoopOp, SpreadLoop]) -> Iterator[Schedule]:
+        when = self._length(spread, 2 * _LARGE_GROUP_SIZE) & Bound(self._kernel.points, most=_FEW_POINTS)
+        if when.is_possible:
+            teams = self._in_teams(spread, _LARGE_GROUP_SIZE)
+            yield teams.complete(Tile(_LARGE_GROUP_SIZE, len(self._kernel.grid)), when)
+
+    def _for_short_grids(self, spread: dict[LoopOp, SpreadLoop]) -> Iterator[Schedule]:
+        """The lanes stay with the grid, which suits the loads, and each subgroup takes a share of the iterations."""
+        if any(self._is_list(loop) or self._accesses.slopes(loop.args[0]) for loop in spread):
+            return
+        if any(launch_expr(loop.args[1]) is None and not self._is_triangular(loop) for loop in spread):
+            return
+        yield from self._for_few_points(spread)
+        when = self._length(spread, 8 * _TEAM) & Bound(self._kernel.points, most=self._target.busy_threads - 1)
+        if when.is_possible and self._kernel.grid:
+            shares = any(self._is_shared(access, 0) for access in self._shareable)
+            copies = _COPIES if shares and self._can_copy_loops() and self._adds else 1
+            tile = Tile(_TEAM * MOST_SUBGROUP, copies=copies, teams_interleave=True)
+            yield self._in_teams(spread, _TEAM).complete(tile, when)
+
+    def _is_triangular(self, loop: LoopOp) -> bool:
+        return list(self._accesses.slopes(loop.args[1]).items()) in ([(axis, 1)] for axis in self._accesses.grid)
+
+    # A thread for each point
+
+    @property
+    def _shareable(self) -> list[Access]:
+        """The accesses that cost less if threads, or a thread's points, have them in common."""
+        written = block_effects(self._kernel.body).writes
+        loads = [access for access in self._accesses.in_memory if access.loops and access.buffer not in written]
+        return [access for access in (*loads, *self._adds) if not access.is_rare]
+
+    def _is_shared(self, access: Access, row_axes: int) -> bool:
+        """Whether all the lanes of a tile have one address."""
+        return not any(map(access.moves_with, self._accesses.grid[row_axes:]))
+
+    def _is_in_common(self, access: Access, row_axes: int) -> bool:
+        """Whether points in neighbouring rows have one address, though the lanes do not."""
+        axis = self._accesses.grid[row_axes - 1]
+        return row_axes > 0 and not access.moves_with(axis) and not self._is_shared(access, row_axes)
+
+    def _gain(self, access: Access) -> float:
+        return access.frequency * (1 if access.op.code == "load" else 4)
+
+    def _rows(self, copies_rows: bool) -> tuple[int, bool]:
+        """The fewest axes that a tile should keep fixed, and whether a thread's points should lie across rows."""
+
+        def gains(row_axes: int) -> tuple[float, float]:
+            shared = sum(self._gain(access) for access in self._shareable if self._is_shared(access, row_axes))
+            common = sum(self._gain(access) for access in self._shareable if self._is_in_common(access, row_axes))
+            return shared, common * copies_rows
+
+        best = max(range(len(self._kernel.grid)), key=lambda row_axes: (sum(gains(row_axes)), -row_axes))
+        shared, common = gains(best)
+        return best, common > 0 and common >= shared / 2
+
+    def _long_rows(self, row_axes: int, least: int = _SHORTEST_ROW) -> Condition:
+        width = expr.product(axis.length for axis in self._kernel.grid[row_axes:])
+        return Condition() & Bound(width, least) if row_axes else Condition()
+
+    def _can_copy(self) -> bool:
+        """Points that run op by op must not wait for each other."""
+        adds = {access.op for access in reducible(self._kernel, self._accesses)}
+        atomics = [access for access in self._accesses if OPS[access.op.code].effect == "atomic"]
+        return all(access.op in adds for access in atomics)
+
+    def _can_copy_loops(self) -> bool:
+        fits = self._cost <= _MOST_COPIED_LOOPS_COST and not block_effects(self._kernel.body).declares
+        return fits and self._can_copy()
+
+    def _heavy(self) -> Iterator[Schedule]:
+        row_axes, _ = self._rows(copies_rows=False)
+        for axes in dict.fromkeys((row_axes, 0)):
+            schedule = self.complete(Tile(_LOOPING_GROUP_SIZE, axes), self._long_rows(axes), self._heavy_allowance())
+            if schedule.staged or any(rung.lanes == "uniform" for rung in schedule.rungs.values()):
+                yield schedule
+            elif not axes:
+                yield self.complete(Tile(_HEAVY_GROUP_SIZE), Condition(), self._heavy_allowance())
+
+    def _heavy_allowance(self) -> Allowed:
+        """A table would take shared memory from many small groups. A heavy scatter has to do without."""
+        is_shared = any(not math.isnan(add.stride(self._accesses.grid[-1])) for add in self._adds)
+        return self._allowed() if is_shared else Allowed()
+
+    def _with_loops(self) -> Iterator[Schedule]:
+        row_axes, across = self._rows(copies_rows=True)
+        if self._can_copy_loops() and self._gains_by_copies(row_axes, across):
+            tile = Tile(_LOOPING_GROUP_SIZE, row_axes, _COPIES, across)
+            when = self._long_rows(row_axes, _SHORTEST_ROW * (1 if across else 2 * _COPIES))
+            if across:
+                when &= Bound(self._kernel.grid[row_axes - 1].length, _COPIES)
+            yield self.complete(tile, when & Bound(self._kernel.points, _COPIES * self._target.busy_threads))
+        row_axes, _ = self._rows(copies_rows=False)
+        if row_axes:
+            yield self.complete(Tile(_LOOPING_GROUP_SIZE, row_axes), self._long_rows(row_axes))
+        yield self.complete(Tile(_LOOPING_GROUP_SIZE), Condition())
+
+    def _gains_by_copies(self, row_axes: int, across: bool) -> bool:
+        """They share accesses, but a thread that reads its own row over and over needs all the cache that it has."""
+        shared = [
+            access
+            for access in self._shareable
+            if (self._is_in_common(access, row_axes) if across else self._is_shared(access, row_axes))
+        ]
+        rereads = any(
+            access.op.code == "load" and access not in shared and not access.moves_with(counter_of(access.loops[0]))
+            for access in self._shareable
+        )
+        return any(access.op.code != "load" or not rereads for access in shared)
+
+    def _without_loops(self) -> Iterator[Schedule]:
+        copies = self._points_in_flight()
+        row_axes, across = self._rows(copies_rows=copies > 1)
+        if row_axes:
+            tile = Tile(_GROUP_SIZE, row_axes, 2 * copies if across else copies, across)
+            yield self.complete(tile, self._long_rows(row_axes, _GROUP_SIZE * (1 if across else copies) // 2))
+        scattered = [add.buffer for add in self._adds if math.isnan(add.stride(self._accesses.grid[-1]))]
+        if not scattered:
+            yield self.complete(Tile(_GROUP_SIZE, copies=copies), Condition())
+            return
+        # Tables take memory from the cache, so a launch that has no use for them goes without.
+        sizes = (expr.product((*buffer.shape, buffer.element.size)) for buffer in dict.fromkeys(scattered))
+        smallest = reduce(lambda left, right: expr.combine("min", left, right), sizes)
+        always = any((constant_cells(buffer) or math.inf) * buffer.element.size <= _TABLE_BYTES for buffer in scattered)
+        when = Condition() if always else Condition() & Bound(smallest, most=_TABLE_BYTES)
+        yield self.complete(Tile(_GROUP_SIZE, copies=copies), when)
+        yield self.complete(Tile(_GROUP_SIZE), Condition(), Allowed())
+
+    def _points_in_flight(self) -> int:
+        """A short kernel that loads a few words cannot keep memory busy with one point to a thread."""
+        touched, loads = block_effects(self._kernel.body), sum(each.op.code == "load" for each in self._accesses)
+        if touched.declares or not self._can_copy() or self._cost > _MOST_COPIED_COST or loads > _MOST_COPIED_LOADS:
+            return 1
+        # Updates in place slow down when many lines are in flight, since a store waits for its neighbours' loads.
+        loaded = {access.buffer for access in self._accesses if access.op.code == "load"}
+        return _COPIES // 2 if loads > _FEW_LOADS and not loaded.isdisjoint(touched.writes) else _COPIES

@@ -1,0 +1,37 @@
+"""Copies a kernel's ops for one point of one thread."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from kcc.ir.builder import Builder
+from kcc.ir.nodes import MemoryOp, Op, Value, const
+from kcc.ir.rewrite import Rewriter, Values
+from kcc.schedule.plan import Schedule
+from kcc.schedule.reducer import Reducer, Term
+
+
+class Copier(Rewriter):
+    def __init__(self, b: Builder, schedule: Schedule, reducer: Reducer, known: Mapping[Value, Value]) -> None:
+        super().__init__(b)
+        self._schedule, self._reducer = schedule, reducer
+        self.values.update(known)
+        self.staged: frozenset[Op] = frozenset()
+        """The loads whose values it has been given."""
+
+    def fork(self) -> Copier:
+        return Copier(self.b, self._schedule, self._reducer, self.values)
+
+    def visit(self, op: Op) -> None:
+        if op not in self.staged:
+            super().visit(op)
+
+    def declare(self, op: MemoryOp, args: Values) -> None:
+        if op.buffer.space == "local":  # a shared array is declared once, in the outermost block
+            super().declare(op, args)
+
+    def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
+        if op not in self._schedule.rungs:
+            return super().access(op, indices, operands)
+        self._reducer.add([Term(op, tuple(indices), operands[0])])
+        return [const(result.type, 0) for result in op.results]

@@ -1,0 +1,117 @@
+"""Gives each atomic add, minimum or maximum the highest rung that applies to it.
+
+Cells that one thread owns, and scatters that can be gathered, have been seen to before. What is left goes to a register
+if the launch fixes its cell. Otherwise the lanes that share a cell combine their terms, and a small array gets a table.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+
+from kcc.analysis.accesses import Access, Accesses
+from kcc.analysis.reductions import combiner, reduced_buffers
+from kcc.ir.nodes import Buffer, Const, Input, Kernel, Op, Value, input_value
+from kcc.ir.ops import OPS
+from kcc.opt.unroll import cost
+from kcc.schedule.plan import Lanes, Rung, Tile
+from kcc.schedule.tables import constant_cells
+from kcc.schedule.uniformity import Uniformity
+from kcc.target import MOST_SUBGROUP
+
+_MOST_REGISTERS = 16
+"""For fixed cells, besides the sums that earlier passes have chosen."""
+_MOST_RUNS = 160
+"""Past so many scatters, the shuffles would cost a driver more to compile than they save."""
+_LIGHT_LOOP = 200
+_DEEPEST_INDEX = 8
+
+
+@dataclass(frozen=True)
+class Allowed:
+    runs: bool = True
+    """It needs contiguous arrays."""
+    table_bytes: int = 0
+    table_bits: int = 64
+
+
+def reducible(kernel: Kernel, accesses: Accesses) -> list[Access]:
+    """The atomics whose results nobody uses, on global arrays that the kernel does nothing else with."""
+    reduced = reduced_buffers(kernel.body)
+    return [access for access in accesses if access.buffer in reduced and access.buffer.element.bits >= 32]
+
+
+def choose_rungs(
+    kernel: Kernel, tile: Tile, accesses: Accesses, uniformity: Uniformity, allowed: Allowed
+) -> dict[Op, Rung]:
+    ladder, rungs = _Ladder(kernel, tile, accesses, uniformity, allowed), {}
+    registers: set[Hashable] = set()
+    for access in reducible(kernel, accesses):
+        op = access.op
+        is_fixed = combiner(op) in ("add", "min", "max") and all(_is_fixed(index) for index in op.indices)
+        if is_fixed and op.code != "accumulate" and len(registers) < _MOST_REGISTERS:
+            registers.add((op.buffer, op.indices))
+        if op.code == "accumulate" or (op.buffer, op.indices) in registers:
+            rungs[op] = Rung("apart", "register")
+        elif rung := ladder.rung(access):
+            rungs[op] = rung
+    if sum(rung.lanes == "runs" for rung in rungs.values()) > _MOST_RUNS:
+        rungs = {op: Rung("apart", rung.sink) if rung.lanes == "runs" else rung for op, rung in rungs.items()}
+    return rungs | dict.fromkeys(ladder.shared_sums(), Rung("uniform", "memory"))
+
+
+def _is_fixed(index: Value, depth: int = _DEEPEST_INDEX) -> bool:
+    """Whether a thread has the same index at every point."""
+    if isinstance(index, Const | Input):
+        return not (isinstance(index, Input) and index.kind == "grid")
+    op = index.op
+    return bool(op and depth and OPS[op.code].effect == "pure" and all(_is_fixed(arg, depth - 1) for arg in op.args))
+
+
+class _Ladder:
+    def __init__(
+        self, kernel: Kernel, tile: Tile, accesses: Accesses, uniformity: Uniformity, allowed: Allowed
+    ) -> None:
+        self._kernel, self._tile, self._accesses = kernel, tile, accesses
+        self._uniformity, self._allowed = uniformity, allowed
+        self._has_subgroups = tile.group_size % MOST_SUBGROUP == 0
+        self._across = uniformity.points if uniformity.packs_teams else uniformity.threads
+        members = [input_value(kernel.index, "thread", axis) for axis in range(len(kernel.threads))]
+        self._counters = [*accesses.grid, *members]
+        self._lane = self._counters[len(accesses.grid) - 1 if tile.teams_interleave else -1] if self._counters else None
+
+    def rung(self, access: Access) -> Rung | None:
+        if self._lane is None:
+            return None
+        lanes, op = self._lanes(access), access.op
+        has_table = self._may_fit(access.buffer) and any(not access.stride(each) >= 1 for each in self._counters)
+        joins_copies = self._tile.copies > 1 and not any(map(self._uniformity.copies.varies, op.indices))
+        return (
+            Rung(lanes, "table" if has_table else "memory") if lanes != "apart" or has_table or joins_copies else None
+        )
+
+    def _lanes(self, access: Access) -> Lanes:
+        if not self._has_subgroups:
+            return "apart"
+        if not any(map(self._across.varies, access.op.indices)):
+            return "uniform"
+        stride = access.stride(self._lane)
+        # Keeping a heavy loop's threads together would cost more than its scatter does.
+        is_light = all(not self._uniformity.diverges(loop) or cost(loop.body) <= _LIGHT_LOOP for loop in access.loops)
+        return "runs" if self._allowed.runs and is_light and (math.isnan(stride) or stride < 1) else "apart"
+
+    def _may_fit(self, buffer: Buffer) -> bool:
+        least = constant_cells(buffer) or math.prod(extent for extent in buffer.shape if isinstance(extent, int))
+        fits = least * buffer.element.size <= self._allowed.table_bytes
+        return fits and bool(self._kernel.grid) and buffer.element.bits <= self._allowed.table_bits
+
+    def shared_sums(self) -> Iterator[Op]:
+        """Adds by every thread to one cell of a shared array. No thread can look at that cell before a barrier."""
+        used, uniformity = set(self._kernel.body.uses()), self._uniformity
+        for access in self._accesses if self._has_subgroups else ():
+            op = access.op
+            if op.buffer.space == "shared" and op.code == "atomic_add" and op.buffer.element.bits >= 32:
+                is_uniform = not any(map(uniformity.threads.varies, op.indices))
+                if is_uniform and op.result not in used and not any(map(uniformity.diverges, access.around)):
+                    yield op

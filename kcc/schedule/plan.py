@@ -1,0 +1,124 @@
+"""A schedule: every decision about how one variant of a dispatch runs, as a value."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Literal
+
+from kcc.ir import expr
+from kcc.ir.expr import Expr
+from kcc.ir.nodes import Kernel, LoopOp, MemoryOp, Op
+from kcc.ir.text.printer import format_expr
+
+ENDLESS = (1 << 31) - 1
+"""As a limit, none."""
+
+
+@dataclass(frozen=True)
+class Bound:
+    value: Expr
+    least: int = 0
+    most: int = ENDLESS
+
+    def __str__(self) -> str:
+        limits = [f"at least {self.least:,}"] * (self.least > 0) + [f"at most {self.most:,}"] * (self.most < ENDLESS)
+        return f"{format_expr(self.value)} is {' and '.join(limits)}"
+
+
+@dataclass(frozen=True)
+class Condition:
+    """The launches that a schedule is for."""
+
+    bounds: tuple[Bound, ...] = ()
+
+    def __and__(self, bound: Bound) -> Condition:
+        holds = isinstance(bound.value, int) and bound.least <= min(bound.value, ENDLESS) <= bound.most
+        return self if holds else Condition((*self.bounds, bound))
+
+    @property
+    def is_possible(self) -> bool:
+        return not any(isinstance(bound.value, int) for bound in self.bounds)
+
+    def as_one_bound(self) -> Bound | None:
+        """A manifest has one closed range. Several bounds hold if the least of their margins is not negative."""
+        if not self.bounds or (len(self.bounds) == 1 and self.bounds[0].most < ENDLESS):
+            return next(iter(self.bounds), None)
+        margins = [expr.combine("-", bound.value, bound.least) for bound in self.bounds if bound.least]
+        margins += [expr.combine("-", bound.most, bound.value) for bound in self.bounds if bound.most < ENDLESS]
+        return Bound(reduce(lambda left, right: expr.combine("min", left, right), [*margins, 0]), most=0)
+
+    def __str__(self) -> str:
+        return ", and ".join(map(str, self.bounds))
+
+
+@dataclass(frozen=True)
+class Tile:
+    """The points that one hardware group runs at a time."""
+
+    group_size: int
+    row_axes: int = 0
+    """So many first axes of the grid are the same for the whole group. Its lanes follow the others, flattened."""
+    copies: int = 1
+    """How many points each thread runs, op by op."""
+    copies_rows: bool = False
+    """A thread's points are in neighbouring rows. Otherwise they are in one row, a group's width apart."""
+    teams_interleave: bool = False
+    """Where a group holds several points of a kernel with `threads`, neighbouring lanes are of different points."""
+
+
+Lanes = Literal["apart", "uniform", "runs"]
+Sink = Literal["register", "table", "memory"]
+
+
+@dataclass(frozen=True)
+class Rung:
+    """How one atomic add, minimum or maximum is reduced."""
+
+    lanes: Lanes
+    """`uniform` combines the whole subgroup's terms, and `runs` those of neighbouring lanes whose cells are equal."""
+    sink: Sink
+    """Where the result goes. A `table` is the group's copy of the array in shared memory, if the launch finds room."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    kernel: Kernel
+    """With its loops spread over `threads`, and its rows held in registers, if the schedule does that."""
+    tile: Tile
+    when: Condition = Condition()
+    rungs: Mapping[Op, Rung] = field(default_factory=dict)
+    """Any other atomic stays as it is."""
+    table_bytes: int = 0
+    staged: Mapping[LoopOp, tuple[MemoryOp, ...]] = field(default_factory=dict)
+    """For some loops, the loads that the group fetches into shared memory for many iterations at once."""
+    most_groups: int = 0
+    """If not 0, so many groups share all the tiles, so that their registers and tables are flushed seldom."""
+
+    @property
+    def lanes(self) -> int:
+        """How many points a group's threads are at."""
+        return self.tile.group_size // self.kernel.group_size
+
+    @property
+    def group_points(self) -> int:
+        return self.lanes * self.tile.copies
+
+    def __str__(self) -> str:
+        kernel, tile = self.kernel, self.tile
+        lines = [f"when {self.when}"] * bool(self.when.bounds)
+        lines.append(f"group of {tile.group_size}" + f", at most {self.most_groups} groups" * bool(self.most_groups))
+        if self.lanes > 1:
+            lines.append(f"lanes {', '.join(axis.name for axis in kernel.grid[tile.row_axes :])}")
+        if kernel.threads:
+            lines.append(f"{kernel.group_size} threads a point" + ", interleaved" * tile.teams_interleave)
+        if tile.copies > 1:
+            lines.append(
+                f"{tile.copies} points a thread along {kernel.grid[tile.row_axes * tile.copies_rows - 1].name}"
+            )
+        lines += [f"stage {load.buffer.name}" for loads in self.staged.values() for load in loads]
+        for op, rung in self.rungs.items():
+            assert isinstance(op, MemoryOp)
+            lines.append(f"reduce {op.buffer.name}: lanes {rung.lanes}, to {rung.sink}")
+        return "\n".join(dict.fromkeys(lines))

@@ -1,0 +1,232 @@
+"""Emits each atomic add, minimum or maximum on the rung that its schedule gives it.
+
+A thread's points first combine the terms that go to one cell. Then its subgroup does, and what is left goes to a
+register, a table or memory. Terms wait for the end of their block, so that several can share their shuffles.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import reduce
+
+from kcc.analysis.reductions import combiner, neutral
+from kcc.ir import expr, idioms
+from kcc.ir.builder import FALSE, TRUE, Builder, Var
+from kcc.ir.nodes import Buffer, Const, MemoryOp, Value, const, launch_value
+from kcc.ir.rewrite import Rewriter, Values
+from kcc.ir.types import I32
+from kcc.schedule.plan import Schedule
+from kcc.schedule.subgroup import NO_CELL, Subgroup, choose
+from kcc.schedule.tables import Tables, changes
+from kcc.schedule.uniformity import Uniformity
+from kcc.target import LEAST_SUBGROUP
+
+_MOST_COMPONENTS = 4
+_GROUP_FUNCTIONS = {"add": "group_sum", "min": "group_min", "max": "group_max"}
+
+
+@dataclass(frozen=True)
+class Term:
+    op: MemoryOp
+    indices: tuple[Value, ...]
+    value: Value
+    mask: Value = TRUE
+    guard: Value = TRUE
+    """A condition that is the same for the whole group, such as whether a gradient is wanted."""
+
+    @property
+    def by(self) -> str:
+        by = combiner(self.op)
+        assert by is not None
+        return by
+
+
+@dataclass
+class _Waiting:
+    uniform: dict[Hashable, dict[Hashable, Term]] = field(default_factory=dict)
+    """For each op and type, the term for each cell."""
+    elements: dict[Hashable, dict[int, Term]] = field(default_factory=dict)
+    """For each element of an array, the term for each component."""
+
+
+class Reducer:
+    def __init__(self, b: Builder, schedule: Schedule, uniformity: Uniformity, thread: Value) -> None:
+        self._b, self._schedule, self._uniformity, self._thread = b, schedule, uniformity, thread
+        self._fast, self._subgroup, self._waiting = schedule.kernel.fast, Subgroup(b, thread), _Waiting()
+        self._flat: dict[Buffer, Buffer] = {}
+        self._registers: dict[Hashable, tuple[MemoryOp, Var]] = {}
+        tabled: dict[Buffer, str] = {}
+        for op, rung in schedule.rungs.items():
+            assert isinstance(op, MemoryOp)
+            by = combiner(op)
+            assert by is not None
+            if rung.sink == "register" and (op.buffer, op.indices) not in self._registers:
+                self._registers[op.buffer, op.indices] = op, b.var(neutral(by, op.buffer.element, self._fast), "total")
+            elif rung.sink == "table":
+                tabled[op.buffer] = by
+        self.tables = Tables(b, schedule.kernel, thread, schedule.tile.group_size, tabled, schedule.table_bytes)
+        self.tables.clear()
+
+    def finish(self, start: Rewriter) -> None:
+        """Flushes the registers and tables. `start` knows the thread's indices."""
+        b = self._b
+
+        def rebuilt(index: Value) -> Value:
+            op = index.op
+            return b.op(op.code, *map(rebuilt, op.args), type=index.type) if op else start.value(index)
+
+        for op, total in self._registers.values():
+            term = Term(op, tuple(map(rebuilt, op.indices)), total.get())
+            b.position = op.position
+            if not any(map(self._uniformity.threads.varies, op.indices)):
+                term = replace(term, value=b.group(_GROUP_FUNCTIONS[term.by], term.value), mask=b.eq(self._thread, 0))
+            self._to_memory(term)
+        self.tables.flush()
+
+    @contextmanager
+    def block(self) -> Iterator[None]:
+        """Surrounds the building of a block that the whole subgroup runs."""
+        outer, self._waiting = self._waiting, _Waiting()
+        yield
+        self.flush()
+        self._waiting = outer
+
+    def flush(self) -> None:
+        while self._waiting.uniform:
+            self._reduce_uniform(next(iter(self._waiting.uniform)))
+        while self._waiting.elements:
+            self._reduce_runs(next(iter(self._waiting.elements)))
+
+    def add(self, terms: Sequence[Term]) -> None:
+        """One op's terms, from each of a thread's points."""
+        b, rung = self._b, self._schedule.rungs[terms[0].op]
+        if rung.lanes == "runs":
+            for term in terms:
+                self._hold_component(term)
+            return
+        cells: dict[Hashable, Term] = {}
+        for term in terms:
+            value = b.select(term.mask, term.value, neutral(term.by, term.value.type, self._fast))
+            self._join(cells, term.indices, replace(term, value=value, mask=TRUE))
+        for term in cells.values():
+            if rung.lanes == "uniform":
+                self._hold_uniform(term)
+            elif rung.sink == "register":
+                _, total = self._registers[term.op.buffer, term.op.indices]
+                with b.only_if(term.guard):
+                    total.set(b.op(term.by, total.get(), term.value))
+            else:
+                self._sink(term)
+
+    def _join(self, terms: dict[Hashable, Term] | dict[int, Term], key: Hashable, term: Term) -> None:
+        earlier = terms.get(key)  # type: ignore[arg-type]
+        joined = replace(term, value=self._b.op(term.by, earlier.value, term.value)) if earlier else term
+        terms[key] = joined  # type: ignore[index]
+
+    # Terms whose cell is the same in every lane
+
+    def _hold_uniform(self, term: Term) -> None:
+        b, schedule, uniformity = self._b, self._schedule, self._uniformity
+        if not schedule.tile.teams_interleave and any(map(uniformity.threads.varies, term.op.indices)):
+            # Each member of a team has a cell of its own, which the subgroup's other teams share.
+            team = schedule.kernel.group_size
+            with b.only_if(term.guard):
+                total = self._subgroup.reduce(term.by, term.value, nearest=team)
+                self._sink(Term(term.op, term.indices, total, b.lt(self._subgroup.lane, team)))
+            return
+        kind = term.by, term.value.type
+        cells = self._waiting.uniform.setdefault(kind, {})
+        self._join(cells, (term.op.buffer, term.indices, term.guard), term)
+        if len(cells) == LEAST_SUBGROUP:
+            self._reduce_uniform(kind)
+
+    def _reduce_uniform(self, kind: Hashable) -> None:
+        b, lane = self._b, self._subgroup.lane
+        by_target: dict[Hashable, list[Term]] = {}
+        for term in self._waiting.uniform.pop(kind).values():
+            by_target.setdefault((term.op.buffer, term.guard), []).append(term)
+        terms = [term for each in by_target.values() for term in each]
+        with b.only_if(reduce(b.or_, (term.guard for term in terms))):
+            total, first = self._subgroup.reduce_several(terms[0].by, [term.value for term in terms]), 0
+            for each in by_target.values():
+                number = b.sub(lane, first)
+                axes = zip(*(term.indices for term in each), strict=True)
+                indices = tuple(self._choose_index(number, choices) for choices in axes)
+                mask = idioms.within(b, number, const(I32, len(each)))
+                self._sink(replace(each[0], indices=indices, value=total, mask=mask))
+                first += len(each)
+
+    def _choose_index(self, number: Value, choices: Values) -> Value:
+        b, choices = self._b, idioms.widest(self._b, *choices)
+        numbers = [int(choice.value) for choice in choices if isinstance(choice, Const)]
+        if len(numbers) == len(choices) > 1 and len({y - x for x, y in zip(numbers, numbers[1:], strict=False)}) == 1:
+            return b.add(b.mul(b.convert(number, choices[0].type), numbers[1] - numbers[0]), choices[0])
+        return choose(b, number, choices)
+
+    # Terms whose cells may be equal in neighbouring lanes
+
+    def _hold_component(self, term: Term) -> None:
+        *leading, last = term.indices
+        extent, component = term.op.buffer.shape[-1], 0
+        if isinstance(last, Const) and isinstance(extent, int) and 0 <= last.value < extent:
+            term, component = replace(term, indices=(*leading, const(I32, 0))), int(last.value)
+        elements, key = self._waiting.elements, (term.op.buffer, term.indices, term.mask, term.guard)
+        self._join(elements.setdefault(key, {}), component, term)
+        if len(elements[key]) == _MOST_COMPONENTS:
+            self._reduce_runs(key)
+        elif len(elements) > 2 * self._schedule.tile.copies:
+            self._reduce_runs(next(iter(elements)))
+
+    def _reduce_runs(self, key: Hashable) -> None:
+        b, tables = self._b, self.tables
+        components, terms = zip(*sorted(self._waiting.elements.pop(key).items(), key=lambda item: item[0]), strict=True)
+        term, buffer = terms[0], terms[0].op.buffer
+        b.position, fits = term.op.position, tables.fits(buffer)
+        with b.only_if(term.guard):
+            cell, inside = self._locate(term)
+            cell = b.select(b.and_(term.mask, inside), cell, NO_CELL)
+            is_crowded = TRUE if fits is FALSE else tables.is_crowded(buffer)
+            cell, totals = self._subgroup.reduce_runs(term.by, cell, [each.value for each in terms], is_crowded)
+            if fits is not FALSE:
+                with b.when(b.and_(fits, b.ne(cell, NO_CELL))):
+                    for component, total in zip(components, totals, strict=True):
+                        tables.add(buffer, b.add(cell, component), total)
+            if fits is not TRUE:
+                with b.only_if(b.not_(fits)):
+                    for start, number, total in self._subgroup.by_component(cell, totals):
+                        component = self._choose_index(number, [const(I32, each) for each in components])
+                        with b.when(b.ne(start, NO_CELL)):
+                            b.atomic(f"atomic_{term.by}", self._flattened(buffer), [b.add(start, component)], total)
+
+    def _flattened(self, buffer: Buffer) -> Buffer:
+        flat = Buffer(buffer.name, buffer.element, (expr.product(buffer.shape),), "global", buffer.view, base=buffer)
+        return self._flat.setdefault(buffer, flat)
+
+    # Sinks
+
+    def _locate(self, term: Term) -> tuple[Value, Value]:
+        """The number of a term's cell, and whether it has one."""
+        b, buffer = self._b, term.op.buffer
+        extents = [launch_value(self._schedule.kernel.index, extent) for extent in buffer.shape]
+        pairs = list(zip(term.indices, extents, strict=True))
+        pairs = [(idioms.wrapped(b, index, extent) if buffer.wraps else index, extent) for index, extent in pairs]
+        inside = idioms.all_of(b, [idioms.within(b, *pair) for pair in pairs if buffer.guarded])
+        return idioms.flatten(b, [index for index, _ in pairs], extents, I32), inside
+
+    def _sink(self, term: Term) -> None:
+        b, fits = self._b, self.tables.fits(term.op.buffer)
+        b.position = term.op.position
+        if fits is not FALSE:
+            with b.only_if(b.and_(term.guard, fits)):
+                cell, inside = self._locate(term)
+                with b.when(idioms.all_of(b, [term.mask, inside, changes(b, term.by, term.value, self._fast)])):
+                    self.tables.add(term.op.buffer, cell, term.value)
+        if fits is not TRUE:
+            self._to_memory(replace(term, guard=b.and_(term.guard, b.not_(fits))))
+
+    def _to_memory(self, term: Term) -> None:
+        b = self._b
+        with b.when(idioms.all_of(b, [term.guard, term.mask, changes(b, term.by, term.value, self._fast)])):
+            b.atomic(f"atomic_{term.by}", term.op.buffer, term.indices, term.value)

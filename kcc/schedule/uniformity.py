@@ -1,0 +1,107 @@
+"""What the threads of a tile agree on, when they run in lockstep.
+
+In lockstep a thread that has no point, or did not take a branch, runs along under a mask. It does what is harmless, so
+the values that all active threads agree on are right in it too. Whatever it skips leaves it with garbage.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+
+from kcc.analysis.accesses import Accesses
+from kcc.analysis.divergence import Divergence, Spread
+from kcc.analysis.effects import block_effects
+from kcc.ir.builder import TRUE
+from kcc.ir.nodes import Block, Buffer, Kernel, LoopOp, MemoryOp, Op, input_value
+from kcc.ir.ops import OPS
+from kcc.schedule.plan import Tile
+
+
+class Uniformity:
+    def __init__(self, kernel: Kernel, tile: Tile, accesses: Accesses) -> None:
+        self._kernel, self._written = kernel, block_effects(kernel.body).writes
+        self._blocks = {op: block for block in _blocks(kernel.body) for op in block.ops}
+        self.packs_teams = bool(kernel.threads) and tile.group_size > kernel.group_size
+        points = accesses.grid[tile.row_axes :]
+        members = [input_value(kernel.index, "thread", axis) for axis in range(len(kernel.threads))]
+        copied = [] if tile.copies == 1 else [accesses.grid[tile.row_axes - 1]] if tile.copies_rows else points
+
+        self.aligned: set[Op] = set()
+        """Loops from a start that moves with the point to a common stop, as in a triangle."""
+        spread = self._spread()
+        self.tile: Divergence = spread.of([*points, *members, *copied])
+        """Between any two of the tile's threads and points."""
+        if not kernel.threads and (aligned := {op for op in self._blocks if self._aligns(op, accesses)}):
+            self.aligned = aligned
+            spread = self._spread()
+            self.tile = spread.of([*points, *copied])
+        skipped = list(self._skipped())
+        self._garbage = spread.of(skipped)
+        self.threads = spread.of([*skipped, *points, *members])
+        """Between the group's threads."""
+        self.points = spread.of([*skipped, *points]) if members else self.threads
+        """Between the threads that have the same place in different points' teams."""
+        self.copies = spread.of([*skipped, *copied])
+        """Between one thread's points."""
+
+    def _spread(self) -> Spread:
+        spread = Spread(self._kernel.body, self._may_change, self.packs_teams, self.aligned)
+        for op, block in self._blocks.items():
+            if isinstance(op, MemoryOp) and op.code == "load" and not op.buffer.guarded:
+                spread.link(block, op.result)
+        return spread
+
+    def _may_change(self, buffer: Buffer) -> bool:
+        return buffer.space != "local" and buffer in self._written
+
+    def _aligns(self, op: Op, accesses: Accesses) -> bool:
+        if not (isinstance(op, LoopOp) and is_simple(op)):
+            return False
+        start, stop = op.args[:2]
+        moves_slowly = all(abs(slope) <= 1 for slope in accesses.slopes(start).values())
+        return self.tile.varies(start) and not self.tile.varies(stop) and moves_slowly
+
+    def _skipped(self) -> Iterator[Hashable]:
+        """Where garbage starts."""
+        for op, block in self._blocks.items():
+            if op.blocks and self.diverges(op):
+                yield from op.results
+                yield from (param for param in op.carried if self.tile.varies(param)) if isinstance(op, LoopOp) else ()
+            elif isinstance(op, MemoryOp) and op.buffer.space == "local" and self.tile.varies(op.buffer):
+                yield op.buffer
+            elif op.code == "load" and self.tile.is_partial(block) and self.tile.varies(op.result):
+                yield op.result
+
+    def diverges(self, op: Op) -> bool:
+        """Whether the threads may disagree on a branch, or on a loop's length."""
+        if not self.packs_teams and any(block_effects(block).synchronises for block in op.blocks):
+            return False
+        deciders = (op.go, *op.args[: 2 * op.counted]) if isinstance(op, LoopOp) else op.args
+        return any(map(self.tile.varies, deciders))
+
+    def holds_everywhere(self, op: Op) -> bool:
+        """Whether every thread has real operands for an op. One that has no point runs along with another's."""
+        return not self.tile.is_partial(self._blocks[op]) and not any(map(self._garbage.varies, op.args))
+
+    def is_harmless(self, op: Op) -> bool:
+        """Whether a thread does this op, which has no blocks, whatever its mask."""
+        effect, is_partial = OPS[op.code].effect, self.tile.is_partial(self._blocks[op])
+        if effect in ("pure", "declare", "group"):
+            return True
+        if not isinstance(op, MemoryOp):
+            return op.code == "check" and self.holds_everywhere(op)
+        if self._may_change(op.buffer) or (is_partial and (op.code != "load" or self.tile.varies(op.result))):
+            return False
+        return op.buffer.guarded or not any(map(self._garbage.varies, op.indices))
+
+
+def is_simple(loop: LoopOp) -> bool:
+    """Whether it is an innermost loop that counts up by one, and never leaves early."""
+    inside = block_effects(loop.body)
+    return loop.counted and loop.step == 1 and loop.go is TRUE and not (inside.has_loop or inside.synchronises)
+
+
+def _blocks(body: Block) -> Iterator[Block]:
+    yield body
+    for op in body.walk():
+        yield from op.blocks
