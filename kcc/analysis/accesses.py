@@ -20,10 +20,12 @@ UNKNOWN = math.nan
 """The stride of an address that is loaded or hashed."""
 GUESSED_TRIPS = 64
 _RARE = 1e-9
+_LANES = 32
 
 _DATA = "data"
 Slopes = Mapping[Hashable, float]
 """How far a value moves with each counter that it depends on. It has the key `_DATA` if it depends on a load."""
+_Path = tuple[tuple[Op, bool], ...]
 _FOLLOWS_AN_OPERAND = frozenset({"convert", "min", "max", "clamp", "mod", "select", "assume"})
 
 
@@ -32,6 +34,8 @@ class Access:
     op: MemoryOp
     around: tuple[Op, ...]
     """The loops and branches that it is in, outermost first."""
+    holds: tuple[bool, ...]
+    """For each of those that is a branch, whether this is in its first arm."""
     frequency: float
     """A guess at how often it runs for each point."""
     slopes: tuple[Slopes, ...]
@@ -47,7 +51,7 @@ class Access:
 
     @property
     def is_rare(self) -> bool:
-        return self.frequency < _RARE**0.5
+        return self.frequency < math.sqrt(_RARE)
 
     def moves_with(self, counter: Hashable) -> bool:
         return any(counter in slopes for slopes in self.slopes)
@@ -65,7 +69,8 @@ class Access:
         stride, element = self.stride(counter), self.buffer.shape[len(self.buffer.shape) - self.buffer.packed :]
         # The accesses to an element's other components find their sectors in the cache.
         components = math.prod(extent for extent in element if isinstance(extent, int))
-        return 1 if math.isnan(stride) else min(1, stride / components * self.buffer.element.size / sector_bytes)
+        share = stride / components * self.buffer.element.size / sector_bytes
+        return 1 if math.isnan(stride) else min(1, max(share, 1 / _LANES))
 
 
 class Accesses:
@@ -95,7 +100,7 @@ class Accesses:
     def depends_on_data(self, value: Value) -> bool:
         return _DATA in self.slopes(value)
 
-    def _visit(self, block: Block, around: tuple[Op, ...], frequency: float) -> None:
+    def _visit(self, block: Block, around: _Path, frequency: float) -> None:
         for op in block.ops:
             if isinstance(op, LoopOp):
                 self._visit_loop(op, around, frequency)
@@ -106,30 +111,36 @@ class Accesses:
             elif op.results:
                 self._slopes[op.result] = self._of_result(op)
 
-    def _visit_access(self, op: MemoryOp, around: tuple[Op, ...], frequency: float) -> None:
+    def _visit_access(self, op: MemoryOp, around: _Path, frequency: float) -> None:
         if OPS[op.code].effect == "declare":
             return
-        self._found[op] = Access(op, around, frequency, tuple(map(self.slopes, op.indices)))
+        self._found[op] = Access(
+            op,
+            tuple(each for each, _ in around),
+            tuple(holds for _, holds in around),
+            frequency,
+            tuple(map(self.slopes, op.indices)),
+        )
         held = self._held.get(op.buffer, {})
         if op.buffer.space == "local" and op.operands:
             self._held[op.buffer] = _unknown(held, *map(self.slopes, op.operands))
         for result in op.results:
             self._slopes[result] = _unknown({_DATA: 0}, held, *map(self.slopes, op.indices))
 
-    def _visit_branch(self, op: Op, around: tuple[Op, ...], frequency: float) -> None:
+    def _visit_branch(self, op: Op, around: _Path, frequency: float) -> None:
         condition = self.slopes(op.args[0])
         shares = (_RARE, 1) if _is_nan_test(op.args[0]) else (0.5, 0.5) if condition else (1, 1)
         for arm, share in zip(op.blocks, shares, strict=True):
-            self._visit(arm, (*around, op), frequency * share)
+            self._visit(arm, (*around, (op, arm is op.blocks[0])), frequency * share)
         for result, *yielded in zip(op.results, *(arm.yields for arm in op.blocks), strict=True):
             self._slopes[result] = _either(condition, *map(self.slopes, yielded))
 
-    def _visit_loop(self, op: LoopOp, around: tuple[Op, ...], frequency: float) -> None:
+    def _visit_loop(self, op: LoopOp, around: _Path, frequency: float) -> None:
         if op.counted:
             self._slopes[op.body.params[0]] = {**self.slopes(op.args[0]), counter_of(op): op.step}
         for param, first in zip(op.carried, op.initial, strict=True):
             self._slopes[param] = {**self.slopes(first), counter_of(op): 1 if param.type.is_integer else UNKNOWN}
-        self._visit(op.body, (*around, op), frequency * trips(op))
+        self._visit(op.body, (*around, (op, True)), frequency * trips(op))
         deciders = [self.slopes(value) for value in (op.go, *op.args[: 2 * op.counted])]
         for result, following in zip(op.results, op.following, strict=True):
             self._slopes[result] = _unknown(self.slopes(following), *deciders)

@@ -32,6 +32,12 @@ class Liveness:
         """Whatever needs `item` needs these too. Links come before `need`."""
         self._needs[item] += needed
 
+    def given(self, values: Iterable[Hashable]) -> Liveness:
+        """These come from elsewhere, and need nothing. It comes before `need`."""
+        for value in values:
+            self._needs.pop(value, None)
+        return self
+
     def need(self, items: Iterable[Hashable]) -> Liveness:
         pending = list(items)
         while pending:

@@ -250,6 +250,8 @@ class Ranges:
                 self._assume_between(form, 0, self._kernel.index.highest, lasting=True)
         if symbol == "/" and not forms[1].terms and (divisor := forms[1].constant) > 0:
             self._assume_between(forms[0] - form * divisor, 0, divisor - 1)
+        for operand in forms if symbol == "max" else ():
+            self._assume(form - operand)
         return form
 
     def _read_result(self, value: Value) -> Linear:

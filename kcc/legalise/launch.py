@@ -1,4 +1,4 @@
-"""Fits a kernel to a machine: its inputs come from the argument block, and the ops that the machine lacks are expanded."""
+"""Fits a kernel to a machine: inputs come from the argument block, and the ops that it lacks are expanded."""
 
 from __future__ import annotations
 

@@ -8,8 +8,8 @@ A legalised kernel has:
 - only buffers with one axis, neither guarded nor wrapping, of integers, `f32` or `f64`. An index is an `i32` or `i64`
   count of elements, and may be negative in a global buffer. Shared and local elements have 32 or 64 bits;
 - a `bind` for each global buffer in the outermost block. An address may be 0 if it is never used;
-- `convert` only between numbers, `shuffle` only of 32 bits, `popcount` and `clz` only on `u32`, atomics only on 32 or 64 bits, and
-  `atomic_cas` only on integers.
+- `convert` only between numbers, `shuffle` only of 32 bits, `popcount` and `clz` only on `u32`, atomics only on 32 or
+  64 bits, and `atomic_cas` only on integers.
 """
 
 from __future__ import annotations

@@ -7,15 +7,18 @@ from kcc.ir.nodes import Block, Kernel, LoopOp
 from kcc.ir.program import Program
 from kcc.ir.types import I32
 from kcc.opt.atomics import make_plain, private_atomics, sum_uniform_adds
+from kcc.opt.axes import order_axes
 from kcc.opt.branches import merge_branches
 from kcc.opt.dead import prune_block, prune_kernel, prune_program
 from kcc.opt.elements import order_components
 from kcc.opt.fuse import fuse
 from kcc.opt.gather import split_gathers
+from kcc.opt.half_sums import widen_half_sums
 from kcc.opt.inline import inline
 from kcc.opt.invariants import hoist_invariants
 from kcc.opt.memory import promotable
 from kcc.opt.optimism import hope_for_the_best
+from kcc.opt.promotion import promote_cells
 from kcc.opt.simplify import Simplifier, refuse_rolled_loops, simplify
 from kcc.opt.stores import sink_constant_stores
 from kcc.opt.transpose import split_transposes
@@ -38,22 +41,19 @@ def finish(program: Program, optimise: bool) -> Program:
     if not optimise:
         return prune_program(program.map_kernels(lambda kernel: inline(kernel, differentiable=False)))
     program = prune_program(program).map_kernels(lambda kernel: merge_branches(_settle(kernel, differentiable=False)))
-    program = prune_program(program).split_kernels(_gather).map_kernels(_thin_atomics)
-    return prune_program(program.map_kernels(_schedule))
+    program = widen_half_sums(prune_program(program)).split_kernels(_gather).map_kernels(order_axes)
+    program = program.split_kernels(split_transposes).map_kernels(_thin_atomics)
+    return prune_program(program.map_kernels(_order_ops))
 
 
-def _schedule(kernel: Kernel) -> Kernel:
+def _order_ops(kernel: Kernel) -> Kernel:
     kernel = hope_for_the_best(order_components(sink_constant_stores(hoist_invariants(kernel))))
     return simplify(kernel, differentiable=False) if kernel.has_rare_path else kernel
 
 
 def _gather(kernel: Kernel) -> list[Kernel]:
-    *gathers, rest = split_gathers(kernel)
-    return [
-        part
-        for each in (*(_settle(gather, differentiable=False) for gather in gathers), rest)
-        for part in split_transposes(each)
-    ]
+    parts = split_gathers(hoist_invariants(kernel))
+    return [hoist_invariants(_settle(part, differentiable=False)) for part in parts] if parts[1:] else parts
 
 
 def _settle(kernel: Kernel, differentiable: bool) -> Kernel:
@@ -80,6 +80,7 @@ def simplify_function(body: Block) -> Block:
 
 
 def _thin_atomics(kernel: Kernel) -> Kernel:
+    kernel = promote_cells(kernel)
     if any(op.code.startswith("atomic") for op in accesses(kernel.body)):
         kernel = simplify(sum_uniform_adds(make_plain(kernel, private_atomics(kernel))), differentiable=False)
     return kernel

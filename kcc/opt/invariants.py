@@ -1,6 +1,6 @@
 """Moves out of a loop what is the same in every iteration.
 
-Arithmetic and guarded loads never trap, so they may run even when the loop does not.
+Arithmetic and guarded loads never trap, so they may run even when the loop, or a branch in it, does not.
 """
 
 from __future__ import annotations
@@ -10,6 +10,10 @@ from dataclasses import replace
 from kcc.analysis.effects import effects
 from kcc.ir.nodes import Block, Kernel, LoopOp, MemoryOp, Op, Value
 from kcc.ir.ops import OPS
+from kcc.opt.branches import can_speculate
+
+_MOST_SPECULATED = 32
+"""Of the ops under a loop's branches. Each holds a register throughout, though its branch may seldom be taken."""
 
 
 def hoist_invariants(kernel: Kernel) -> Kernel:
@@ -31,6 +35,7 @@ def _take_invariants(loop: LoopOp) -> list[Op]:
     touched = effects(loop)
     varying: set[Value] = set(loop.body.params)
     taken: list[Op] = []
+    speculated: list[Op] = []
 
     def may_move(op: Op) -> bool:
         if isinstance(op, MemoryOp):
@@ -39,15 +44,19 @@ def _take_invariants(loop: LoopOp) -> list[Op]:
             return op.code == "load" and buffer.guarded and unchanged and buffer.space != "shared"
         return OPS[op.code].effect == "pure"
 
-    def without_invariants(block: Block) -> Block:
+    def without_invariants(block: Block, is_guarded: bool = False) -> Block:
         kept = []
         for op in block.ops:
-            if may_move(op) and varying.isdisjoint(op.args):
+            may_speculate = not is_guarded or (len(speculated) < _MOST_SPECULATED and can_speculate(op, touched.writes))
+            if may_speculate and may_move(op) and varying.isdisjoint(op.args):
                 taken.append(op)
+                speculated.extend([op] * is_guarded)
                 continue
             # A `while` loop's work is all under its condition.
             if op.code == "if" and not loop.counted and block is loop.body and op.args[0] is loop.go:
                 op = op.with_blocks((without_invariants(op.blocks[0]), op.blocks[1]))
+            elif op.code == "if" and op.args[0] in varying:
+                op = op.with_blocks(tuple(without_invariants(arm, is_guarded=True) for arm in op.blocks))
             varying.update(op.results)
             kept.append(op)
         return replace(block, ops=tuple(kept))

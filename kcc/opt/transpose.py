@@ -1,72 +1,137 @@
 """Gives a kernel a transposed copy of an array that it reads across the grain, over and over.
 
-Neighbouring threads differ in the grid's last index. If that index picks the row while a loop walks along it, no two
-of them share a cache line. When each cell is read for many points of the grid, one copy that turns the array pays.
+    for i, j { for p { f(right[j, p]) } }        turned[p, j] = right[j, p];  for i, j { for p { f(turned[p, j]) } }
+
+Neighbouring threads differ in the grid's last index. If that index picks the row while a loop walks along it, no two of
+them share a cache line. Only the box that the kernel reads is copied, and nothing that a guard may spare it from
+reading. So the copy never costs much more than the first reading would have.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
 
-from kcc.analysis.effects import accesses, block_effects
+from kcc.analysis.accesses import Access, Accesses, counter_of, trips
+from kcc.analysis.counters import Counter, affine, grid_counters, loop_counter, seldom_holds
+from kcc.analysis.effects import block_effects
 from kcc.analysis.ranges import Ranges
-from kcc.ir.builder import Builder
-from kcc.ir.nodes import Axis, Buffer, Kernel, LoopOp, MemoryOp, View, input_value
+from kcc.ir import expr
+from kcc.ir.builder import TRUE, Builder
+from kcc.ir.nodes import Axis, Buffer, Kernel, MemoryOp, Op, input_value, launch_expr, launch_value, scratch_buffer
+from kcc.ir.remarks import Remark
 from kcc.ir.rewrite import Rewriter, Values
+
+_FEWEST_READINGS = 4
+_BLOCK = 8
+"""How many neighbouring cells of a row one thread copies, so that it uses all of each sector that it reads."""
+
+
+@dataclass(frozen=True)
+class _Box:
+    buffer: Buffer
+    spans: tuple[Axis, ...]
+    lane: int
+    """The axis that becomes the last."""
+
+    @property
+    def order(self) -> list[int]:
+        return [*(axis for axis in range(len(self.spans)) if axis != self.lane), self.lane]
 
 
 def split_transposes(kernel: Kernel) -> list[Kernel]:
     """Kernels that, run in order, do what this one does."""
-    turned = {buffer: _turn(buffer, axis) for buffer, axis in _across_the_grain(kernel).items()}
-    if not turned:
+    boxes = _across_the_grain(kernel)
+    if not boxes:
         return [kernel]
-    return [*(_copying(kernel, buffer, *how) for buffer, how in turned.items()), _Turning(turned).run(kernel)]
+    turned = {
+        box: scratch_buffer(
+            f"{box.buffer.name}_turned", box.buffer.element, tuple(box.spans[k].length for k in box.order)
+        )
+        for box in boxes.values()
+    }
+    text = "`{}` is read across its rows many times, so an earlier pass makes a transposed copy of it"
+    remarks = (Remark("load", op.position, text.format(box.buffer.name)) for op, box in boxes.items())
+    reading = _Turning(boxes, turned).run(replace(kernel, remarks=(*kernel.remarks, *remarks)))
+    return [*(_copying(kernel, box, copy) for box, copy in turned.items()), reading]
 
 
-def _across_the_grain(kernel: Kernel) -> dict[Buffer, int]:
-    """The read-only buffers in which every load has the grid's last index on one earlier axis, and that axis."""
-    if len(kernel.grid) < 2 or kernel.threads or not block_effects(kernel.body).has_loop:
+def _across_the_grain(kernel: Kernel) -> dict[Op, _Box]:
+    touched = block_effects(kernel.body)
+    if not kernel.grid or kernel.threads or not touched.has_loop:
         return {}
-    *outer, lane = (input_value(kernel.index, "grid", axis) for axis in range(len(kernel.grid)))
-    loops = {op.body.params[0] for op in kernel.body.walk() if isinstance(op, LoopOp) and op.counted}
-    ranges = Ranges(kernel)
-    found: dict[Buffer, set[int | None]] = {op.buffer: set() for op in accesses(kernel.body)}
+    accesses, ranges = Accesses(kernel), Ranges(kernel)
+    found: dict[Op, _Box] = {}
     for op in ranges.walk(kernel.body):
-        if isinstance(op, MemoryOp) and op.buffer in found:
-            names = [
-                {name for name in ranges.exact(index).terms if not ranges.is_launch_name(name)} for index in op.indices
-            ]
-            axes = [axis for axis, each in enumerate(names) if each == {lane}]
-            known = {lane, *outer, *loops}
-            is_plain = op.code == "load" and op.buffer.space == "global" and not op.buffer.packed and len(axes) == 1
-            is_reread = all(each <= known for each in names) and not any(outer[-1] in each for each in names)
-            found[op.buffer].add(axes[0] if is_plain and is_reread and names[-1] and names[-1] <= loops else None)
-    return {buffer: axis for buffer, axes in found.items() if len(axes) == 1 for axis in axes if axis is not None}
+        if isinstance(op, MemoryOp) and op.code == "load" and op.buffer.space == "global" and op.indices:
+            is_plain = op.buffer not in touched.writes and not op.buffer.packed
+            if is_plain and _is_reread(accesses[op], accesses, kernel) and (box := _box(accesses[op], ranges, kernel)):
+                found[op] = box
+    return found
 
 
-def _turn(buffer: Buffer, axis: int) -> tuple[Buffer, list[int]]:
-    order = [*(other for other in range(len(buffer.shape)) if other != axis), axis]
-    name = f"{buffer.name}_turned"
-    return replace(buffer, name=name, shape=tuple(buffer.shape[k] for k in order), view=View(name, "scratch")), order
+def _is_reread(access: Access, accesses: Accesses, kernel: Kernel) -> bool:
+    if accesses.grid[-1] in access.slopes[-1] or not any(
+        counter_of(loop) in access.slopes[-1] for loop in access.loops
+    ):
+        return False
+    branches = [(op, holds) for op, holds in zip(access.around, access.holds, strict=True) if op.code == "if"]
+    if (branches and not access.buffer.guarded) or any(seldom_holds(*each, accesses, kernel) for each in branches):
+        return False
+    readings = [trips(loop) for loop in access.loops if not access.moves_with(counter_of(loop))]
+    lengths = [
+        axis.length for axis, index in zip(kernel.grid, accesses.grid, strict=True) if not access.moves_with(index)
+    ]
+    return any(not isinstance(count, int) or count >= _FEWEST_READINGS for count in (*readings, *lengths))
 
 
-def _copying(kernel: Kernel, buffer: Buffer, turned: Buffer, order: list[int]) -> Kernel:
-    b = Builder()
+def _box(access: Access, ranges: Ranges, kernel: Kernel) -> _Box | None:
+    grid = grid_counters(kernel)
+    counters: dict[Hashable, Counter] = {counter.value: counter for counter in grid}
+    for loop in access.loops:
+        counter = loop_counter(loop, kernel)
+        # A triangle is half of its square.
+        if not counter and loop.counted and loop.step == 1 and loop.go is TRUE and loop.args[1] in counters:
+            start = launch_expr(loop.args[0])
+            counter = None if start is None else Counter(loop.body.params[0], start, counters[loop.args[1]].stop)
+        if not counter:
+            return None
+        counters[counter.value] = counter
+    spans, lanes, unused = [], [], dict(counters)
+    for axis, (index, extent) in enumerate(zip(access.op.indices, ranges.extents(access.buffer), strict=True)):
+        form = affine(index, unused, ranges, kernel)
+        if not form or not ranges.within(index, extent) or any(abs(factor) != 1 for factor in form.factors.values()):
+            return None
+        spans.append(Axis(f"i{axis}", *form.span()))
+        lanes += [axis] * (grid[-1] in form.factors)
+        unused = {name: counter for name, counter in unused.items() if counter not in form.factors}
+    return _Box(access.buffer, tuple(spans), lanes[0]) if lanes else None
+
+
+def _copying(kernel: Kernel, box: _Box, turned: Buffer) -> Kernel:
+    b, last = Builder(simplify=True), len(box.spans) - 1
     b.position = kernel.position
-    place = [input_value(kernel.index, "grid", axis) for axis in range(len(order))]
-    b.store(turned, place, b.load(buffer, [place[order.index(axis)] for axis in range(len(order))]))
-    grid = tuple(Axis(f"i{axis}", 0, extent) for axis, extent in enumerate(turned.shape))
-    return replace(kernel, name=f"{kernel.name}_turn_{buffer.name}", grid=grid, body=b.finish())
+    lengths = [span.length for span in box.spans]
+    lengths[last] = expr.combine("/", expr.combine("+", lengths[last], _BLOCK - 1), _BLOCK)
+    place = {axis: input_value(kernel.index, "grid", number) for number, axis in enumerate(box.order)}
+    for step in range(_BLOCK):
+        cell = [b.add(b.mul(place[axis], _BLOCK), step) if axis == last else place[axis] for axis in range(last + 1)]
+        with b.when(b.lt(cell[last], launch_value(kernel.index, box.spans[last].length))):
+            source = [
+                b.add(index, launch_value(kernel.index, x.start)) for index, x in zip(cell, box.spans, strict=True)
+            ]
+            b.store(turned, [cell[axis] for axis in box.order], b.load(box.buffer, source))
+    grid = tuple(Axis(box.spans[axis].name, 0, lengths[axis]) for axis in box.order)
+    return replace(kernel, name=f"{kernel.name}_turn_{box.buffer.name}", grid=grid, body=b.finish(), remarks=())
 
 
 class _Turning(Rewriter):
-    def __init__(self, turned: Mapping[Buffer, tuple[Buffer, list[int]]]) -> None:
-        super().__init__(Builder())
-        self._turned = turned
+    def __init__(self, boxes: Mapping[Op, _Box], turned: Mapping[_Box, Buffer]) -> None:
+        super().__init__(Builder(simplify=True))
+        self._boxes, self._turned = boxes, turned
 
     def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
-        if op.buffer not in self._turned:
+        if not (box := self._boxes.get(op)):
             return super().access(op, indices, operands)
-        turned, order = self._turned[op.buffer]
-        return [self.b.load(turned, [indices[axis] for axis in order])]
+        place = [self.b.sub(indices[k], launch_value(indices[k].type, box.spans[k].start)) for k in box.order]
+        return [self.b.load(self._turned[box], place)]

@@ -1,6 +1,6 @@
 """Chooses the schedules of a dispatch, from the description of its accesses and of the target.
 
-Where only the launch's sizes can decide, there is a schedule for each case, with its condition. They are tried in order.
+Where only the launch's sizes can decide, there is a schedule for each case, with its condition, best first.
 """
 
 from __future__ import annotations
@@ -97,10 +97,13 @@ class _Chooser:
         declared = [buffer for buffer in block_effects(self._kernel.body).declares if buffer.space == "shared"]
         if declared or not self._accesses.grid:
             return Allowed()
-        # The sum of a row has many terms only where the rows are few.
+        # The sum of a row, or of whole loops, is contended only where the cells are few.
         lane = self._accesses.grid[-1]
-        only_rows = not self._kernel.threads and not any(add.loops or add.moves_with(lane) for add in self._adds)
-        return Allowed(table_bytes=_SMALL_TABLE_BYTES if only_rows else _TABLE_BYTES)
+        is_busy = any(
+            add.loops or math.isnan(add.stride(lane)) or (add.moves_with(lane) and not self._has_loop)
+            for add in self._adds
+        )
+        return Allowed(table_bytes=_TABLE_BYTES if is_busy else _SMALL_TABLE_BYTES)
 
     def candidates(self) -> Iterator[Schedule]:
         kernel = self._kernel
@@ -197,7 +200,7 @@ class _Chooser:
             yield self._in_teams(spread, _TEAM).complete(tile, when)
 
     def _is_triangular(self, loop: LoopOp) -> bool:
-        return list(self._accesses.slopes(loop.args[1]).items()) in ([(axis, 1)] for axis in self._accesses.grid)
+        return any(self._accesses.slopes(loop.args[1]) == {axis: 1} for axis in self._accesses.grid)
 
     # A thread for each point
 

@@ -212,7 +212,8 @@ class Lockstep:
             self._masked_loop(op, masks, bounds, state)
         else:
             name = op.body.params[0].name if op.counted else ""
-            with b.counted(*bounds[0], op.step, name) if op.counted else b.repeat() as loop, self.reducer.block():
+            looping = b.counted(bounds[0][0], bounds[0][1], op.step, name) if op.counted else b.repeat()
+            with looping as loop, self.reducer.block():
                 loop.go = self._iteration(op, [loop.index] * len(masks), masks, state)[0]
         self._define(op.results, state.results())
 

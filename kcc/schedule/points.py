@@ -42,9 +42,9 @@ class _Placer:
         )
         self._lane, self._known = self._split_thread()
 
-        counts = [input_value(U32, "count", axis) for axis in range(len(kernel.grid))]
+        counts: list[Value] = [input_value(U32, "count", axis) for axis in range(len(kernel.grid))]
         self._rows, self._columns = counts[: tile.row_axes], counts[tile.row_axes :]
-        self._width = reduce(b.mul, self._columns, const(U32, 1))
+        self._width = reduce(b.mul, self._columns) if self._columns else const(U32, 1)
         self._span = schedule.lanes if tile.copies_rows else schedule.group_points
         """How many points of a row a tile has."""
         self._tiles = [*self._rows, self._parts(self._width, self._span)]

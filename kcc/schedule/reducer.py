@@ -10,6 +10,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import pairwise
+from typing import TypeVar
 
 from kcc.analysis.reductions import combiner, neutral
 from kcc.ir import expr, idioms
@@ -23,6 +25,7 @@ from kcc.schedule.tables import Tables, changes
 from kcc.schedule.uniformity import Uniformity
 from kcc.target import LEAST_SUBGROUP
 
+Key = TypeVar("Key")
 _MOST_COMPONENTS = 4
 _GROUP_FUNCTIONS = {"add": "group_sum", "min": "group_min", "max": "group_max"}
 
@@ -120,10 +123,9 @@ class Reducer:
             else:
                 self._sink(term)
 
-    def _join(self, terms: dict[Hashable, Term] | dict[int, Term], key: Hashable, term: Term) -> None:
-        earlier = terms.get(key)  # type: ignore[arg-type]
-        joined = replace(term, value=self._b.op(term.by, earlier.value, term.value)) if earlier else term
-        terms[key] = joined  # type: ignore[index]
+    def _join(self, terms: dict[Key, Term], key: Key, term: Term) -> None:
+        earlier = terms.get(key)
+        terms[key] = replace(term, value=self._b.op(term.by, earlier.value, term.value)) if earlier else term
 
     # Terms whose cell is the same in every lane
 
@@ -161,7 +163,7 @@ class Reducer:
     def _choose_index(self, number: Value, choices: Values) -> Value:
         b, choices = self._b, idioms.widest(self._b, *choices)
         numbers = [int(choice.value) for choice in choices if isinstance(choice, Const)]
-        if len(numbers) == len(choices) > 1 and len({y - x for x, y in zip(numbers, numbers[1:], strict=False)}) == 1:
+        if len(numbers) == len(choices) > 1 and len({y - x for x, y in pairwise(numbers)}) == 1:
             return b.add(b.mul(b.convert(number, choices[0].type), numbers[1] - numbers[0]), choices[0])
         return choose(b, number, choices)
 

@@ -34,7 +34,8 @@ _LEAST_SHARE = 0.02
 def find_staged(
     kernel: Kernel, tile: Tile, accesses: Accesses, uniformity: Uniformity
 ) -> dict[LoopOp, tuple[MemoryOp, ...]]:
-    found, least_cost = {}, _LEAST_SHARE * cost(kernel.body)
+    found: dict[LoopOp, tuple[MemoryOp, ...]] = {}
+    least_cost = _LEAST_SHARE * cost(kernel.body)
     for loop in kernel.body.walk():
         if not (isinstance(loop, LoopOp) and is_simple(loop)) or trips(loop) < _FEWEST_TRIPS:
             continue
@@ -122,7 +123,7 @@ class Stager:
     def _lay_out(
         self, loads: Sequence[MemoryOp], points: Sequence[Copier]
     ) -> list[tuple[MemoryOp, Sequence[Copier], Buffer, int, int]]:
-        """Each value that is fetched, with the points that read it, its tile, an iteration's width there, and its word."""
+        """Each fetched value, with the points that read it, its tile, an iteration's width there, and its word."""
         words = []
         for type in dict.fromkeys(load.result.type.unsigned for load in loads):
             values = [

@@ -1,0 +1,50 @@
+"""Orders the grid's axes so that neighbouring points touch neighbouring cells. Every target's lanes follow the last.
+
+    for x in 0..w, y in 0..h { out[y, x] = u[y, x]; }        for y in 0..h, x in 0..w { out[y, x] = u[y, x]; }
+
+The source's order stays unless another is far better, or if the kernel could show the order in which its points ran.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+from kcc.analysis.accesses import FAR, Accesses
+from kcc.ir.builder import Builder
+from kcc.ir.nodes import Kernel, Value
+from kcc.ir.ops import OPS
+from kcc.ir.rewrite import Rewriter
+
+_WORTHWHILE = 0.5
+
+
+def order_axes(kernel: Kernel) -> Kernel:
+    if len(kernel.grid) < 2 or kernel.threads or _shows_order(kernel):
+        return kernel
+    accesses = Accesses(kernel)
+    grid, in_memory = accesses.grid, accesses.in_memory
+
+    def sectors(index: Value) -> float:
+        return sum(access.frequency * access.sectors(index) for access in in_memory)
+
+    def distance(index: Value) -> float:
+        strides = ((access.frequency, access.stride(index)) for access in in_memory)
+        return sum(frequency * math.log1p(FAR if math.isnan(stride) else stride) for frequency, stride in strides)
+
+    # Lanes that agree on every address gain nothing by it.
+    candidates = [index for index in grid if any(access.stride(index) for access in in_memory)]
+    lane = min(reversed(candidates), key=sectors, default=grid[-1])
+    if sectors(lane) >= _WORTHWHILE * sectors(grid[-1]):
+        return kernel
+    order = [*sorted((index for index in grid if index is not lane), key=distance, reverse=True), lane]
+    renaming = Rewriter(Builder())
+    renaming.values.update(zip(order, grid, strict=True))
+    return replace(renaming.run(kernel), grid=tuple(kernel.grid[index.number] for index in order))
+
+
+def _shows_order(kernel: Kernel) -> bool:
+    used = set(kernel.body.uses())
+    return any(
+        op.code == "print" or (OPS[op.code].effect == "atomic" and op.result in used) for op in kernel.body.walk()
+    )
