@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+SUMMARY := build/bench/summary.md
 export PATH := $(abspath $(BIN)):$(PATH)
 
 .PHONY: demo test lint bench golden support clean
@@ -19,9 +20,18 @@ lint: $(VENV)/.tools
 	$(BIN)/lint-imports --no-cache --no-logo
 
 bench: $(VENV)/.bench
-	$(BIN)/python bench/run.py
-	$(BIN)/python bench/overheads.py --on auto --on cpu
-	$(BIN)/python bench/build_time.py
+	rm -f $(SUMMARY)
+	status=0; measure() { $(BIN)/python "$$@" --summary $(SUMMARY) || status=1; }; \
+	measure bench/run.py; \
+	$(BIN)/python bench/overheads.py --on auto --on cpu || status=1; \
+	$(BIN)/python bench/build_time.py || status=1; \
+	for file in bench/forms.k bench/naive.k; do \
+		measure bench/forms.py --file $$file; \
+		if command -v nvidia-smi >/dev/null; then measure bench/forms.py --file $$file --on cpu; fi; \
+	done; \
+	measure bench/autodiff.py; \
+	measure bench/ml.py; \
+	echo; cat $(SUMMARY); exit $$status
 
 golden: $(VENV)/.tools
 	KCC_REFRESH_GOLDEN=1 $(BIN)/python -m pytest -q tests/test_golden.py tests/front/test_diagnostics.py

@@ -63,12 +63,18 @@ class Peer(ABC):
 
 
 class Kcc(Peer):
-    def __init__(self, device, **options):
+    """It builds both files of workloads, unless it is given packages."""
+
+    def __init__(self, device, packages=(), **options):
         self.device = kcc.get_device(device)
-        self.kernels = {}
-        for file in ("workloads.k", "held_out.k"):
-            module = build_and_load(HERE / file, Options(grad=True, **options), self.device)
-            self.kernels |= {kernel["name"]: module[kernel["name"]] for kernel in module.manifest["kernels"]}
+        modules = [kcc.load_module(package, self.device) for package in packages] or [
+            build_and_load(HERE / file, Options(grad=True, **options), self.device)
+            for file in ("workloads.k", "held_out.k")
+        ]
+        self.kernels = {name: module[name] for module in modules for name in module}
+
+    def has(self, name):
+        return name in self.kernels
 
     def upload(self, key, array):
         return kcc.array(array, device=self.device)

@@ -2,16 +2,19 @@
 
 import statistics
 from dataclasses import dataclass
+from functools import cache
 
 import inputs
 import numpy as np
 from peers import Kcc
 
 import kcc
+from kcc_runtime.device import survey
 
 RUNS = 5
 TOLERANCE = 1e-3
 EVICTED_BYTES = 1 << 30
+PIECE = 1 << 15
 
 
 @dataclass
@@ -25,22 +28,37 @@ class Timing:
         return self.error < TOLERANCE
 
 
-class Clock:
-    """The device's own time for one launch. A large fill before it evicts the cache, and hides the host's latency."""
+def adapter(name):
+    """The device's description, or None. It opens nothing."""
+    return next((each.adapter for each in survey([target_of(name)]).devices if each.name == name), None)
 
-    def __init__(self):
-        self.filled = {}
 
-    def milliseconds(self, peer, launch):
-        device = peer.device
-        if launch == peer.backward:
-            peer.seed()
-        if device.target != "cpu":
-            if device not in self.filled:
-                self.filled[device] = kcc.zeros(EVICTED_BYTES, np.uint8, device=device)
-            for _ in range(2):
-                self.filled[device].fill(0)
-        return 1e3 * peer.seconds(launch)
+def target_of(name):
+    return name.partition(":")[0]
+
+
+def present(name):
+    return (found := adapter(name)) is not None and found.kind != "software"
+
+
+@cache
+def filler(device):
+    return kcc.zeros(EVICTED_BYTES // 4, np.float32, device=device)
+
+
+def evict(device):
+    """A large fill before a launch evicts a GPU's cache, and hides the host's latency."""
+    if device.adapter.kind not in ("cpu", "software"):
+        filler(device).fill(0)
+
+
+def milliseconds(peer, launch):
+    """The device's own time for one launch."""
+    if launch == peer.backward:
+        peer.seed()
+    for _ in range(2):
+        evict(peer.device)
+    return 1e3 * peer.seconds(launch)
 
 
 def results(peer):
@@ -54,11 +72,17 @@ def results(peer):
     return outputs, {key: peer.download(peer.grads[key]) for key in peer.work.wrt}
 
 
-def distance(found, expected):
-    def relative(key):
-        return np.linalg.norm((found[key] - expected[key]).ravel()) / np.linalg.norm(expected[key].ravel())
+def relative_distance(found, expected):
+    """It works in pieces that stay in the cache, since the arrays may hold hundreds of megabytes."""
+    found, expected, squares = found.ravel(), expected.ravel(), np.zeros(2)
+    for start in range(0, len(expected), PIECE):
+        piece = expected[start : start + PIECE].astype(float, copy=False)
+        squares += [np.einsum("i,i", each, each) for each in (found[start : start + PIECE] - piece, piece)]
+    return np.sqrt(squares[0] / squares[1])
 
-    return float(np.max([relative(key) for key in expected]))
+
+def distance(found, expected):
+    return float(np.max([relative_distance(found[key], expected[key]) for key in expected]))
 
 
 def plain_reference(module, name, work):
@@ -74,26 +98,26 @@ def plain_reference(module, name, work):
     return {key: wide[key] for key in work.outputs}, {key: grads[key] for key in work.wrt}
 
 
-def measure(peers, names, small, report):
-    """For each workload and peer, the forward and adjoint timings. The yardstick is the reference where it can be."""
-    clock, table, plain = Clock(), {}, None
-    for name in names:
-        work, reference = inputs.make(name, small), None
-        if "yardstick" not in peers or not peers["yardstick"].has(name):
-            plain = plain or Kcc(next(iter(peers.values())).device, optimise=False, widen=True).kernels
-            reference = plain_reference(plain, name, work)
-        for label, peer in peers.items():
-            if not peer.has(name):
-                continue
-            peer.prepare(name, work)
-            found = results(peer)
-            reference = reference or found
-            table[name, label] = [
-                Timing(
-                    statistics.median(clock.milliseconds(peer, launch) for _ in range(RUNS)), distance(result, expected)
-                )
-                for launch, result, expected in zip((peer.forward, peer.backward), found, reference, strict=False)
-            ]
-            report(name, label, *table[name, label])
-            peer.release()
+@cache
+def plain_kernels(device, packages):
+    return Kcc(device, packages, optimise=False, widen=True).kernels
+
+
+def measure(peers, name, small, report, references=()):
+    """For each peer, the forward and adjoint timings. The yardstick is the reference where it can be."""
+    table, work, reference = {}, inputs.make(name, small), None
+    if "yardstick" not in peers or not peers["yardstick"].has(name):
+        reference = plain_reference(plain_kernels(next(iter(peers.values())).device, references), name, work)
+    for label, peer in peers.items():
+        if not peer.has(name):
+            continue
+        peer.prepare(name, work)
+        found = results(peer)
+        reference = reference or found
+        table[name, label] = [
+            Timing(statistics.median(milliseconds(peer, launch) for _ in range(RUNS)), distance(result, expected))
+            for launch, result, expected in zip((peer.forward, peer.backward), found, reference, strict=False)
+        ]
+        report(name, label, peer, table[name, label])
+        peer.release()
     return table
