@@ -5,7 +5,7 @@ Each argument is drawn from the seed and its own name, so it keeps its values wh
 
 import json
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import ml_dtypes  # noqa: F401 (it gives NumPy `bfloat16`)
 import numpy as np
@@ -21,9 +21,12 @@ class Case:
     seed: int
     sizes: dict
     source: str
+    sweep: list = field(default_factory=list)
+    """Other sizes. If there are any, devices run at those, and are compared with -O0."""
 
     def __str__(self):
-        return f"//! {json.dumps({'seed': self.seed, 'sizes': self.sizes})}\n{self.source}"
+        header = {"seed": self.seed, "sizes": self.sizes} | ({"sweep": self.sweep} if self.sweep else {})
+        return f"//! {json.dumps(header)}\n{self.source}"
 
     @staticmethod
     def read(path):
@@ -55,10 +58,16 @@ class Case:
     def _numbers(self, name, random, type, shape):
         if type.is_float:
             return random.uniform(-1.2, 1.2, shape)
-        sizes = self.sizes
+        sizes, use = self.sizes, name.partition("_")[0]
+        if use in ("kind", "link"):
+            return random.integers(max(sizes["q" if use == "kind" else "n"], 1), size=shape)
+        if use == "start":
+            return np.sort(random.integers(sizes["m"] + 1, size=shape))
+        if name in sizes:
+            return sizes[name]
         spans = {"at": (-sizes["m"], sizes["m"] - 1), "count": (0, 4), "lengths": (sizes["many"] // 2, sizes["many"])}
-        if name in sizes or name in spans:
-            return random.integers(*spans.get(name) or (sizes[name],) * 2, shape, endpoint=True)
+        if name in spans:
+            return random.integers(*spans[name], shape, endpoint=True)
         dtype = numpy_dtype(type)
         edges = np.array([type.lowest, type.highest, *map(type.coerce, (0, 1, -1, 2, type.bits))], dtype)
         anything = random.integers(type.lowest, type.highest, shape, dtype, endpoint=True)

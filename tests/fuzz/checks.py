@@ -7,6 +7,7 @@ import numpy as np
 
 from fuzz.devices import can_run, check_on_device
 from fuzz.subject import FAULT, NOISY_RUNS, Failure, Subject, checking
+from fuzz.sweeps import check_sweep
 from ir.reprinted import Reprinted
 from kcc.gradcheck.differences import judge
 from kcc.gradcheck.launch import member
@@ -16,7 +17,7 @@ from kcc.ir.text import format_program, parse_program
 
 @dataclass(frozen=True)
 class Plan:
-    """The dearer checks to make. The verifier, the dot-product identity and differences are always made."""
+    """The dearer checks to make. The verifier, the identity and differences are made unless the case has a sweep."""
 
     optimise: bool = True
     """The forward program is then compared with -O0's, and with `plain` the derivatives are too."""
@@ -26,21 +27,28 @@ class Plan:
     devices: tuple[str, ...] = ()
     large: bool = False
     """Generate the case with a grid of thousands of points, where the work allows."""
+    scheduled: bool = False
+    """Generate it in one of the shapes of scheduled.py."""
 
 
 def check(cases_and_plans):
     """Checks several cases. Returns a count of the outcomes, and each failed case's first `Failure` by its seed."""
     tally, failures, subjects = Counter(), {}, {}
     for case, plan in cases_and_plans:
+        devices = [name for name in plan.devices if can_run(case, name)]
         try:
+            if case.sweep:
+                check_sweep(case, devices, tally)
+                devices = []
+                if not plan.plain or "f16" in case.source:  # the interpreter's tolerance is too tight for half sums
+                    continue
             with checking("interpreter"), np.errstate(all="ignore"):
                 subject = _check_in_interpreter(case, plan, tally)
         except Failure as failure:
             failures[case.seed] = failure
             continue
-        for name in plan.devices:
-            if can_run(subject, name):
-                subjects.setdefault(name, []).append(subject)
+        for name in devices:
+            subjects.setdefault(name, []).append(subject)
     for name, batch in subjects.items():
         for subject, failure in check_on_device(batch, name):
             failures.setdefault(subject.case.seed, failure)

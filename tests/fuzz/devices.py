@@ -34,9 +34,9 @@ def check_on_device(subjects, name):
             yield subject, failure
 
 
-def can_run(subject, name):
+def can_run(case, name):
     """Metal has neither `f64` nor 64-bit atomics."""
-    return not (name == "metal" and re.search(r"\bf64\b|atomic_\w+\(\w+64|out_.64", subject.case.source))
+    return not (name == "metal" and re.search(r"\bf64\b|atomic_\w+\(\w+64|out_.64", case.source))
 
 
 def _package(subjects, device):

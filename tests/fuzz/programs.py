@@ -2,9 +2,11 @@
 
 from fuzz.generator import Generator
 from fuzz.regular import Regular
+from fuzz.scheduled import Scheduled
 from fuzz.striding import Striding
 
 
-def generate(seed, large=False):
+def generate(seed, large=False, scheduled=False):
     """A seed's program. `large` changes only the sizes of its arguments."""
-    return {3: Regular, 10: Regular, 5: Striding}.get(seed % 14, Generator)(seed, large)
+    kind = Scheduled if scheduled else {3: Regular, 10: Regular, 5: Striding}.get(seed % 14, Generator)
+    return kind(seed, large)

@@ -5,16 +5,23 @@
 Every program is verified, its adjoint is checked against its tangent, and its tangent against differences. The dearer
 checks are made on a share of the programs; `--share 1` makes them all.
 
+    python tests/fuzz/run.py --scheduled --seeds 0..1000 --devices cuda,vulkan
+
+These programs have the shapes that a schedule rewrites. Each runs on every device at six sizes, and is compared with
+-O0 on `cpu`. The interpreter's checks are made on a share of them.
+
 Each reduced failure is written to `--out`. Once its fault is mended, move it to `tests/fuzz/found/`, where a test
 replays it.
 """
 
+import math
 import os
 import re
 import sys
 import time
 from collections import Counter, deque
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -42,14 +49,25 @@ def plan_for(seed, devices, optimised, share):
     return Plan(optimise, plain, second, printing, devices, large=bool(devices) and random.random() < 0.5)
 
 
+def scheduled_plan_for(seed, devices, share):
+    plain = Random(f"plan {seed}").random() < share
+    return Plan(plain=plain, second=False, printing=False, devices=devices, large=True, scheduled=True)
+
+
+def program(seed, plan):
+    return generate(seed, plan.large, plan.scheduled)
+
+
 def check_seeds(plans):
-    tally, failures = check([(generate(seed, plan.large).case(), plan) for seed, plan in plans])
+    tally, failures = check([(program(seed, plan).case(), plan) for seed, plan in plans])
+    for name in {name for _, plan in plans for name in plan.devices if failures}:
+        kcc.get_device(name).synchronize()  # if a fault has left the device unusable, this ends the worker
     return tally, {seed: (failure.check, failure.detail) for seed, failure in failures.items()}
 
 
 def reduced(seed, plan, name):
     """The smallest case found that fails the same check, and what the check says of it."""
-    generator, deadline, details = generate(seed, plan.large), time.monotonic() + SECONDS_TO_REDUCE, []
+    generator, deadline, details = program(seed, plan), time.monotonic() + SECONDS_TO_REDUCE, []
 
     def still_fails():
         failure = time.monotonic() < deadline and check([(generator.case(), plan)])[1].get(seed)
@@ -66,8 +84,12 @@ def reduced(seed, plan, name):
     ):
         before, plan = plan, replace(plan, **fewer)
         plan = plan if plan == before or still_fails() else before
+    sweep = generator.case().sweep
+    for generator.sweep in [*([sizes] for sizes in sweep), sweep] if sweep else ():
+        if still_fails():
+            break
     for _ in range(2):
-        for name_of_size, before in generator.sizes.items():
+        for name_of_size, before in () if sweep else generator.sizes.items():
             for size in (1, 2, 3, 17, 257, 1031, before):
                 generator.sizes[name_of_size] = min(size, before)
                 if size >= before or still_fails():
@@ -95,6 +117,7 @@ def save(folder, case, name, detail):
 @click.command(help=__doc__)
 @click.option("--seeds", default="0..200", show_default=True, help="A..B, with B left out; or one seed.")
 @click.option("--devices", default="cpu", show_default=True, help="Names with commas between them; empty for none.")
+@click.option("--scheduled", is_flag=True, help="Make programs in the shapes that a schedule rewrites.")
 @click.option("--optimised", default=0.2, show_default=True, help="The share of programs that are optimised.")
 @click.option(
     "--share",
@@ -103,10 +126,11 @@ def save(folder, case, name, detail):
     help="The share that get each dearer check: derivatives against -O0, second order, printing, devices.",
 )
 @click.option("--jobs", default=os.cpu_count(), show_default=True, help="How many processes.")
+@click.option("--seconds", default=math.inf, help="Stop after about this long, and report what was done.")
 @click.option("--reduce", "most", default=2, show_default=True, help="How many failures of each kind to reduce.")
 @click.option("--out", default="build/fuzz", show_default=True, type=Path, help="The folder for failures.")
 @click.option("--replay", type=click.Path(exists=True, path_type=Path), help="Make every check on this saved case.")
-def main(seeds, devices, optimised, share, jobs, most, out, replay):
+def main(seeds, devices, scheduled, optimised, share, jobs, seconds, most, out, replay):
     devices = tuple(filter(None, devices.split(",")))
     if not (span := re.fullmatch(r"(\d+)(?:\.\.(\d+))?", seeds)):
         raise click.BadParameter("write A..B, or one seed", param_hint="--seeds")
@@ -114,19 +138,17 @@ def main(seeds, devices, optimised, share, jobs, most, out, replay):
     if missing:
         raise click.BadParameter(missing[0], param_hint="--devices")
     seeds = range(int(span[1]), int(span[2] or int(span[1]) + 1))
-    plans = [(seed, plan_for(seed, devices, optimised, share)) for seed in seeds]
-    tasks = deque((check_seeds, plans[at : at + BATCH]) for at in range(0, len(plans), BATCH))
+    planner = scheduled_plan_for if scheduled else partial(plan_for, optimised=optimised)
+    plans, step = [(seed, planner(seed, devices, share=share)) for seed in seeds], 1 if scheduled else BATCH
+    tasks = deque((check_seeds, plans[at : at + step]) for at in range(0, len(plans), step))
     if replay:
         ((_, result),) = in_workers(deque([(check, [(Case.read(replay), Plan(devices=devices))])]), devices, 1)
         found = [f"{failure.check}\n{failure.detail}" for failure in result[1].values()] if result else ["it crashed"]
         sys.exit(found[0] if found else click.echo("it passes"))
     tally, failed, done = Counter(), {}, 0
-    for (function, *arguments), result in in_workers(tasks, devices, jobs):
+    for (function, *arguments), result in in_workers(tasks, devices, jobs, seconds):
         if function is reduced:
-            case, detail = result or (
-                generate(arguments[0], arguments[1].large).case(),
-                "it crashed while it was being reduced",
-            )
+            case, detail = result or (program(*arguments[:2]).case(), "it crashed while it was being reduced")
             save(out, case, arguments[2], detail)
             continue
         (batch,) = arguments
@@ -141,7 +163,7 @@ def main(seeds, devices, optimised, share, jobs, most, out, replay):
             if result and len(failed[name]) <= most:
                 tasks.append((reduced, seed, dict(batch)[seed], name))
             elif len(failed[name]) <= max(most, 1):
-                save(out, generate(seed, dict(batch)[seed].large).case(), name, detail)
+                save(out, program(seed, dict(batch)[seed]).case(), name, detail)
         click.echo(f"\r{done}/{len(plans)} programs, {sum(map(len, failed.values()))} failed", nl=False, err=True)
     click.echo(err=True)
     for name, count in sorted(tally.items()):

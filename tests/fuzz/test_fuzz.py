@@ -11,7 +11,9 @@ from fuzz.cases import Case
 from fuzz.checks import Plan, check
 from fuzz.programs import generate
 from fuzz.run import plan_for, reduced
+from fuzz.scheduled import SHAPES
 from fuzz.subject import Failure, Subject
+from kcc import pipeline
 from kcc.ir.ops import OPS
 
 FOUND = sorted((Path(__file__).parent / "found").glob("*.k"))
@@ -35,6 +37,32 @@ def test_random_programs_on_a_device(device):
     cases = [case for seed in range(100, 200) if "f64" not in (case := generate(seed).case()).source]
     tally = assert_passes([(case, plan) for case in cases[:2]])
     assert tally[f"{device.name}: agrees"] >= 4
+
+
+def test_scheduled_shapes_on_a_device(device):
+    """Each device takes other seeds. The Metal double is slow to build for, so it takes a few."""
+    first = len(SHAPES) * ["cpu", "vulkan", "cuda", "metal"].index(device.target)
+    seeds = range(first, first + len(SHAPES), 4 if device.target == "metal" else 1)
+    plan = replace(CHEAP, devices=(device.name,))
+    tally = assert_passes([(generate(seed, scheduled=True).case(), plan) for seed in seeds])
+    assert tally[f"{device.name}: agrees with -O0"] >= 2 * len(seeds)
+
+
+@pytest.mark.parametrize("real", ["f32", "f64", "f16"])
+def test_a_sweep_finds_one_lost_term(monkeypatch, real):
+    source = f"kernel k(x: {real}[n], total: mut {real}[]) for i in 0..n {{ total[] += x[i] + 0.25; }}"
+    translate = pipeline.translate
+
+    def losing(text, options):
+        return translate(
+            replace(text, text=source.replace("0..n", "0..min(n, 256)")) if options.optimise else text, options
+        )
+
+    monkeypatch.setattr(pipeline, "translate", losing)
+    case = Case(0, {"n": 1}, source, [{"n": 256}, {"n": 257}])
+    tally, failures = check([(case, replace(CHEAP, devices=("cpu",)))])
+    assert tally == {"cpu: agrees with -O0": 1}
+    assert "'n': 257" in failures[0].detail
 
 
 @pytest.mark.parametrize("path", FOUND, ids=lambda path: path.stem)

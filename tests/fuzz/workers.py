@@ -1,6 +1,7 @@
 """Runs tasks in processes of their own, since wrong code can crash or hang whatever runs it."""
 
 import gc
+import math
 import multiprocessing
 import sys
 import time
@@ -21,10 +22,11 @@ def _serve(connection, devices):
             connection.send(task[0](*task[1:]))
 
 
-def in_workers(tasks, devices, jobs):
+def in_workers(tasks, devices, jobs, seconds=math.inf):
     """Gives each task with its result, or with None if it crashed or hung. The caller may add tasks as it goes."""
     context, idle, busy = multiprocessing.get_context("spawn"), [], {}
-    while tasks or busy:
+    end = time.monotonic() + seconds
+    while (tasks or busy) and time.monotonic() < end:
         while tasks and len(busy) < jobs:
             if not idle:
                 ours, theirs = context.Pipe()
