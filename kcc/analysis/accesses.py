@@ -56,6 +56,10 @@ class Access:
     def moves_with(self, counter: Hashable) -> bool:
         return any(counter in slopes for slopes in self.slopes)
 
+    def tells(self, counter: Hashable) -> bool:
+        """Whether each value of the counter has cells of its own."""
+        return any(abs(slopes.get(counter, 0)) >= 1 for slopes in self.slopes)
+
     def stride(self, counter: Hashable) -> float:
         """How many cells the address moves when the counter moves by one."""
         total, step = 0.0, 1.0
@@ -129,7 +133,7 @@ class Accesses:
 
     def _visit_branch(self, op: Op, around: _Path, frequency: float) -> None:
         condition = self.slopes(op.args[0])
-        shares = (_RARE, 1) if _is_nan_test(op.args[0]) else (0.5, 0.5) if condition else (1, 1)
+        shares = (_RARE, 1) if _is_rare(op.args[0]) else (0.5, 0.5) if condition else (1, 1)
         for arm, share in zip(op.blocks, shares, strict=True):
             self._visit(arm, (*around, (op, arm is op.blocks[0])), frequency * share)
         for result, *yielded in zip(op.results, *(arm.yields for arm in op.blocks), strict=True):
@@ -178,9 +182,15 @@ def trips(loop: LoopOp) -> int:
     return GUESSED_TRIPS
 
 
-def _is_nan_test(condition: Value) -> bool:
+def _is_rare(condition: Value) -> bool:
+    """A test for NaN, or for the one point or thread with some index."""
     op = condition.op
-    return bool(op and (op.code == "isnan" or (op.code == "or" and _is_nan_test(op.args[1]))))
+    if op and op.code == "eq":
+        kinds = sorted(
+            arg.kind if isinstance(arg, Input) else "launch" for arg in op.args if isinstance(arg, Const | Input)
+        )
+        return kinds in (["grid", "launch"], ["launch", "thread"])
+    return bool(op and (op.code == "isnan" or (op.code == "or" and all(map(_is_rare, op.args)))))
 
 
 def _size(factor: Value) -> float:

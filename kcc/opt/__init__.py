@@ -18,6 +18,7 @@ from kcc.opt.inline import inline
 from kcc.opt.invariants import hoist_invariants
 from kcc.opt.memory import promotable
 from kcc.opt.optimism import hope_for_the_best
+from kcc.opt.parts import split_long_sums
 from kcc.opt.promotion import promote_cells
 from kcc.opt.simplify import Simplifier, refuse_rolled_loops, simplify
 from kcc.opt.stores import sink_constant_stores
@@ -42,7 +43,7 @@ def finish(program: Program, optimise: bool) -> Program:
         return prune_program(program.map_kernels(lambda kernel: inline(kernel, differentiable=False)))
     program = prune_program(program).map_kernels(lambda kernel: merge_branches(_settle(kernel, differentiable=False)))
     program = widen_half_sums(prune_program(program)).split_kernels(_gather).map_kernels(order_axes)
-    program = program.split_kernels(split_transposes).map_kernels(_thin_atomics)
+    program = program.split_kernels(split_transposes).map_kernels(split_long_sums).map_kernels(_thin_atomics)
     return prune_program(program.map_kernels(_order_ops))
 
 

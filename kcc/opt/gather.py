@@ -17,11 +17,11 @@ from functools import reduce
 
 from kcc.analysis.accesses import Accesses
 from kcc.analysis.counters import Affine, Counter
+from kcc.analysis.effects import block_effects
 from kcc.analysis.scatters import Family, Owner, Scatter, find_scatters
-from kcc.ir import expr
 from kcc.ir.builder import TRUE, Builder, Var
 from kcc.ir.expr import Expr
-from kcc.ir.idioms import all_of
+from kcc.ir.idioms import all_of, range_tests
 from kcc.ir.nodes import (
     Axis,
     Buffer,
@@ -43,8 +43,6 @@ from kcc.opt.slices import Slices
 _COST_OF_AN_ATOMIC, _COST_OF_A_CONTENDED_ONE = 16, 100
 """How much recomputation one is worth, in instructions."""
 _MAX_SHIFTS, _MAX_STASHED = 128, 16
-_ENOUGH_THREADS, _SHORTEST_PART = 1 << 18, 512
-"""When there are few cells, a long sum is cut into parts, each of which ends in one atomic add."""
 
 Cell = tuple[Buffer, tuple[Value | int, ...]]
 """A gathered cell: each index is a fixed value, or the number of the owner that gives it."""
@@ -89,7 +87,9 @@ def _pays(kernel: Kernel, accesses: Accesses, family: Family, slices: Slices) ->
             return False
     adds = sum(map(len, slices.scatters.values()))
     if all(counter.value not in accesses.grid for counter in family.summed):
-        return len(slices.stashed) <= _MAX_STASHED and slices.cost <= adds * _COST_OF_AN_ATOMIC
+        # A stash costs about as much as a few atomics that do not collide.
+        pays_stash = len(slices.stashed) <= (_MAX_STASHED if slices.depth or block_effects(kernel.body).has_loop else 0)
+        return pays_stash and slices.cost <= adds * _COST_OF_AN_ATOMIC
     streams = slices.depth in slices.stashed.values()
     streams |= any(op.code == "load" and spans(op, family.counters) for op in slices.ops())
     return len(slices.stashed) <= _MAX_STASHED and slices.cost <= adds * _COST_OF_A_CONTENDED_ONE and not streams
@@ -140,13 +140,6 @@ class _Gather(Rewriter):
         super().__init__(Builder(simplify=True))
         self._kernel, self._family, self._slices, self._stashes = kernel, family, slices, stashes
         self._axes = [self._axis(place, owner) for place, owner in enumerate(family.owners)]
-        self._parts: Expr = 1
-        if any(isinstance(counter.value, Input) for counter in family.summed):
-            lengths = [counter.length for counter in family.summed]
-            most = expr.combine("min", lengths[0], expr.combine("/", expr.product(lengths), _SHORTEST_PART))
-            needed = expr.combine("/", _ENOUGH_THREADS, expr.product(axis.length for axis in self._axes))
-            self._parts = expr.combine("max", expr.combine("min", most, needed), 1)
-        self._first_axis = int(self._parts != 1)
         self._fixed: dict[Value, Value] = {}
         self._sums: dict[Cell, Var] = {}
         self._adds: dict[Op, Cell] = {}
@@ -167,7 +160,7 @@ class _Gather(Rewriter):
     def kernel(self) -> Kernel:
         b = self.b
         b.position = self._kernel.position
-        place = [input_value(self._kernel.index, "grid", self._first_axis + axis) for axis in range(len(self._axes))]
+        place = [input_value(self._kernel.index, "grid", axis) for axis in range(len(self._axes))]
         scatters = [scatter for each in self._slices.scatters.values() for scatter in each]
         self._adds = {scatter.op: _cell(scatter) for scatter in scatters}
         wanted = {scatter.op.buffer: next(filter(None, map(_wanted, scatter.around)), TRUE) for scatter in scatters}
@@ -178,16 +171,15 @@ class _Gather(Rewriter):
             self._collect_all(place)
             b.position = scatters[0].op.position
             for (buffer, indices), total in self._sums.items():
+                cell = [place[index] if isinstance(index, int) else index for index in indices]
                 # A cell that nothing reached may lie outside the array.
-                with b.when(wanted[buffer] if buffer.guarded else b.and_(wanted[buffer], b.ne(total.get(), 0))):
-                    b.atomic(
-                        "atomic_add",
-                        buffer,
-                        [place[index] if isinstance(index, int) else index for index in indices],
-                        total.get(),
-                    )
-        grid = (*[Axis("part", 0, self._parts)][: self._first_axis], *self._axes)
-        return replace(self._kernel, grid=grid, body=b.finish())
+                tests = [
+                    range_tests(b, x, self._launch(extent), False) for x, extent in zip(cell, buffer.shape, strict=True)
+                ]
+                with b.when(all_of(b, [wanted[buffer], *(x for pair in tests for x in pair if not buffer.guarded)])):
+                    b.atomic("atomic_add", buffer, cell, total.get())
+        sums_points = any(isinstance(counter.value, Input) for counter in self._family.summed)
+        return replace(self._kernel, grid=tuple(self._axes), body=b.finish(), reorder=sums_points)
 
     def _collect_all(self, place: Values) -> None:
         """Every cell tries every tap, which keeps the threads together, unless most taps would then find no sender."""
@@ -219,7 +211,7 @@ class _Gather(Rewriter):
         with ExitStack() as inside:
             inside.enter_context(b.when(all_of(b, [self._send(x, rest) for x, rest in rests.items() if not x.taps])))
             for counter in self._family.summed:
-                start, stop = self._span(counter)
+                start, stop = self._launch(counter.start), self._launch(counter.stop)
                 if narrows and (owner := tapped.get(counter)):
                     start, stop = self._with_senders(owner, rests[owner], start, stop)
                 self._fixed[counter.value] = inside.enter_context(b.counted(start, stop, 1, counter.value.name)).index
@@ -236,16 +228,6 @@ class _Gather(Rewriter):
         ends = (self._launch(owner.counter.start), b.sub(self._launch(owner.counter.stop), 1))
         first, last = (b.mul(b.sub(rest, b.mul(end, owner.sign)), sign) for end in ends)
         return b.op("max", start, b.op("min", first, last)), b.op("min", stop, b.add(b.op("max", first, last), 1))
-
-    def _span(self, counter: Counter) -> tuple[Value, Value]:
-        b, start, stop = self.b, self._launch(counter.start), self._launch(counter.stop)
-        if counter is not self._family.summed[0] or not self._first_axis:
-            return start, stop
-        length = counter.length
-        size = self._launch(expr.combine("+", expr.combine("/", expr.combine("-", length, 1), self._parts), 1))
-        skipped = b.op("min", b.mul(input_value(self._kernel.index, "grid", 0), size), self._launch(length))
-        first = b.op("max", b.add(start, skipped), start)
-        return first, b.op("min", b.add(first, b.op("min", size, b.sub(stop, first))), stop)
 
     def visit(self, op: Op) -> None:
         stashed = {result: self.values.get(result, result) for result in op.results if result in self._slices.stashed}

@@ -59,4 +59,5 @@ class Slices:
 
     @property
     def cost(self) -> int:
-        return cost(Block((), tuple(self.ops()), ()))
+        """Less the work on indices, which the adds need too."""
+        return cost(Block((), tuple(op for op in self.ops() if op.code == "load" or op.args[-1].type.is_float), ()))

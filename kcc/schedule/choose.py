@@ -141,12 +141,14 @@ class _Chooser:
         if not self._accesses.grid:
             return False
         by_point = by_loop = 0.0
+        sector, lane = self._target.sector_bytes, self._accesses.grid[-1]
         for access in self._accesses.in_memory:
             loop = next((loop for loop in access.loops if loop in spread), None)
-            by_point += access.frequency * access.sectors(self._accesses.grid[-1], self._target.sector_bytes)
+            least = access.buffer.element.size / sector
+            by_point += access.frequency * max(access.sectors(lane, sector), least)
             # The teams of a subgroup share what does not move with the point, and all the members repeat the rest.
-            own = access.sectors(counter_of(loop), self._target.sector_bytes) if loop else 1
-            by_loop += access.frequency * own / (1 if access.moves_with(self._accesses.grid[-1]) else 4)
+            own = access.sectors(counter_of(loop), sector) if loop else 1
+            by_loop += access.frequency * max(own / (1 if access.moves_with(lane) else 4), least)
         chains = [each.chain for loop, each in spread.items() if each.chain and self._is_list(loop)]
         return by_loop <= 0.7 * by_point and not chains
 

@@ -7,11 +7,12 @@ if the launch fixes its cell. Otherwise the lanes that share a cell combine thei
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from kcc.analysis.accesses import Access, Accesses
-from kcc.analysis.reductions import combiner, reduced_buffers
+from kcc.analysis.reductions import reduced_buffers
+from kcc.ir.fold import made_by
 from kcc.ir.nodes import Buffer, Const, Input, Kernel, Op, Value, input_value
 from kcc.ir.ops import OPS
 from kcc.opt.unroll import cost
@@ -46,12 +47,12 @@ def choose_rungs(
     kernel: Kernel, tile: Tile, accesses: Accesses, uniformity: Uniformity, allowed: Allowed
 ) -> dict[Op, Rung]:
     ladder, rungs = _Ladder(kernel, tile, accesses, uniformity, allowed), {}
-    registers: set[Hashable] = set()
-    for access in reducible(kernel, accesses):
+    adds = reducible(kernel, accesses)
+    others = [each.op for each in adds if each.op.code in ("atomic_add", "atomic_min", "atomic_max")]
+    registers = {(op.buffer, op.indices) for op in others if all(map(_is_fixed, op.indices))}
+    registers = registers if len(registers) <= _MOST_REGISTERS else set()
+    for access in adds:
         op = access.op
-        is_fixed = combiner(op) in ("add", "min", "max") and all(_is_fixed(index) for index in op.indices)
-        if is_fixed and op.code != "accumulate" and len(registers) < _MOST_REGISTERS:
-            registers.add((op.buffer, op.indices))
         if op.code == "accumulate" or (op.buffer, op.indices) in registers:
             rungs[op] = Rung("apart", "register")
         elif rung := ladder.rung(access):
@@ -78,21 +79,20 @@ class _Ladder:
         self._has_subgroups = tile.group_size % MOST_SUBGROUP == 0
         self._across = uniformity.points if uniformity.packs_teams else uniformity.threads
         members = [input_value(kernel.index, "thread", axis) for axis in range(len(kernel.threads))]
-        self._counters = [*accesses.grid, *members]
-        self._lane = self._counters[len(accesses.grid) - 1 if tile.teams_interleave else -1] if self._counters else None
+        self._lane = [None, *accesses.grid, *([] if tile.teams_interleave else members)][-1]
 
     def rung(self, access: Access) -> Rung | None:
         if self._lane is None:
             return None
         lanes, op = self._lanes(access), access.op
-        has_table = self._may_fit(access.buffer) and any(not access.stride(each) >= 1 for each in self._counters)
+        has_table = self._may_fit(access.buffer) and not all(map(access.tells, self._accesses.grid))
         joins_copies = self._tile.copies > 1 and not any(map(self._uniformity.copies.varies, op.indices))
         return (
             Rung(lanes, "table" if has_table else "memory") if lanes != "apart" or has_table or joins_copies else None
         )
 
     def _lanes(self, access: Access) -> Lanes:
-        if not self._has_subgroups:
+        if not self._has_subgroups or (access.is_rare and self._is_one_lane(access)):
             return "apart"
         if not any(map(self._across.varies, access.op.indices)):
             return "uniform"
@@ -100,6 +100,14 @@ class _Ladder:
         # Keeping a heavy loop's threads together would cost more than its scatter does.
         is_light = all(not self._uniformity.diverges(loop) or cost(loop.body) <= _LIGHT_LOOP for loop in access.loops)
         return "runs" if self._allowed.runs and is_light and (math.isnan(stride) or stride < 1) else "apart"
+
+    def _is_one_lane(self, access: Access) -> bool:
+        tests = (
+            made_by(op.args[0], "eq")
+            for op, holds in zip(access.around, access.holds, strict=True)
+            if holds and op.args
+        )
+        return not self._uniformity.packs_teams and any(self._lane in pair for pair in tests)
 
     def _may_fit(self, buffer: Buffer) -> bool:
         least = constant_cells(buffer) or math.prod(extent for extent in buffer.shape if isinstance(extent, int))

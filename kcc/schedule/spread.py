@@ -214,10 +214,11 @@ class _Spreader(Rewriter):
 
     def _in_turn(self, op: LoopOp, start: Value, stop: Value, state: Sequence[Var]) -> None:
         b = self.b
-        first = b.add(b.convert(self._member, start.type), start)
         is_safe = isinstance(start, Const) and start.value < start.type.highest - self._size
+        skipped = b.convert(self._member, start.type if is_safe else start.type.unsigned)
         if not is_safe:  # the first turn's index might wrap
-            first = b.select(b.lt(b.convert(self._member, start.type.unsigned), self._length(start, stop)), first, stop)
+            skipped = b.op("min", skipped, self._length(start, stop))
+        first = b.add(b.convert(skipped, start.type), start)
         with b.counted(first, stop, self._size, op.body.params[0].name) as turn:
             index = turn.index if is_safe else b.op("assume", turn.index, start, stop)
             assign(state, self.block(op.body, [index, *read(state)])[1:])

@@ -1,0 +1,101 @@
+"""Cuts long sums into parts, along a new first axis of the grid, so that a short grid still fills a device.
+
+    for i in 0..n { y[i] += sum of f(j) for j in 0..m; }
+    for part in 0..parts, i in 0..n { y[i] += sum of f(j) for j in this part of 0..m; }
+
+The launch works out the number of parts, which is 1 if the grid is long enough. It is for a kernel that may reorder its
+sums, and does nothing with them but add them to memory.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kcc.analysis.counters import Counter, loop_counter
+from kcc.analysis.effects import block_effects
+from kcc.analysis.reductions import reduced_buffers, reduction
+from kcc.ir import expr
+from kcc.ir.builder import Builder
+from kcc.ir.expr import Expr
+from kcc.ir.nodes import Axis, Block, Const, Kernel, LoopOp, MemoryOp, Value, input_value, launch_value
+from kcc.ir.rewrite import Rewriter, Values
+
+_ENOUGH_THREADS, _SHORTEST_PART = 1 << 18, 512
+
+
+def split_long_sums(kernel: Kernel) -> Kernel:
+    loops = {loop: loop_counter(loop, kernel) for loop in _outermost(kernel.body)}
+    counters = {loop: counter for loop, counter in loops.items() if counter}
+    if not kernel.reorder or kernel.threads or not loops or len(counters) < len(loops) or not _only_adds_sums(kernel):
+        return kernel
+    loop, counter = next(iter(counters.items()))
+    most = expr.combine("min", counter.length, expr.combine("/", _iterations(loop, kernel), _SHORTEST_PART))
+    parts = expr.combine("max", expr.combine("min", most, expr.combine("/", _ENOUGH_THREADS, kernel.points)), 1)
+    if parts == 1 or most in (0, 1):
+        return kernel
+    return replace(_Cutting(kernel, counters, parts).run(kernel), grid=(Axis("part", 0, parts), *kernel.grid))
+
+
+def _outermost(block: Block) -> Iterator[LoopOp]:
+    for op in block.ops:
+        yield from [op] if isinstance(op, LoopOp) else (loop for arm in op.blocks for loop in _outermost(arm))
+
+
+def _iterations(loop: LoopOp, kernel: Kernel) -> Expr:
+    """Of a loop and the first one inside it, and so on, as far as the launch knows them."""
+    counter, inner = loop_counter(loop, kernel), next(_outermost(loop.body), None)
+    return expr.combine("*", counter.length if counter else 1, _iterations(inner, kernel) if inner else 1)
+
+
+def _only_adds_sums(kernel: Kernel) -> bool:
+    """Whether all that the kernel writes is the sums of its outermost loops, which start from zero."""
+    reduced, sums = reduced_buffers(kernel.body), set[Value]()
+
+    def is_sum(value: Value) -> bool:
+        return value in sums or (isinstance(value, Const) and value.value == 0)
+
+    def follow(block: Block) -> bool:
+        for op in block.ops:
+            if isinstance(op, LoopOp):
+                adds_up = all(is_sum(x) and reduction(op, place) == "add" for place, x in enumerate(op.initial))
+                if not adds_up or not sums.isdisjoint((*op.args[:2], *op.body.uses())):
+                    return False
+                sums.update(op.results)
+            elif op.code == "if":
+                if op.args[0] in sums or not all(map(follow, op.blocks)):
+                    return False
+                for result, *yielded in zip(op.results, *(arm.yields for arm in op.blocks), strict=True):
+                    if not sums.isdisjoint(yielded) and not all(map(is_sum, yielded)):
+                        return False
+                    sums.update(() if sums.isdisjoint(yielded) else [result])
+            elif isinstance(op, MemoryOp) and op.code == "atomic_add":
+                if not is_sum(op.operands[0]) or not sums.isdisjoint(op.indices):
+                    return False
+            elif not sums.isdisjoint(op.args):
+                return False
+        return True
+
+    only_adds = all(reduced.get(buffer) == "add" for buffer in block_effects(kernel.body).writes)
+    return only_adds and all(op.code != "print" for op in kernel.body.walk()) and follow(kernel.body)
+
+
+class _Cutting(Rewriter):
+    def __init__(self, kernel: Kernel, counters: dict[LoopOp, Counter], parts: Expr) -> None:
+        super().__init__(Builder(simplify=True))
+        self._counters, self._parts, self._index = counters, parts, kernel.index
+        for axis in range(len(kernel.grid)):
+            self.values[input_value(kernel.index, "grid", axis)] = input_value(kernel.index, "grid", axis + 1)
+
+    def loop(self, op: LoopOp, args: Values) -> Values:
+        if op not in self._counters:
+            return super().loop(op, args)
+        b, (start, stop, *initial), length = self.b, args, self._counters[op].length
+        size = launch_value(
+            self._index, expr.combine("+", expr.combine("/", expr.combine("-", length, 1), self._parts), 1)
+        )
+        skipped = b.op("min", b.mul(input_value(self._index, "grid", 0), size), launch_value(self._index, length))
+        first = b.op("max", b.add(start, skipped), start)
+        return super().loop(
+            op, [first, b.op("min", b.add(first, b.op("min", size, b.sub(stop, first))), stop), *initial]
+        )
