@@ -17,13 +17,13 @@ class Target:
     """The 32-bit registers that the threads of a group share."""
     busy_threads: int
     """About how many threads keep the device's arithmetic busy."""
-    most_groups: int
-    """Enough groups to fill the device several times over, so that it hardly idles while the last ones end."""
+    most_threads: int
+    """Enough to fill the device several times over, so that it hardly idles while the last ones end."""
     sector_bytes: int = 32
     """Memory moves, and takes atomics, in aligned pieces of this size."""
 
 
-CUDA = Target("cuda", shared_bytes=48 << 10, registers=1 << 16, busy_threads=1 << 16, most_groups=4096)
-VULKAN = Target("vulkan", shared_bytes=32 << 10, registers=1 << 16, busy_threads=1 << 16, most_groups=4096)
-METAL = Target("metal", shared_bytes=32 << 10, registers=1 << 16, busy_threads=1 << 14, most_groups=1024)
+CUDA = Target("cuda", shared_bytes=48 << 10, registers=1 << 16, busy_threads=1 << 16, most_threads=1 << 20)
+VULKAN = Target("vulkan", shared_bytes=32 << 10, registers=1 << 16, busy_threads=1 << 16, most_threads=1 << 20)
+METAL = Target("metal", shared_bytes=32 << 10, registers=1 << 16, busy_threads=1 << 14, most_threads=1 << 18)
 GPUS = {target.name: target for target in (CUDA, VULKAN, METAL)}

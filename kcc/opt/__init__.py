@@ -16,6 +16,7 @@ from kcc.opt.gather import split_gathers
 from kcc.opt.half_sums import widen_half_sums
 from kcc.opt.inline import inline
 from kcc.opt.invariants import hoist_invariants
+from kcc.opt.loop_fusion import fuse_sums
 from kcc.opt.memory import promotable
 from kcc.opt.optimism import hope_for_the_best
 from kcc.opt.parts import split_long_sums
@@ -53,8 +54,11 @@ def _order_ops(kernel: Kernel) -> Kernel:
 
 
 def _gather(kernel: Kernel) -> list[Kernel]:
-    parts = split_gathers(hoist_invariants(kernel))
-    return [hoist_invariants(_settle(part, differentiable=False)) for part in parts] if parts[1:] else parts
+    def settled(gathers: list[Kernel]) -> list[Kernel]:
+        return fuse_sums([hoist_invariants(_settle(gather, differentiable=False)) for gather in gathers])
+
+    before, rest, after = split_gathers(hoist_invariants(kernel))
+    return [*settled(before), rest, *settled(after)]
 
 
 def _settle(kernel: Kernel, differentiable: bool) -> Kernel:

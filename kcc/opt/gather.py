@@ -17,7 +17,10 @@ from functools import reduce
 
 from kcc.analysis.accesses import Accesses
 from kcc.analysis.counters import Affine, Counter
-from kcc.analysis.effects import block_effects
+from kcc.analysis.effects import accesses as accesses_of
+from kcc.analysis.effects import block_effects, reloaded_buffers
+from kcc.analysis.liveness import Liveness
+from kcc.analysis.reductions import Reductions, is_gradient, reduced_buffers
 from kcc.analysis.scatters import Family, Owner, Scatter, find_scatters
 from kcc.ir.builder import TRUE, Builder, Var
 from kcc.ir.expr import Expr
@@ -37,7 +40,8 @@ from kcc.ir.nodes import (
 )
 from kcc.ir.remarks import Remark
 from kcc.ir.rewrite import Rewriter, Values
-from kcc.opt.dead import prune_kernel
+from kcc.opt.dead import keep_only, prune_kernel
+from kcc.opt.parts import only_adds_sums
 from kcc.opt.slices import Slices
 
 _COST_OF_AN_ATOMIC, _COST_OF_A_CONTENDED_ONE = 16, 100
@@ -50,8 +54,8 @@ Stashes = Mapping[Value, tuple[Buffer, Sequence[Counter]]]
 """For each value, its array, and the counters that index it."""
 
 
-def split_gathers(kernel: Kernel) -> list[Kernel]:
-    """Kernels that, run in order, do what this one does."""
+def split_gathers(kernel: Kernel) -> tuple[list[Kernel], Kernel, list[Kernel]]:
+    """The gathers that run before what is left of the kernel, that, and those that run after it."""
     before: list[Kernel] = []
     after: list[Kernel] = []
     gathered: set[Op] = set()
@@ -71,7 +75,31 @@ def split_gathers(kernel: Kernel) -> list[Kernel]:
         gather = _Gather(replace(kernel, name=name, remarks=_remarks(scatters)), family, slices, stashes).kernel()
         (after if slices.stashed else before).append(gather)
         gathered.update(scatter.op for scatter in scatters)
-    return [*before, prune_kernel(_Remainder(gathered, stashes).run(kernel)), *after] if gathered else [kernel]
+    if not gathered:
+        return [], kernel, []
+    rest = prune_kernel(_Remainder(gathered, stashes).run(kernel))
+    if any(gather.reorder for gather in before) and (parts := _own_sums_apart(rest)):
+        return [*before, parts[0]], parts[1], after
+    return before, rest, after
+
+
+def _own_sums_apart(kernel: Kernel) -> tuple[Kernel, Kernel] | None:
+    """A loop that is left only to sum a point's own gradients is as good as a gather, and can be treated as one."""
+    reduced, reloaded = reduced_buffers(kernel.body), reloaded_buffers(kernel.body)
+    adds = {op for op in accesses_of(kernel.body) if op.buffer in reduced and is_gradient(op.buffer)}
+    needed = Liveness(kernel.body, through_memory=False).need(adds)
+    sums, rest = keep_only(kernel, needed), prune_kernel(_Remainder(adds, {}).run(kernel))
+    touched = block_effects(sums.body)
+    if (
+        not touched.has_loop
+        or block_effects(rest.body).has_loop
+        or touched.declares
+        or not reloaded.isdisjoint(touched.reads)
+    ):
+        return None
+    is_free = all(all(Reductions(kernel).any_order(op)) for op in kernel.body.walk() if isinstance(op, LoopOp))
+    sums = replace(sums, name=f"{kernel.name}_sums", reorder=True, remarks=())
+    return (sums, rest) if is_free and only_adds_sums(sums) else None
 
 
 def _pays(kernel: Kernel, accesses: Accesses, family: Family, slices: Slices) -> bool:

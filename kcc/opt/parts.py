@@ -27,7 +27,7 @@ _ENOUGH_THREADS, _SHORTEST_PART = 1 << 18, 512
 def split_long_sums(kernel: Kernel) -> Kernel:
     loops = {loop: loop_counter(loop, kernel) for loop in _outermost(kernel.body)}
     counters = {loop: counter for loop, counter in loops.items() if counter}
-    if not kernel.reorder or kernel.threads or not loops or len(counters) < len(loops) or not _only_adds_sums(kernel):
+    if not kernel.reorder or kernel.threads or not loops or len(counters) < len(loops) or not only_adds_sums(kernel):
         return kernel
     loop, counter = next(iter(counters.items()))
     most = expr.combine("min", counter.length, expr.combine("/", _iterations(loop, kernel), _SHORTEST_PART))
@@ -48,7 +48,7 @@ def _iterations(loop: LoopOp, kernel: Kernel) -> Expr:
     return expr.combine("*", counter.length if counter else 1, _iterations(inner, kernel) if inner else 1)
 
 
-def _only_adds_sums(kernel: Kernel) -> bool:
+def only_adds_sums(kernel: Kernel) -> bool:
     """Whether all that the kernel writes is the sums of its outermost loops, which start from zero."""
     reduced, sums = reduced_buffers(kernel.body), set[Value]()
 

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import reduce
 
 from kcc.analysis.accesses import Access, Accesses, counter_of
 from kcc.analysis.effects import block_effects
 from kcc.ir import expr
 from kcc.ir.expr import Expr
-from kcc.ir.nodes import Kernel, LoopOp, launch_expr
+from kcc.ir.nodes import Block, Buffer, Kernel, LoopOp, launch_expr
 from kcc.ir.ops import OPS
 from kcc.opt.unroll import cost
 from kcc.schedule.ladder import Allowed, choose_rungs, reducible
@@ -33,14 +34,14 @@ _HEAVY, _HEAVY_GROUP_SIZE = 1000, 64
 
 _COPIES = 4
 _MOST_COPIED_COST, _MOST_COPIED_LOADS, _FEW_LOADS = 160, 16, 4
-_MOST_COPIED_LOOPS_COST = 400
+_MOST_COPIED_LOOPS_COST = 240
 
 _TABLE_BYTES, _SMALL_TABLE_BYTES, _PORTABLE_TABLE_BYTES = 16 << 10, 1 << 10, 8 << 10
 _SHORTEST_ROW = 48
 """A tile keeps to one row only if that fills enough of its lanes."""
 
 _TEAM = LEAST_SUBGROUP
-_SHORTEST_FOR_A_TEAM, _SHORTEST_FOR_A_GROUP = 12, 256
+_SHORTEST_FOR_A_TEAM, _SHORTEST_FOR_A_GROUP = 24, 256
 _FEW_POINTS, _LARGE_GROUP_SIZE = 512, 512
 
 
@@ -83,17 +84,20 @@ class _Chooser:
     def complete(self, tile: Tile, when: Condition, allowed: Allowed | None = None, stages: bool = True) -> Schedule:
         """The schedule that follows from a tile."""
         kernel, accesses = self._kernel, self._accesses
-        uniformity, allowed = Uniformity(kernel, tile, accesses), allowed or self._allowed()
+        uniformity, allowed = Uniformity(kernel, tile, accesses), allowed or self._allowed(tile)
         rungs = choose_rungs(kernel, tile, accesses, uniformity, allowed)
-        may_stage = stages and bool(kernel.grid) and not kernel.threads and (tile.copies == 1 or tile.copies_rows)
-        staged = find_staged(kernel, tile, accesses, uniformity) if may_stage else {}
-        # Each group flushes whatever it keeps, so the more it keeps, the fewer groups there should be.
+        staged = (
+            find_staged(kernel, tile, accesses, uniformity) if stages and kernel.grid and not kernel.threads else {}
+        )
+        if tile.row_axes and not kernel.threads and any(rung.lanes == "uniform" for rung in rungs.values()):
+            tile = replace(tile, rows_first=True)
+        # Each group flushes what it keeps. One that keeps a cell for each thread has far more to flush.
         kept = [op for op, rung in rungs.items() if rung.sink != "memory"]
-        keeps_much = any(rungs[op].sink == "table" or any(map(uniformity.threads.varies, op.args[:-1])) for op in kept)
-        groups = self._target.most_groups // (1 + keeps_much) if kept and kernel.grid else 0
-        return Schedule(kernel, tile, when, rungs, allowed.table_bytes, staged, groups)
+        own = any(rungs[op].sink == "register" and any(map(uniformity.threads.varies, op.args[:-1])) for op in kept)
+        groups = self._target.most_threads // max(tile.group_size, _HEAVY_GROUP_SIZE) // (1 + own)
+        return Schedule(kernel, tile, when, rungs, allowed.table_bytes, staged, groups if kept and kernel.grid else 0)
 
-    def _allowed(self) -> Allowed:
+    def _allowed(self, tile: Tile, scatters: bool = False) -> Allowed:
         declared = [buffer for buffer in block_effects(self._kernel.body).declares if buffer.space == "shared"]
         if declared or not self._accesses.grid:
             return Allowed()
@@ -103,21 +107,45 @@ class _Chooser:
             add.loops or math.isnan(add.stride(lane)) or (add.moves_with(lane) and not self._has_loop)
             for add in self._adds
         )
-        return Allowed(table_bytes=_TABLE_BYTES if is_busy else _SMALL_TABLE_BYTES)
+        room = _TABLE_BYTES * min(max(tile.group_size, _LOOPING_GROUP_SIZE), _GROUP_SIZE) // _GROUP_SIZE
+        untabled = frozenset() if scatters else frozenset(self._scattered)
+        return Allowed(table_bytes=room if is_busy else _SMALL_TABLE_BYTES, untabled=untabled)
+
+    @property
+    def _scattered(self) -> list[Buffer]:
+        """The arrays of unknown size whose cells the data picks."""
+        adds = [add for add in self._adds if not all(map(add.tells, self._accesses.grid))]
+        picked = (add.buffer for add in adds if any(map(self._accesses.depends_on_data, add.op.indices)))
+        return [buffer for buffer in dict.fromkeys(picked) if constant_cells(buffer) is None]
+
+    def _with_small_scatters(self) -> Iterator[Schedule]:
+        """Tables take memory from the cache, so only a launch that has a use for them gets them."""
+        kernel = self._kernel
+        if self._scattered and self._cost < _HEAVY:
+            sizes = (expr.product(buffer.shape) for buffer in self._scattered)
+            smallest = reduce(lambda left, right: expr.combine("min", left, right), sizes)
+            most = _TABLE_BYTES // max(buffer.element.size for buffer in self._scattered)
+            copies = 1 if self._has_loop else self._points_in_flight()
+            tile = _plain_tile(kernel) if kernel.threads else Tile(_GROUP_SIZE, copies=copies)
+            yield self.complete(tile, Condition() & Bound(smallest, most=most), self._allowed(tile, scatters=True))
 
     def candidates(self) -> Iterator[Schedule]:
         kernel = self._kernel
         if kernel.threads:
+            yield from self._with_small_scatters()
             yield from self._of_groups(Condition())
             return
         spread = find_spread(kernel, self._accesses) if self._has_loop and self._cost < _HEAVY else {}
-        if spread and self._walks_rows(spread):
-            yield from self._along_rows(spread)
-            return
-        if spread and not any(each.chain for each in spread.values()):
+        walks_rows = bool(spread) and self._walks_rows(spread)
+        if spread and not walks_rows and not any(each.chain for each in spread.values()):
             yield from self._for_short_grids(spread)
-        if not kernel.grid:
+        yield from self._with_small_scatters()
+        if walks_rows:
+            yield from self._along_rows(spread)
+        if walks_rows or not kernel.grid:
             yield self.complete(_plain_tile(kernel), Condition())
+        elif self._has_loop and self._can_copy_loops():
+            yield from self._with_loops()
         elif self._cost >= _HEAVY:
             yield from self._heavy()
         else:
@@ -194,10 +222,17 @@ class _Chooser:
         if any(launch_expr(loop.args[1]) is None and not self._is_triangular(loop) for loop in spread):
             return
         yield from self._for_few_points(spread)
-        when = self._length(spread, 8 * _TEAM) & Bound(self._kernel.points, most=self._target.busy_threads - 1)
+        # Staged loads keep a thread busy, unless it must also wait for its subgroup's sums.
+        sums_lanes = any(add.loops for add in self._adds)
+        is_staged = not sums_lanes and any(self._is_shared(access, 0) for access in self._shareable)
+        most = self._target.busy_threads // (_TEAM if is_staged else 1)
+        when = self._length(spread, 8 * _TEAM) & Bound(self._kernel.points, most=most)
         if when.is_possible and self._kernel.grid:
-            shares = any(self._is_shared(access, 0) for access in self._shareable)
-            copies = _COPIES if shares and self._can_copy_loops() and self._adds else 1
+            copies = (
+                _COPIES
+                if any(self._is_shared(add, 0) and add.loops for add in self._adds) and self._can_copy_loops()
+                else 1
+            )
             tile = Tile(_TEAM * MOST_SUBGROUP, copies=copies, teams_interleave=True)
             yield self._in_teams(spread, _TEAM).complete(tile, when)
 
@@ -248,22 +283,18 @@ class _Chooser:
         return all(access.op in adds for access in atomics)
 
     def _can_copy_loops(self) -> bool:
-        fits = self._cost <= _MOST_COPIED_LOOPS_COST and not block_effects(self._kernel.body).declares
+        size = cost(Block((), tuple(op for op in self._kernel.body.walk() if not op.blocks), ()))
+        fits = size <= _MOST_COPIED_LOOPS_COST and not block_effects(self._kernel.body).declares
         return fits and self._can_copy()
 
     def _heavy(self) -> Iterator[Schedule]:
         row_axes, _ = self._rows(copies_rows=False)
         for axes in dict.fromkeys((row_axes, 0)):
-            schedule = self.complete(Tile(_LOOPING_GROUP_SIZE, axes), self._long_rows(axes), self._heavy_allowance())
-            if schedule.staged or any(rung.lanes == "uniform" for rung in schedule.rungs.values()):
+            schedule = self.complete(Tile(_LOOPING_GROUP_SIZE, axes), self._long_rows(axes))
+            if schedule.staged or any(x.sink == "table" or x.lanes == "uniform" for x in schedule.rungs.values()):
                 yield schedule
             elif not axes:
-                yield self.complete(Tile(_HEAVY_GROUP_SIZE), Condition(), self._heavy_allowance())
-
-    def _heavy_allowance(self) -> Allowed:
-        """A table would take shared memory from many small groups. A heavy scatter has to do without."""
-        is_shared = any(not math.isnan(add.stride(self._accesses.grid[-1])) for add in self._adds)
-        return self._allowed() if is_shared else Allowed()
+                yield self.complete(Tile(_HEAVY_GROUP_SIZE), Condition())
 
     def _with_loops(self) -> Iterator[Schedule]:
         row_axes, across = self._rows(copies_rows=True)
@@ -297,22 +328,20 @@ class _Chooser:
         if row_axes:
             tile = Tile(_GROUP_SIZE, row_axes, 2 * copies if across else copies, across)
             yield self.complete(tile, self._long_rows(row_axes, _GROUP_SIZE * (1 if across else copies) // 2))
-        scattered = [add.buffer for add in self._adds if math.isnan(add.stride(self._accesses.grid[-1]))]
-        if not scattered:
-            yield self.complete(Tile(_GROUP_SIZE, copies=copies), Condition())
-            return
-        # Tables take memory from the cache, so a launch that has no use for them goes without.
-        sizes = (expr.product((*buffer.shape, buffer.element.size)) for buffer in dict.fromkeys(scattered))
-        smallest = reduce(lambda left, right: expr.combine("min", left, right), sizes)
-        always = any((constant_cells(buffer) or math.inf) * buffer.element.size <= _TABLE_BYTES for buffer in scattered)
-        when = Condition() if always else Condition() & Bound(smallest, most=_TABLE_BYTES)
-        yield self.complete(Tile(_GROUP_SIZE, copies=copies), when)
-        yield self.complete(Tile(_GROUP_SIZE), Condition(), Allowed())
+        scatters = any(math.isnan(add.stride(self._accesses.grid[-1])) for add in self._adds)
+        yield self.complete(Tile(_GROUP_SIZE, copies=1 if scatters and self._scattered else copies), Condition())
 
     def _points_in_flight(self) -> int:
         """A short kernel that loads a few words cannot keep memory busy with one point to a thread."""
         touched, loads = block_effects(self._kernel.body), sum(each.op.code == "load" for each in self._accesses)
         if touched.declares or not self._can_copy() or self._cost > _MOST_COPIED_COST or loads > _MOST_COPIED_LOADS:
+            return 1
+        # Lanes that each read a row of their own need the cache to keep it.
+        lane = self._accesses.grid[-1]
+        if any(
+            each.stride(lane) * each.buffer.element.size > self._target.sector_bytes
+            for each in self._accesses.in_memory
+        ):
             return 1
         # Updates in place slow down when many lines are in flight, since a store waits for its neighbours' loads.
         loaded = {access.buffer for access in self._accesses if access.op.code == "load"}

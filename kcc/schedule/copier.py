@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from kcc.analysis.effects import block_effects
 from kcc.ir.builder import Builder
 from kcc.ir.nodes import MemoryOp, Op, Value, const
 from kcc.ir.rewrite import Rewriter, Values
@@ -15,6 +16,7 @@ class Copier(Rewriter):
     def __init__(self, b: Builder, schedule: Schedule, reducer: Reducer, known: Mapping[Value, Value]) -> None:
         super().__init__(b)
         self._schedule, self._reducer = schedule, reducer
+        self._written = block_effects(schedule.kernel.body).writes
         self.values.update(known)
         self.staged: frozenset[Op] = frozenset()
         """The loads whose values it has been given."""
@@ -31,6 +33,8 @@ class Copier(Rewriter):
             super().declare(op, args)
 
     def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
+        if op.code == "load" and op.buffer.space == "global" and op.buffer not in self._written:
+            return self.b.reuse((op.buffer, tuple(indices)), lambda: (self.b.load(op.buffer, indices),))
         if op not in self._schedule.rungs:
             return super().access(op, indices, operands)
         self._reducer.add([Term(op, tuple(indices), operands[0])])

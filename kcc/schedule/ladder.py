@@ -15,7 +15,6 @@ from kcc.analysis.reductions import reduced_buffers
 from kcc.ir.fold import made_by
 from kcc.ir.nodes import Buffer, Const, Input, Kernel, Op, Value, input_value
 from kcc.ir.ops import OPS
-from kcc.opt.unroll import cost
 from kcc.schedule.plan import Lanes, Rung, Tile
 from kcc.schedule.tables import constant_cells
 from kcc.schedule.uniformity import Uniformity
@@ -23,9 +22,8 @@ from kcc.target import MOST_SUBGROUP
 
 _MOST_REGISTERS = 16
 """For fixed cells, besides the sums that earlier passes have chosen."""
-_MOST_RUNS = 160
+_MOST_RUNS = 320
 """Past so many scatters, the shuffles would cost a driver more to compile than they save."""
-_LIGHT_LOOP = 200
 _DEEPEST_INDEX = 8
 
 
@@ -35,6 +33,7 @@ class Allowed:
     """It needs contiguous arrays."""
     table_bytes: int = 0
     table_bits: int = 64
+    untabled: frozenset[Buffer] = frozenset()
 
 
 def reducible(kernel: Kernel, accesses: Accesses) -> list[Access]:
@@ -97,9 +96,9 @@ class _Ladder:
         if not any(map(self._across.varies, access.op.indices)):
             return "uniform"
         stride = access.stride(self._lane)
-        # Keeping a heavy loop's threads together would cost more than its scatter does.
-        is_light = all(not self._uniformity.diverges(loop) or cost(loop.body) <= _LIGHT_LOOP for loop in access.loops)
-        return "runs" if self._allowed.runs and is_light and (math.isnan(stride) or stride < 1) else "apart"
+        # Lanes that each walk their own list seldom meet, and would have to wait for each other.
+        may_meet = stride < 1 or (math.isnan(stride) and not any(map(self._uniformity.diverges, access.loops)))
+        return "runs" if self._allowed.runs and may_meet else "apart"
 
     def _is_one_lane(self, access: Access) -> bool:
         tests = (
@@ -112,7 +111,12 @@ class _Ladder:
     def _may_fit(self, buffer: Buffer) -> bool:
         least = constant_cells(buffer) or math.prod(extent for extent in buffer.shape if isinstance(extent, int))
         fits = least * buffer.element.size <= self._allowed.table_bytes
-        return fits and bool(self._kernel.grid) and buffer.element.bits <= self._allowed.table_bits
+        return (
+            fits
+            and buffer not in self._allowed.untabled
+            and bool(self._kernel.grid)
+            and buffer.element.bits <= self._allowed.table_bits
+        )
 
     def shared_sums(self) -> Iterator[Op]:
         """Adds by every thread to one cell of a shared array. No thread can look at that cell before a barrier."""

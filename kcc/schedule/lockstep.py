@@ -8,8 +8,8 @@ copied as it stands, once for each point.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import reduce
 
 from kcc.analysis.accesses import Accesses
@@ -45,16 +45,19 @@ class Lockstep:
         self._teams = Teams(b, schedule, thread)
         self._points: Sequence[Copier] = ()
         self._guard: Value = TRUE
+        self._speculates = False
+        """Whether the masks stand for a branch or a loop, and not only for the end of the grid."""
 
         body = schedule.kernel.body
         team_ops = {op for op in body.walk() if OPS[op.code].effect == "group" and uniformity.packs_teams}
         by_lanes = {op for op, rung in schedule.rungs.items() if rung.lanes != "apart"}
         needs = {*team_ops, *by_lanes, *schedule.staged}
         self.cooperates = bool(needs)
+        self._cooperative = _with_ancestors(body, needs)
         if schedule.tile.copies > 1:
             needs |= {each.op for each in accesses if each.loops and not each.is_rare and self._is_common(each.op)}
-        self._together = _with_ancestors(body, needs)
-        with_barriers = {*schedule.staged, *(uniformity.aligned & self._together)}
+        self._together = _with_ancestors(body, needs) - (uniformity.aligned - self._cooperative)
+        with_barriers = {*schedule.staged, *(uniformity.aligned & self._cooperative)}
         self._whole_group = _with_ancestors(body, with_barriers | (team_ops if self._teams.need_barriers else set()))
 
     @property
@@ -103,7 +106,7 @@ class Lockstep:
     def _needs_mask(self, op: Op) -> bool:
         if op.blocks:
             return not self._runs_together(op)
-        return op not in self._schedule.rungs and not self._uniformity.is_harmless(op)
+        return op not in self._schedule.rungs and not self._uniformity.is_harmless(op, self._speculates)
 
     def _runs_together(self, op: Op) -> bool:
         if op in self._together or not self._uniformity.diverges(op):
@@ -133,7 +136,7 @@ class Lockstep:
             self.reducer.add([Term(op, tuple(row[:-1]), row[-1], mask, self._guard) for row, mask in rows])
         elif effect == "group" and self._uniformity.packs_teams:
             self._define(op.results, [[self._teams.function(op.code, *row)] for row in self._values(op.args)])
-        elif op.code == "assume" and not self._uniformity.holds_everywhere(op):
+        elif op.code == "assume" and not self._uniformity.holds_everywhere(op, self._speculates):
             self._define(op.results, self._values(op.args[:1]))
         elif effect in ("pure", "read") and not self._uniformity.copies.varies(op.result):
             first.visit(op)
@@ -154,20 +157,21 @@ class Lockstep:
 
     def _any(self, op: Op, masks: Values) -> Value:
         b, some = self.b, reduce(self.b.or_, masks)
-        if isinstance(some, Const):
+        if isinstance(some, Const) or op not in self._cooperative:
             return some
         return b.ne(b.group("group_max", b.convert(some, I32)), 0) if op in self._whole_group else b.group("any", some)
 
     def _branch(self, op: Op, masks: Values) -> None:
         b, conditions = self.b, self._each(op.args[0])
-        if self._uniformity.diverges(op):
+        diverges = self._uniformity.diverges(op)
+        if diverges and not self._can_branch(op, conditions):
             arms = [
                 self._masked_arm(op, arm, [b.and_(mask, each) for mask, each in zip(masks, holds, strict=True)])
                 for arm, holds in zip(op.blocks, (conditions, [b.not_(each) for each in conditions]), strict=True)
             ]
             pairs = zip(conditions, *arms, strict=True)
             self._define(op.results, [[b.select(c, *both) for both in zip(*rows, strict=True)] for c, *rows in pairs])
-        elif self._only_reduces(op):
+        elif not diverges and self._only_reduces(op):
             outer, self._guard = self._guard, b.and_(self._guard, conditions[0])
             self._block(op.blocks[0], masks)
             self._guard = outer
@@ -183,6 +187,12 @@ class Lockstep:
                         _assign(results, self._block(arm, masks))
             self._define(op.results, _read(results))
 
+    def _can_branch(self, op: Op, conditions: Values) -> bool:
+        """Whether the thread's points agree, and need no other thread. Then they share the loads inside."""
+        return (
+            len(conditions) > 1 and len(set(conditions)) == 1 and op in self._together and op not in self._cooperative
+        )
+
     def _only_reduces(self, op: Op) -> bool:
         """Such a branch becomes its terms' guard, so that they can wait for those that follow it."""
         first, second = op.blocks
@@ -191,12 +201,19 @@ class Lockstep:
         return is_plain and bool(rungs) and all(rung and rung.lanes != "apart" for rung in rungs)
 
     def _masked_arm(self, op: Op, arm: Block, masks: Values) -> Rows:
-        if not (block_effects(arm).has_loop or (op in self._together and cost(arm) > _WORTH_SKIPPING)):
-            return self._block(arm, masks)
-        results = self._zeros(arm.yields)
-        with self.b.only_if(self._any(op, masks)), self.reducer.block():
-            _assign(results, self._block(arm, masks))
-        return _read(results)
+        with self._speculating():
+            if not (block_effects(arm).has_loop or (op in self._together and cost(arm) > _WORTH_SKIPPING)):
+                return self._block(arm, masks)
+            results = self._zeros(arm.yields)
+            with self.b.only_if(self._any(op, masks)), self.reducer.block():
+                _assign(results, self._block(arm, masks))
+            return _read(results)
+
+    @contextmanager
+    def _speculating(self, now: bool = True) -> Iterator[None]:
+        before, self._speculates = self._speculates, self._speculates or now
+        yield
+        self._speculates = before
 
     # Loops
 
@@ -222,7 +239,8 @@ class Lockstep:
         self._define(
             op.body.params, [[index] * op.counted + row for index, row in zip(indices, state.get(), strict=True)]
         )
-        rows = self._block(op.body, masks)
+        with self._speculating(self._uniformity.diverges(op)):
+            rows = self._block(op.body, masks)
         state.set([row[1:] for row in rows], masks)
         return [row[0] for row in rows]
 

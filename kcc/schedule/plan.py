@@ -66,6 +66,8 @@ class Tile:
     """A thread's points are in neighbouring rows. Otherwise they are in one row, a group's width apart."""
     teams_interleave: bool = False
     """Where a group holds several points of a kernel with `threads`, neighbouring lanes are of different points."""
+    rows_first: bool = False
+    """Neighbouring groups take different rows, so that those which run together add to different cells."""
 
 
 Lanes = Literal["apart", "uniform", "runs"]

@@ -126,7 +126,10 @@ class _Placer:
             point = self._at(idioms.digits(b, number, self._rows), const(U32, 0))
             self._lockstep.run([point], [TRUE]) if self._lockstep.cooperates else point.block(body)
             return
-        *row, part = idioms.digits(b, number, self._tiles)
+        if tile.rows_first:
+            part, *row = idioms.digits(b, number, [self._tiles[-1], *self._tiles[:-1]])
+        else:
+            *row, part = idioms.digits(b, number, self._tiles)
         first = b.mul(part, self._span)
         own = b.add(first, self._lane)
         if self._lockstep.cooperates or tile.copies_rows or (tile.copies > 1 and block_effects(body).has_loop):

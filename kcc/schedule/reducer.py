@@ -16,6 +16,7 @@ from typing import TypeVar
 from kcc.analysis.reductions import combiner, neutral
 from kcc.ir import expr, idioms
 from kcc.ir.builder import FALSE, TRUE, Builder, Var
+from kcc.ir.fold import split_constant
 from kcc.ir.nodes import Buffer, Const, MemoryOp, Value, const, launch_value
 from kcc.ir.rewrite import Rewriter, Values
 from kcc.ir.types import I32
@@ -26,7 +27,8 @@ from kcc.schedule.uniformity import Uniformity
 from kcc.target import LEAST_SUBGROUP
 
 Key = TypeVar("Key")
-_MOST_COMPONENTS = 4
+_MOST_COMPONENTS, _MOST_ELEMENTS = 4, 2
+_ZERO = const(I32, 0)
 _GROUP_FUNCTIONS = {"add": "group_sum", "min": "group_min", "max": "group_max"}
 
 
@@ -51,7 +53,7 @@ class _Waiting:
     uniform: dict[Hashable, dict[Hashable, Term]] = field(default_factory=dict)
     """For each op and type, the term for each cell."""
     elements: dict[Hashable, dict[int, Term]] = field(default_factory=dict)
-    """For each element of an array, the term for each component."""
+    """For each vector or other short stretch of an array, the term for each place in it."""
 
 
 class Reducer:
@@ -171,36 +173,48 @@ class Reducer:
 
     def _hold_component(self, term: Term) -> None:
         *leading, last = term.indices
-        extent, component = term.op.buffer.shape[-1], 0
-        if isinstance(last, Const) and isinstance(extent, int) and 0 <= last.value < extent:
-            term, component = replace(term, indices=(*leading, const(I32, 0))), int(last.value)
-        elements, key = self._waiting.elements, (term.op.buffer, term.indices, term.mask, term.guard)
+        root, component = (None, int(last.value)) if isinstance(last, Const) else split_constant(last)
+        elements, key = self._waiting.elements, (term.op.buffer, *leading, root, term.guard)
+        if (earlier := elements.get(key, {}).get(component)) and earlier.mask is not term.mask:
+            self._reduce_runs(key)
         self._join(elements.setdefault(key, {}), component, term)
         if len(elements[key]) == _MOST_COMPONENTS:
             self._reduce_runs(key)
-        elif len(elements) > 2 * self._schedule.tile.copies:
+        elif len(elements) > _MOST_ELEMENTS * self._schedule.tile.copies:
             self._reduce_runs(next(iter(elements)))
 
     def _reduce_runs(self, key: Hashable) -> None:
         b, tables = self._b, self.tables
-        components, terms = zip(*sorted(self._waiting.elements.pop(key).items(), key=lambda item: item[0]), strict=True)
-        term, buffer = terms[0], terms[0].op.buffer
-        b.position, fits = term.op.position, tables.fits(buffer)
-        with b.only_if(term.guard):
-            cell, inside = self._locate(term)
-            cell = b.select(b.and_(term.mask, inside), cell, NO_CELL)
-            is_crowded = TRUE if fits is FALSE else tables.is_crowded(buffer)
-            cell, totals = self._subgroup.reduce_runs(term.by, cell, [each.value for each in terms], is_crowded)
-            if fits is not FALSE:
+        terms = [term for _, term in sorted(self._waiting.elements.pop(key).items(), key=lambda item: item[0])]
+        first, buffer = terms[0], terms[0].op.buffer
+        b.position, fits = first.op.position, tables.fits(buffer)
+        with b.only_if(first.guard):
+            cells, steps, totals = self._merged(terms, TRUE if fits is FALSE else tables.is_crowded(buffer))
+            for cell, step, total in zip(cells, steps, totals, strict=True) if fits is not FALSE else ():
                 with b.when(b.and_(fits, b.ne(cell, NO_CELL))):
-                    for component, total in zip(components, totals, strict=True):
-                        tables.add(buffer, b.add(cell, component), total)
+                    tables.add(buffer, b.add(cell, step), total)
             if fits is not TRUE:
                 with b.only_if(b.not_(fits)):
-                    for start, number, total in self._subgroup.by_component(cell, totals):
-                        component = self._choose_index(number, [const(I32, each) for each in components])
-                        with b.when(b.ne(start, NO_CELL)):
-                            b.atomic(f"atomic_{term.by}", self._flattened(buffer), [b.add(start, component)], total)
+                    for cell, number, total in self._subgroup.by_component(cells, totals):
+                        place = b.add(cell, self._choose_index(number, steps))
+                        with b.when(b.ne(cell, NO_CELL)):
+                            b.atomic(f"atomic_{first.by}", self._flattened(buffer), [place], total)
+
+    def _merged(self, terms: Sequence[Term], worthwhile: Value) -> tuple[list[Value], list[Value], list[Value]]:
+        """For each term, a cell or none, a step from there, and its run's total. A vector's terms share one cell."""
+        b, extent = self._b, terms[0].op.buffer.shape[-1]
+        lasts = [term.indices[-1] for term in terms]
+        is_vector = isinstance(extent, int) and all(isinstance(x, Const) and 0 <= x.value < extent for x in lasts)
+        is_vector &= all(term.mask is terms[0].mask for term in terms)
+        cells: list[Value] = []
+        totals: list[Value] = []
+        for each in [terms] if is_vector else ([term] for term in terms):
+            head = each[0]
+            cell, inside = self._locate(replace(head, indices=(*head.indices[:-1], _ZERO)) if is_vector else head)
+            cell = b.select(b.and_(head.mask, inside), cell, NO_CELL)
+            cell, found = self._subgroup.reduce_runs(head.by, cell, [term.value for term in each], worthwhile)
+            cells, totals = cells + [cell] * len(each), totals + found
+        return cells, [b.convert(last, I32) if is_vector else _ZERO for last in lasts], totals
 
     def _flattened(self, buffer: Buffer) -> Buffer:
         flat = Buffer(buffer.name, buffer.element, (expr.product(buffer.shape),), "global", buffer.view, base=buffer)

@@ -27,6 +27,7 @@ from kcc.ir.ops import OPS
 from kcc.ir.rewrite import Rewriter, Values, assign, read
 from kcc.ir.types import I32
 from kcc.opt.branches import speculate_branches
+from kcc.opt.dead import prune_kernel
 from kcc.opt.unroll import cost
 
 _FEWEST_TRIPS = 16
@@ -153,7 +154,7 @@ def _find_chain(loop: LoopOp, any_order: Sequence[str | None], kernel: Kernel) -
 
 def spread_loops(kernel: Kernel, loops: dict[LoopOp, SpreadLoop], size: int) -> Kernel:
     """Chains need the team to lie within a subgroup."""
-    spread = _Spreader(kernel, loops, size).run(kernel)
+    spread = prune_kernel(_Spreader(kernel, loops, size).run(kernel))
     return replace(spread, threads=(Axis("member", 0, size),))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import nullcontext
 
 from kcc.ir.builder import TRUE, Builder
@@ -78,16 +78,17 @@ class Subgroup:
                     step.go = b.group("any", continues.get())
         return leading.get(), read(totals)
 
-    def by_component(self, cell: Value, values: Sequence[Value]) -> Iterator[tuple[Value, Value, Value]]:
-        """Deals out the lanes' elements so that neighbouring lanes have neighbouring components, and so share a sector.
-        Gives each turn's cell, component and value."""
+    def by_component(self, cells: Values, values: Values) -> Iterator[tuple[Value, Value, Value]]:
+        """Deals out each lane's terms to neighbouring lanes, so that one atomic takes all that go to a sector.
+        Gives each turn's cell, which of its sender's terms that is, and its value."""
         b, count = self._b, len(values)
         if count == 1:
-            yield cell, const(I32, 0), values[0]
+            yield cells[0], const(I32, 0), values[0]
             return
         for turn in range(count):
             place = b.add(b.mul(self.size, turn), self.lane)
             sender = b.convert(b.op("udiv", b.convert(place, U32), count), I32)
             component = b.sub(place, b.mul(sender, count))
-            sent = [b.group("shuffle", value, sender) for value in values]
-            yield b.group("shuffle", cell, sender), component, choose(b, component, sent)
+            sent = {value: b.group("shuffle", value, sender) for value in dict.fromkeys((*cells, *values))}
+            cell, value = (choose(b, component, [sent[x] for x in each]) for each in (cells, values))
+            yield cell, component, value

@@ -79,18 +79,17 @@ class Uniformity:
         deciders = (op.go, *op.args[: 2 * op.counted]) if isinstance(op, LoopOp) else op.args
         return any(map(self.tile.varies, deciders))
 
-    def holds_everywhere(self, op: Op) -> bool:
+    def holds_everywhere(self, op: Op, speculates: bool) -> bool:
         """Whether every thread has real operands for an op. One that has no point runs along with another's."""
-        return not self.tile.is_partial(self._blocks[op]) and not any(map(self._garbage.varies, op.args))
+        return not speculates and not any(map(self._garbage.varies, op.args))
 
-    def is_harmless(self, op: Op) -> bool:
+    def is_harmless(self, op: Op, speculates: bool) -> bool:
         """Whether a thread does this op, which has no blocks, whatever its mask."""
-        effect, is_partial = OPS[op.code].effect, self.tile.is_partial(self._blocks[op])
-        if effect in ("pure", "declare", "group"):
+        if OPS[op.code].effect in ("pure", "declare", "group"):
             return True
         if not isinstance(op, MemoryOp):
-            return op.code == "check" and self.holds_everywhere(op)
-        if self._may_change(op.buffer) or (is_partial and (op.code != "load" or self.tile.varies(op.result))):
+            return op.code == "check" and self.holds_everywhere(op, speculates)
+        if self._may_change(op.buffer) or (speculates and (op.code != "load" or self.tile.varies(op.result))):
             return False
         return op.buffer.guarded or not any(map(self._garbage.varies, op.indices))
 

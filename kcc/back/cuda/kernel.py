@@ -56,7 +56,7 @@ def _register_budget(legal: Legalised, schedule: Schedule) -> int | None:
         return 128
     if _is_scheduled_by_hand(legal, schedule):
         return 128 if _most_carried(legal) <= 96 else 256
-    return 64 if schedule.staged else None
+    return (64 if _most_carried(legal) <= _MANY_VALUES // 2 else 96) if schedule.staged else None
 
 
 def _most_carried(legal: Legalised) -> int:
