@@ -9,7 +9,7 @@ import sys
 import click
 
 from kcc import __version__
-from kcc.cli import building, devices, gradcheck, inspecting, running
+from kcc.cli import building, devices, explaining, gradcheck, inspecting, running
 from kcc.cli.console import show
 from kcc.diagnostics import CompileError, Diagnostic
 from kcc_runtime import Error
@@ -51,6 +51,7 @@ for _command in (
     building.build,
     building.grad,
     building.check,
+    explaining.explain,
     running.run,
     gradcheck.gradcheck,
     inspecting.inspect,

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from kcc.diagnostics import Position
+
+if TYPE_CHECKING:
+    from kcc.ir.nodes import Buffer
 
 Topic = Literal["lanes", "loop", "load", "add", "checkpoint", "recompute"]
 
@@ -18,3 +21,11 @@ class Remark:
     """A plain sentence for a user, with no full stop."""
     remedy: str = ""
     """The edit that would help. Only a remark about something slow has one."""
+
+
+def spoken(buffer: Buffer) -> str:
+    """An array as a user knows it."""
+    view = buffer.view
+    if view and view.role in ("grad", "tangent"):
+        return f"the {'gradient' if view.role == 'grad' else 'tangent'} of `{view.array}`"
+    return f"`{buffer.name}`"

@@ -10,6 +10,7 @@ from kcc.analysis.ownership import private_buffers
 from kcc.ir.builder import Builder, Var
 from kcc.ir.nodes import Buffer, Kernel, MemoryOp, Value, const, launch_expr
 from kcc.ir.ops import OPS
+from kcc.ir.remarks import Remark, spoken
 from kcc.ir.rewrite import Rewriter, Values
 from kcc.opt.memory import updated
 
@@ -45,7 +46,9 @@ def private_atomics(kernel: Kernel) -> list[MemoryOp]:
 
 def make_plain(kernel: Kernel, atomics: Collection[MemoryOp]) -> Kernel:
     """Turn these atomics into a load and a store."""
-    return _Plain(set(atomics)).run(kernel) if atomics else kernel
+    text = "one thread owns each cell of {}, so it needs no atomic"
+    remarks = (Remark("add", op.position, text.format(spoken(op.buffer))) for op in atomics if op.buffer.view)
+    return _Plain(set(atomics)).run(replace(kernel, remarks=(*kernel.remarks, *remarks))) if atomics else kernel
 
 
 class _Summing(Rewriter):
@@ -74,6 +77,8 @@ def sum_uniform_adds(kernel: Kernel) -> Kernel:
         return kernel
     summing = _Summing(list(cells)[:_MAX_SUMS])
     summing.block(kernel.body)
+    positions = {(op.buffer, op.indices): op.position for op in ops}
     for (buffer, indices), total in summing.sums.items():
+        summing.b.position = positions[buffer, indices]
         summing.b.access("accumulate", buffer, indices, total.get())
     return replace(kernel, body=summing.b.finish())

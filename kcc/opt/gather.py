@@ -38,7 +38,7 @@ from kcc.ir.nodes import (
     launch_value,
     scratch_buffer,
 )
-from kcc.ir.remarks import Remark
+from kcc.ir.remarks import Remark, spoken
 from kcc.ir.rewrite import Rewriter, Values
 from kcc.opt.dead import keep_only, prune_kernel
 from kcc.opt.parts import only_adds_sums
@@ -124,10 +124,8 @@ def _pays(kernel: Kernel, accesses: Accesses, family: Family, slices: Slices) ->
 
 
 def _remarks(scatters: Sequence[Scatter]) -> tuple[Remark, ...]:
-    text = (
-        "the adds to `{}` are gathered: a pass of their own recomputes each cell's terms, and sums them in a register"
-    )
-    return tuple(Remark("add", each.op.position, text.format(each.op.buffer.name)) for each in scatters)
+    text = "the adds to {} are gathered: a pass of their own recomputes each cell's terms, and sums them in a register"
+    return tuple(Remark("add", each.op.position, text.format(spoken(each.op.buffer))) for each in scatters)
 
 
 def _stash_place(b: Builder, counters: Sequence[Counter], indices: Values) -> list[Value]:
@@ -245,6 +243,7 @@ class _Gather(Rewriter):
                 self._fixed[counter.value] = inside.enter_context(b.counted(start, stop, 1, counter.value.name)).index
             inside.enter_context(b.when(all_of(b, [self._send(owner, rests[owner]) for owner in tapped.values()])))
             self.values.update(self._fixed)
+            b.position = self._slices.scatters[shift][0].op.position
             for value in (value for value in self._slices.stashed if value in self._live):
                 stash, counters = self._stashes[value]
                 self.values[value] = b.load(stash, _stash_place(b, counters, [self._fixed[x.value] for x in counters]))

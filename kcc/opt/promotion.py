@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from kcc.analysis.effects import block_effects, distinct_cells
@@ -21,6 +21,7 @@ from kcc.ir.builder import Builder, Var
 from kcc.ir.idioms import all_of
 from kcc.ir.nodes import Block, Buffer, Input, Kernel, LoopOp, MemoryOp, Op, Value
 from kcc.ir.ops import ATOMIC_COMBINES, OPS
+from kcc.ir.remarks import Remark, spoken
 from kcc.ir.rewrite import Rewriter, Values
 from kcc.opt.atomics import rounded
 
@@ -48,7 +49,10 @@ def promote_cells(kernel: Kernel) -> Kernel:
         # A cell may be the thread's own only under the conditions that its accesses were in.
         replaced = {cell.buffer for each in cells.values() for cell in each.values() if not cell.by}
         if not (shared := replaced - private_buffers(promoted) if replaced else set()):
-            return promoted
+            text = "a cell of {} stays in a register while its loop runs"
+            ops = (op for each in cells.values() for op in each if isinstance(op, MemoryOp))
+            remarks = (Remark("add", op.position, text.format(spoken(op.buffer))) for op in ops)
+            return replace(promoted, remarks=(*kernel.remarks, *remarks))
         private -= shared
     return kernel
 

@@ -19,7 +19,7 @@ from kcc.analysis.ranges import Ranges
 from kcc.ir import expr
 from kcc.ir.builder import TRUE, Builder
 from kcc.ir.nodes import Axis, Buffer, Kernel, MemoryOp, Op, input_value, launch_expr, launch_value, scratch_buffer
-from kcc.ir.remarks import Remark
+from kcc.ir.remarks import Remark, spoken
 from kcc.ir.rewrite import Rewriter, Values
 
 _FEWEST_READINGS = 4
@@ -50,8 +50,8 @@ def split_transposes(kernel: Kernel) -> list[Kernel]:
         )
         for box in boxes.values()
     }
-    text = "`{}` is read across its rows many times, so an earlier pass makes a transposed copy of it"
-    remarks = (Remark("load", op.position, text.format(box.buffer.name)) for op, box in boxes.items())
+    text = "{} is read across its rows many times, so an earlier pass makes a transposed copy of it"
+    remarks = (Remark("load", op.position, text.format(spoken(box.buffer))) for op, box in boxes.items())
     reading = _Turning(boxes, turned).run(replace(kernel, remarks=(*kernel.remarks, *remarks)))
     return [*(_copying(kernel, box, copy) for box, copy in turned.items()), reading]
 

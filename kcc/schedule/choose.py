@@ -6,7 +6,7 @@ Where only the launch's sizes can decide, there is a schedule for each case, wit
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -14,8 +14,9 @@ from kcc.analysis.accesses import Access, Accesses, counter_of
 from kcc.analysis.effects import block_effects
 from kcc.ir import expr
 from kcc.ir.expr import Expr
-from kcc.ir.nodes import Block, Buffer, Kernel, LoopOp, launch_expr
+from kcc.ir.nodes import Axis, Block, Buffer, Kernel, LoopOp, launch_expr
 from kcc.ir.ops import OPS
+from kcc.ir.remarks import spoken
 from kcc.opt.unroll import cost
 from kcc.schedule.ladder import Allowed, choose_rungs, reducible
 from kcc.schedule.plan import Bound, Condition, Rung, Schedule, Tile
@@ -36,13 +37,15 @@ _COPIES = 4
 _MOST_COPIED_COST, _MOST_COPIED_LOADS, _FEW_LOADS = 160, 16, 4
 _MOST_COPIED_LOOPS_COST = 240
 
-_TABLE_BYTES, _SMALL_TABLE_BYTES, _PORTABLE_TABLE_BYTES = 16 << 10, 1 << 10, 8 << 10
+_MOST_TABLE_BYTES, _SMALL_TABLE_BYTES, _PORTABLE_TABLE_BYTES = 16 << 10, 1 << 10, 8 << 10
 _SHORTEST_ROW = 48
 """A tile keeps to one row only if that fills enough of its lanes."""
 
 _TEAM = LEAST_SUBGROUP
 _SHORTEST_FOR_A_TEAM, _SHORTEST_FOR_A_GROUP = 24, 256
 _FEW_POINTS, _LARGE_GROUP_SIZE = 512, 512
+
+_LENGTH, _POINTS = "the loop's length", "the number of points"
 
 
 def plain_schedule(kernel: Kernel) -> Schedule:
@@ -74,11 +77,17 @@ def _plain_tile(kernel: Kernel) -> Tile:
     return Tile(_LOOPING_GROUP_SIZE if block_effects(kernel.body).has_loop else _GROUP_SIZE)
 
 
+def _along(axes: Sequence[Axis], least: int) -> Bound:
+    name = f"the number of points along {' and '.join(f'`{axis.name}`' for axis in axes)}"
+    return Bound(expr.product(axis.length for axis in axes), name, least)
+
+
 class _Chooser:
     def __init__(self, kernel: Kernel, target: Target) -> None:
         self._kernel, self._target, self._cost = kernel, target, cost(kernel.body)
         self._accesses = Accesses(kernel)
         self._adds = [access for access in reducible(kernel, self._accesses) if access.op.code != "accumulate"]
+        self._table_bytes = min(_MOST_TABLE_BYTES, target.shared_bytes // 2)
         self._has_loop = block_effects(kernel.body).has_loop
 
     def complete(self, tile: Tile, when: Condition, allowed: Allowed | None = None, stages: bool = True) -> Schedule:
@@ -107,7 +116,7 @@ class _Chooser:
             add.loops or math.isnan(add.stride(lane)) or (add.moves_with(lane) and not self._has_loop)
             for add in self._adds
         )
-        room = _TABLE_BYTES * min(max(tile.group_size, _LOOPING_GROUP_SIZE), _GROUP_SIZE) // _GROUP_SIZE
+        room = self._table_bytes * min(max(tile.group_size, _LOOPING_GROUP_SIZE), _GROUP_SIZE) // _GROUP_SIZE
         untabled = frozenset() if scatters else frozenset(self._scattered)
         return Allowed(table_bytes=room if is_busy else _SMALL_TABLE_BYTES, untabled=untabled)
 
@@ -124,10 +133,14 @@ class _Chooser:
         if self._scattered and self._cost < _HEAVY:
             sizes = (expr.product(buffer.shape) for buffer in self._scattered)
             smallest = reduce(lambda left, right: expr.combine("min", left, right), sizes)
-            most = _TABLE_BYTES // max(buffer.element.size for buffer in self._scattered)
+            most = self._table_bytes // max(buffer.element.size for buffer in self._scattered)
             copies = 1 if self._has_loop else self._points_in_flight()
             tile = _plain_tile(kernel) if kernel.threads else Tile(_GROUP_SIZE, copies=copies)
-            yield self.complete(tile, Condition() & Bound(smallest, most=most), self._allowed(tile, scatters=True))
+            yield self.complete(
+                tile,
+                Condition() & Bound(smallest, f"the size of {' or '.join(map(spoken, self._scattered))}", most=most),
+                self._allowed(tile, scatters=True),
+            )
 
     def candidates(self) -> Iterator[Schedule]:
         kernel = self._kernel
@@ -159,7 +172,7 @@ class _Chooser:
             held = _Chooser(rows.kernel, self._target)
             least = max([rows.least, *(bound.least for bound in when.bounds if bound.value == rows.length)])
             others = Condition(tuple(bound for bound in when.bounds if bound.value != rows.length))
-            yield held.complete(_plain_tile(kernel), others & Bound(rows.length, least, rows.most))
+            yield held.complete(_plain_tile(kernel), others & Bound(rows.length, _LENGTH, least, rows.most))
         yield self.complete(_plain_tile(kernel), when)
 
     # Loops that are spread over threads
@@ -192,7 +205,7 @@ class _Chooser:
                 return Condition()
             lengths.append(expr.combine("-", stop, start))
         longest = reduce(lambda left, right: expr.combine("max", left, right), dict.fromkeys(lengths))
-        return Condition() & Bound(longest, least)
+        return Condition() & Bound(longest, _LENGTH, least)
 
     def _in_teams(self, spread: dict[LoopOp, SpreadLoop], size: int) -> _Chooser:
         return _Chooser(spread_loops(self._kernel, spread, size), self._target)
@@ -210,7 +223,7 @@ class _Chooser:
         )
 
     def _for_few_points(self, spread: dict[LoopOp, SpreadLoop]) -> Iterator[Schedule]:
-        when = self._length(spread, 2 * _LARGE_GROUP_SIZE) & Bound(self._kernel.points, most=_FEW_POINTS)
+        when = self._length(spread, 2 * _LARGE_GROUP_SIZE) & Bound(self._kernel.points, _POINTS, most=_FEW_POINTS)
         if when.is_possible:
             teams = self._in_teams(spread, _LARGE_GROUP_SIZE)
             yield teams.complete(Tile(_LARGE_GROUP_SIZE, len(self._kernel.grid)), when)
@@ -226,7 +239,7 @@ class _Chooser:
         sums_lanes = any(add.loops for add in self._adds)
         is_staged = not sums_lanes and any(self._is_shared(access, 0) for access in self._shareable)
         most = self._target.busy_threads // (_TEAM if is_staged else 1)
-        when = self._length(spread, 8 * _TEAM) & Bound(self._kernel.points, most=most)
+        when = self._length(spread, 8 * _TEAM) & Bound(self._kernel.points, _POINTS, most=most)
         if when.is_possible and self._kernel.grid:
             copies = (
                 _COPIES
@@ -273,8 +286,7 @@ class _Chooser:
         return best, common > 0 and common >= shared / 2
 
     def _long_rows(self, row_axes: int, least: int = _SHORTEST_ROW) -> Condition:
-        width = expr.product(axis.length for axis in self._kernel.grid[row_axes:])
-        return Condition() & Bound(width, least) if row_axes else Condition()
+        return Condition() & _along(self._kernel.grid[row_axes:], least) if row_axes else Condition()
 
     def _can_copy(self) -> bool:
         """Points that run op by op must not wait for each other."""
@@ -302,8 +314,8 @@ class _Chooser:
             tile = Tile(_LOOPING_GROUP_SIZE, row_axes, _COPIES, across)
             when = self._long_rows(row_axes, _SHORTEST_ROW * (1 if across else 2 * _COPIES))
             if across:
-                when &= Bound(self._kernel.grid[row_axes - 1].length, _COPIES)
-            yield self.complete(tile, when & Bound(self._kernel.points, _COPIES * self._target.busy_threads))
+                when &= _along([self._kernel.grid[row_axes - 1]], _COPIES)
+            yield self.complete(tile, when & Bound(self._kernel.points, _POINTS, _COPIES * self._target.busy_threads))
         row_axes, _ = self._rows(copies_rows=False)
         if row_axes:
             yield self.complete(Tile(_LOOPING_GROUP_SIZE, row_axes), self._long_rows(row_axes))

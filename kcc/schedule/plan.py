@@ -10,7 +10,6 @@ from typing import Literal
 from kcc.ir import expr
 from kcc.ir.expr import Expr
 from kcc.ir.nodes import Kernel, LoopOp, MemoryOp, Op
-from kcc.ir.text.printer import format_expr
 
 ENDLESS = (1 << 31) - 1
 """As a limit, none."""
@@ -19,12 +18,14 @@ ENDLESS = (1 << 31) - 1
 @dataclass(frozen=True)
 class Bound:
     value: Expr
+    name: str
+    """What the value is, in words."""
     least: int = 0
     most: int = ENDLESS
 
     def __str__(self) -> str:
         limits = [f"at least {self.least:,}"] * (self.least > 0) + [f"at most {self.most:,}"] * (self.most < ENDLESS)
-        return f"{format_expr(self.value)} is {' and '.join(limits)}"
+        return f"{self.name} is {' and '.join(limits)}"
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Condition:
             return next(iter(self.bounds), None)
         margins = [expr.combine("-", bound.value, bound.least) for bound in self.bounds if bound.least]
         margins += [expr.combine("-", bound.most, bound.value) for bound in self.bounds if bound.most < ENDLESS]
-        return Bound(reduce(lambda left, right: expr.combine("min", left, right), [*margins, 0]), most=0)
+        return Bound(reduce(lambda left, right: expr.combine("min", left, right), [*margins, 0]), "the margin", most=0)
 
     def __str__(self) -> str:
         return ", and ".join(map(str, self.bounds))
@@ -106,6 +107,11 @@ class Schedule:
     @property
     def group_points(self) -> int:
         return self.lanes * self.tile.copies
+
+    @property
+    def takes_long_loops(self) -> bool:
+        """Whether it is for teams that walk rows, and so leaves only short rows to the schedules after it."""
+        return self.lanes > 1 and bool(self.kernel.threads) and not self.tile.teams_interleave
 
     def __str__(self) -> str:
         kernel, tile = self.kernel, self.tile

@@ -13,6 +13,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from kcc.analysis.effects import block_effects
+from kcc.diagnostics import Position
 from kcc.ir.builder import TRUE, Builder, Var
 from kcc.ir.expr import Expr
 from kcc.ir.nodes import Block, Buffer, Const, Input, Kernel, LoopOp, MemoryOp, Op, Value, const, launch_expr
@@ -36,6 +37,7 @@ class _Row:
     indices: tuple[Value | None, ...]
     guards: Guards
     codes: frozenset[str]
+    position: Position | None
 
     @property
     def is_sum(self) -> bool:
@@ -106,7 +108,7 @@ def _find_rows(kernel: Kernel, loops: Sequence[LoopOp]) -> dict[Buffer, _Row]:
     rows, others = {}, set(elsewhere.buffers())
     for buffer, uses in found.items():
         ops, indices, guards = (list(dict.fromkeys(column)) for column in zip(*uses, strict=True))
-        row = _Row(indices[0], guards[0], frozenset(op.code for op in ops))
+        row = _Row(indices[0], guards[0], frozenset(op.code for op in ops), ops[0].position)
         fixed = [index for index in row.indices if index is not None]
         if buffer.space != "global" or buffer in others or indices[1:] or len(fixed) == len(row.indices):
             continue
@@ -145,6 +147,7 @@ class _Holding(Rewriter):
         for buffer, cell, indices in self._each_cell("store"):
             self.b.store(buffer, indices, cell.get())
         for buffer, row in self._rows.items():
+            self.b.position = row.position
             for index, cell in zip(self._indices, self._cells[buffer], strict=True) if row.is_sum else ():
                 self.b.access("accumulate", buffer, row.at(index), cell.get())
         return replace(kernel, body=self.b.finish())

@@ -176,7 +176,7 @@ class _Printer:
                 return f"{value.bits:#x}:{value.type}"
             return format_number(value) + f":{value.type}" * (value.type not in (BOOL, I32, F32))
         if isinstance(value, Input):
-            text = f"${format_expr(value.key)}" if value.kind == "launch" else f"{value.kind}.{value.key}"
+            text = f"${_expr(value.key)}" if value.kind == "launch" else f"{value.kind}.{value.key}"
             return text + f":{value.type}" * (value.type is not I32)
         return "%" + self.values.of(value, value.name)
 
@@ -187,7 +187,7 @@ class _Printer:
 
 
 def _definition(buffer: Buffer, names: _Names) -> str:
-    text = f"{names.of(buffer, buffer.name)}: {buffer.element}[{', '.join(map(format_expr, buffer.shape))}]"
+    text = f"{names.of(buffer, buffer.name)}: {buffer.element}[{', '.join(map(_expr, buffer.shape))}]"
     if view := buffer.view:
         text += f" = {view.role} {_word(view.array)}"
         text += f" field({', '.join(map(_word, view.field))})" * bool(view.field)
@@ -198,18 +198,18 @@ def _definition(buffer: Buffer, names: _Names) -> str:
 
 
 def _axis(axis: Axis) -> str:
-    return f"{_word(axis.name)} = {format_expr(axis.start)} to {format_expr(axis.stop)}"
+    return f"{_word(axis.name)} = {_expr(axis.start)} to {_expr(axis.stop)}"
 
 
-def format_expr(expr: Expr) -> str:
+def _expr(expr: Expr) -> str:
     if isinstance(expr, int):
         return str(int(expr))
     if isinstance(expr, str):
         return _word(expr)
     parts = operation(expr)
     if parts and not parts[0].isalpha():
-        return f"({format_expr(parts[1])} {parts[0]} {format_expr(parts[2])})"
-    return f"{expr[0]}({', '.join(map(format_expr, expr[1:]))})"
+        return f"({_expr(parts[1])} {parts[0]} {_expr(parts[2])})"
+    return f"{expr[0]}({', '.join(map(_expr, expr[1:]))})"
 
 
 def _word(text: str) -> str:
