@@ -22,7 +22,10 @@ class Case:
     sizes: dict
     source: str
     sweep: list = field(default_factory=list)
-    """Other sizes. If there are any, devices run at those, and are compared with -O0."""
+    """Other sizes, each with the iterations that it makes, as `work`.
+
+    If there are any, devices run at those, and are compared with -O0.
+    """
 
     def __str__(self):
         header = {"seed": self.seed, "sizes": self.sizes} | ({"sweep": self.sweep} if self.sweep else {})

@@ -22,7 +22,8 @@ class Scheduled(Nests):
         self.tree = block(*self.shape(self))
         self.nests |= {extents for *_, extents, _ in ARRAY.findall(str(self.tree))}
         self.sizes = {"n": 5, "m": 4, "q": 3} | self.constants
-        self.sweep = [self.choose_sizes(*bounds) for bounds in SWEEP + LARGE_SWEEP * large]
+        chosen = [self.choose_sizes(*bounds) for bounds in SWEEP + LARGE_SWEEP * large]
+        self.sweep = [sizes | {"work": self.work(sizes)} for sizes in chosen]
 
     def case(self):
         return Case(self.seed, self.sizes, self.source(f"fuzz_{self.seed}", str(self.tree)), self.sweep)

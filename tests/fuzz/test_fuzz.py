@@ -59,7 +59,7 @@ def test_a_sweep_finds_one_lost_term(monkeypatch, real):
         )
 
     monkeypatch.setattr(pipeline, "translate", losing)
-    case = Case(0, {"n": 1}, source, [{"n": 256}, {"n": 257}])
+    case = Case(0, {"n": 1}, source, [{"n": n, "work": n} for n in (256, 257)])
     tally, failures = check([(case, replace(CHEAP, devices=("cpu",)))])
     assert tally == {"cpu: agrees with -O0": 1}
     assert "'n': 257" in failures[0].detail
