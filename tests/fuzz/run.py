@@ -153,17 +153,17 @@ def main(seeds, devices, scheduled, optimised, share, jobs, seconds, most, out, 
             continue
         (batch,) = arguments
         if not result and len(batch) > 1:
-            tasks.extend((check_seeds, [each]) for each in batch)
+            tasks.extendleft((check_seeds, [each]) for each in batch)
             continue
         counts, failures = result or (Counter(), {batch[0][0]: ("a crash or a hang", "")})
         tally += counts
         done += len(batch)
         for seed, (name, detail) in failures.items():
             failed.setdefault(name, []).append(seed)
-            if result and len(failed[name]) <= most:
-                tasks.append((reduced, seed, dict(batch)[seed], name))
-            elif len(failed[name]) <= max(most, 1):
+            if len(failed[name]) <= max(most, 1):
                 save(out, program(seed, dict(batch)[seed]).case(), name, detail)
+            if result and len(failed[name]) <= most:
+                tasks.appendleft((reduced, seed, dict(batch)[seed], name))
         click.echo(f"\r{done}/{len(plans)} programs, {sum(map(len, failed.values()))} failed", nl=False, err=True)
     click.echo(err=True)
     for name, count in sorted(tally.items()):
