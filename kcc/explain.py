@@ -69,5 +69,5 @@ def _on_cpu(job: Job) -> Iterator[Remark]:
 
 def _in_order(remarks: list[Remark]) -> list[Remark]:
     """By line, and once for each line."""
-    distinct = {(x.position and (x.position.source.path, x.position.line), x.text): x for x in reversed(remarks)}
-    return sorted([*distinct.values()][::-1], key=lambda x: (x.topic != "lanes", x.position.line if x.position else 0))
+    distinct = {(x.position and (x.position.source.path, x.position.line), x.text): x for x in remarks}
+    return sorted(distinct.values(), key=lambda x: (x.topic != "lanes", x.position.line if x.position else 0))
