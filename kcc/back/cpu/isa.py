@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from kcc.back.cpu.division import is_kept_division
 from kcc.back.llvm.toolchain import Target
 from kcc.ir.nodes import Kernel, Op
 from kcc.ir.ops import OPS
@@ -15,6 +16,8 @@ ATTRIBUTES = 'nounwind "no-builtins" "no-jump-tables"="true" "probe-stack"="inli
 
 
 def _keeps(op: Op, kernel: Kernel) -> bool:
+    if is_kept_division(op):
+        return True
     return op.code in ("for", "fault", "accumulate", "copysign") or OPS[op.code].effect in ("atomic", "group")
 
 

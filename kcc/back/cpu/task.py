@@ -1,7 +1,8 @@
 """A dispatch's entry point: it runs one task, which is a range of the box's points in row-major order.
 
-Each row along the lanes' axis runs as full vectors with no mask, and then what is left of it under one. A kernel with
-`threads` runs its points one by one, with threads in the lanes. Any other kernel that is not optimised is scalar.
+Each row along the lanes' axis runs as full vectors with no mask, and then what is left of it under one. The vectors
+between a row's `segments` run under a mask too. A kernel with `threads` runs its points one by one, with threads in the
+lanes. Any other kernel that is not optimised is scalar.
 """
 
 from __future__ import annotations
@@ -12,14 +13,16 @@ from functools import reduce
 from math import prod
 
 from kcc.analysis.effects import block_effects
+from kcc.back.cpu.division import expand_divisions
 from kcc.back.cpu.effects import ALONE, BLOCK, WORKSPACE, EffectEmitter
 from kcc.back.cpu.groups import GroupEmitter
 from kcc.back.cpu.isa import ATTRIBUTES, Isa
 from kcc.back.cpu.masks import Mask
+from kcc.back.cpu.segments import Segment, split_rows
 from kcc.back.cpu.strides import Stride
 from kcc.back.cpu.widths import constant_extent, lane_axis, lane_count
 from kcc.back.llvm.text import Function, Module, Term, Terms, i32, i64, series
-from kcc.ir.nodes import Value, input_value
+from kcc.ir.nodes import Block, Value, input_value
 from kcc.layout import count_field, start_field, strided_axes
 from kcc.legalise.machine import Layout, Legalised
 
@@ -77,6 +80,12 @@ class _Walk:
         self.axis = lane_axis(self.kernel) if optimise else -1
         is_small = sum(1 for _ in self.kernel.body.walk()) <= _TWO_COPIES
         self.twice = layout == "dense" and is_small and not block_effects(self.kernel.body).has_loop
+        self.segment = split_rows(legal, self.axis) if layout == "dense" and is_small and self.axis >= 0 else None
+        self.body = expand_divisions(self.kernel.body)
+        # The emitter analyses every version of the body at once.
+        versions = [self.body, self.segment.head, self.segment.body] if self.segment else [self.body]
+        everything = Block((), tuple(op for block in versions for op in block.ops), ())
+        legal = replace(legal, kernel=replace(self.kernel, body=everything))
         self.emitter: EffectEmitter
         if self.kernel.threads:
             self.emitter = GroupEmitter(f, legal, isa, isa.lanes, optimise)
@@ -135,9 +144,9 @@ class _Walk:
     def _point(self, number: Term) -> None:
         self._locate(number, range(len(self.kernel.grid)))
         if isinstance(self.emitter, GroupEmitter):
-            self.emitter.together(self.kernel.body)
+            self.emitter.together(self.body)
         else:
-            self.emitter.block(self.kernel.body)
+            self.emitter.block(self.body)
 
     def _row(self, row: Term, start: Term, left: Term) -> Terms:
         """Run a row from `start`, or as much of it as the task has `left`."""
@@ -146,28 +155,46 @@ class _Walk:
         length = f.call(left, "llvm.umin", f.binary("sub", self._count(self.axis), start), left)
         stop = f.binary("add", start, length)
 
-        def masked(offset: Term) -> None:
-            running = f.splat(f.binary("sub", stop, offset), lanes)
-            with emitter.under(Mask(f, lanes, f.compare("icmp slt", series("i32", range(lanes)), running))):
-                self._vector(offset)
-
-        if self.twice:
+        if self.segment:
+            segment = self.segment
+            f.repeat([start, i32(lanes)], lambda carried: self._segment(segment, stop, *carried))
+        elif self.twice:
             rest = f.binary("add", start, f.binary("and", length, -lanes))
-            f.count_if_any(start, rest, lanes, self._vector)
+            f.count_if_any(start, rest, lanes, lambda offset: self._vector(self.body, offset))
             emitter.memory = replace(emitter.memory, quick=False)
-            f.choose(f.compare("icmp ne", rest, stop), lambda: masked(rest))
+            f.choose(f.compare("icmp ne", rest, stop), lambda: self._masked(rest, stop))
         else:
-            f.count(start, stop, lanes, masked)
+            f.count(start, stop, lanes, lambda offset: self._masked(offset, stop))
         left = f.binary("sub", left, length)
         return f.compare("icmp ne", left, 0), f.binary("add", row, 1), i32(0), left
 
-    def _vector(self, offset: Term) -> None:
-        def body(number: Term) -> None:
+    def _segment(self, segment: Segment, stop: Term, start: Term, gap: Term) -> Terms:
+        """Run a segment from `start`, and then the `gap` after it. Gaps double while no segment is found."""
+        f, emitter, lanes = self.f, self.emitter, self.emitter.lanes
+        self._move(self.axis, start)
+        emitter.receive(segment.head.params, [emitter.value(self._index(self.axis)), f.binary("sub", stop, start)])
+        emitter.block(segment.head)
+        end = f.binary("add", start, f.binary("and", emitter.value(segment.head.yields[0]), -lanes))
+        f.count_if_any(start, end, lanes, lambda offset: self._vector(segment.body, offset))
+        is_empty = f.compare("icmp eq", start, end)
+        gap = f.call(gap, "llvm.umin", f.select(is_empty, gap, i32(lanes)), f.binary("sub", stop, end))
+        resume = f.binary("add", end, gap)
+        f.count_if_any(end, resume, lanes, lambda offset: self._masked(offset, stop))
+        return f.compare("icmp ne", resume, stop), resume, f.select(is_empty, f.binary("shl", gap, 1), gap)
+
+    def _masked(self, offset: Term, stop: Term) -> None:
+        f, lanes = self.f, self.emitter.lanes
+        running = f.splat(f.binary("sub", stop, offset), lanes)
+        with self.emitter.under(Mask(f, lanes, f.compare("icmp slt", series("i32", range(lanes)), running))):
+            self._vector(self.body, offset)
+
+    def _vector(self, body: Block, offset: Term) -> None:
+        def point(number: Term) -> None:
             self._locate(number, inner)
-            self.emitter.block(self.kernel.body)
+            self.emitter.block(body)
 
         self._move(self.axis, offset)
         if inner := range(self.axis + 1, len(self.kernel.grid)):
-            self.f.count(i32(0), self._inner_points(), 1, body)
+            self.f.count(i32(0), self._inner_points(), 1, point)
         else:
-            self.emitter.block(self.kernel.body)
+            self.emitter.block(body)
