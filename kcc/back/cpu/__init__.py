@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
+from kcc.back.cpu.guards import join_guards
 from kcc.back.cpu.isa import ATTRIBUTES, ISAS, Isa
 from kcc.back.cpu.link import link
 from kcc.back.cpu.task import write_task
@@ -50,6 +52,11 @@ def _choices(job: Job, features: frozenset[str] | None) -> Iterator[tuple[Isa, L
         yield from ((isa, layout) for isa in (isas if features is None else isas[:1]))
 
 
+def _legalise(job: Job, machine: Machine, layout: Layout) -> Legalised:
+    legal = job.legalise(machine, layout)
+    return replace(legal, kernel=join_guards(legal.kernel)) if layout == "dense" else legal
+
+
 def _compile(
     jobs: Sequence[Job], features: frozenset[str] | None, variants: dict[str, list[Variant]]
 ) -> Iterator[tuple[Isa, list[Compilation]]]:
@@ -59,7 +66,7 @@ def _compile(
         for job in jobs:
             for layout in (layout for choice, layout in _choices(job, features) if choice is isa):
                 key, entry = (job.symbol, isa.machine, layout), f"{job.symbol}.{layout}"
-                legal = legalised[key] = legalised.get(key) or job.legalise(isa.machine, layout)
+                legal = legalised[key] = legalised.get(key) or _legalise(job, isa.machine, layout)
                 is_huge = sum(1 for _ in legal.kernel.body.walk()) > _HUGE
                 module = modules["least" if is_huge or not job.optimise else "normal"]
                 task = write_task(module, entry, legal, isa, layout, job.optimise)

@@ -15,6 +15,16 @@ def is_next(earlier: Sequence[MemoryOp], op: MemoryOp) -> bool:
     return op.code in ("load", earlier[0].code) and split_constant(op.args[0]) == (root, first + len(earlier))
 
 
+def is_previous(later: Sequence[MemoryOp], op: MemoryOp) -> bool:
+    """Whether the op is the same atomic as these, on the cell before them. An adjoint often goes backwards."""
+    root, first = split_constant(later[0].args[0])
+    return op.code == later[0].code != "store" and split_constant(op.args[0]) == (root, first - 1)
+
+
+def adjoins(run: Sequence[MemoryOp], op: MemoryOp) -> bool:
+    return is_next(run, op) or is_previous(run, op)
+
+
 def load_runs(ops: Sequence[Op]) -> dict[Op, list[MemoryOp]]:
     """Each run of two or more loads with no other access to their array between them, by its first."""
     runs: dict[Op, list[MemoryOp]] = {}

@@ -6,21 +6,24 @@ the copies of one cell lie side by side, so that a uniform index reaches them as
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
-from kcc.analysis.effects import accesses
+from kcc.analysis.effects import block_effects
 from kcc.back.cpu import helpers
-from kcc.back.cpu.components import is_next, load_runs
+from kcc.back.cpu.components import adjoins, is_previous, load_runs
 from kcc.back.cpu.isa import Isa
 from kcc.back.cpu.lanes import LaneEmitter
+from kcc.back.cpu.loops import changing_values
 from kcc.back.cpu.masks import across
 from kcc.back.cpu.memory import WIDEST_INTERLEAVE, Memory, Place, is_scattered
+from kcc.back.cpu.reductions import TABLE_SIZE, Reduction, find_reductions
+from kcc.back.cpu.spans import Spans
 from kcc.back.cpu.strides import UNIFORM
 from kcc.back.cpu.sums import Sum
 from kcc.back.cpu.windows import Window, window_size
-from kcc.back.llvm.text import ALWAYS, Function, Term, blank, series
-from kcc.ir.nodes import Block, Buffer, Const, MemoryOp, Op, ReportOp, Value
+from kcc.back.llvm.text import ALWAYS, Function, Term, Terms, blank, series
+from kcc.ir.nodes import Block, Buffer, Const, LoopOp, MemoryOp, Op, ReportOp, Value
 from kcc.ir.ops import ATOMIC_COMBINES
 from kcc.ir.types import F64
 from kcc.layout import STATUS, TAG
@@ -30,6 +33,7 @@ BLOCK, WORKSPACE, ALONE = Term("ptr", 0, "%block"), Term("ptr", 0, "%workspace")
 """The parameters of a task."""
 
 _LINE = 64
+_MOST_SUMS = 32
 
 
 class EffectEmitter(LaneEmitter):
@@ -40,25 +44,37 @@ class EffectEmitter(LaneEmitter):
         """The most bytes that were ever in use."""
         self._top = 0
         self._sums: dict[MemoryOp, Sum] = {}
-        self._windows: dict[Buffer, Window] = {}
-        added_to = self._only_added_to() if quick and legal.kernel.grid else []
-        for buffer in added_to:
-            size = window_size(len(added_to))
-            pointer = f.offset(WORKSPACE, "i8", self.allocate(size))
-            self._windows[buffer] = Window(f, pointer, size, buffer.element, lanes or isa.lanes, ALONE)
-            self._windows[buffer].open()
+        self._reductions: dict[tuple[Buffer, str], Reduction] = {}
+        self._changing: Container[Value] = ()
+        """What may differ in the next turn of the innermost loop."""
 
-    def _only_added_to(self) -> list[Buffer]:
-        ops = [op for op in accesses(self.legal.kernel.body) if op.buffer.space == "global" and op.code != "accumulate"]
-        others = {op.buffer for op in ops if op.code != "atomic_add" or op.result in self.used}
-        return list(dict.fromkeys(op.buffer for op in ops if op.buffer not in others))
+    def open(self, dense: bool, points: Term, inner_axes: Sequence[Value]) -> None:
+        """At the start of a task of so many points, it makes room for its private sums."""
+        f, kernel, self._spans = self.f, self.legal.kernel, Spans(self, dense)
+        self._changing = changing_values(kernel.body, inner_axes, self.read_only) if inner_axes else ()
+        found = find_reductions(kernel.body, self.used) if self.memory.quick and kernel.grid else []
+        # A task that makes only a few adds should not clear a large table for them.
+        is_brief = not kernel.threads and not block_effects(kernel.body).has_loop
+        most = f.binary("mul", f.cast("zext", points, "i64"), 4) if is_brief else None
+        for buffer, code in (pair for pair in found if pair[0] in self._spans):
+            window, size = None, window_size(len(found))
+            if code == "atomic_add":
+                lanes = self.lanes or self.memory.isa.lanes
+                window = Window(f, self.reserve(size), size, buffer.element, lanes, ALONE)
+            reduction = Reduction(self.memory, code, buffer.element, self._spans.base(buffer), ALONE, window)
+            if reduction.gains_from_a_table:
+                reduction.open_table(self.reserve(TABLE_SIZE), *self._spans.offsets(buffer), most)
+            self._reductions[buffer, code] = reduction
 
     def close(self) -> None:
-        """At the end of a task, its private sums go to their arrays."""
-        for window in self._windows.values():
-            window.close()
+        """At its end, they go to their arrays."""
         for total in self._sums.values():
-            total.close()
+            total.flush()
+        for reduction in self._reductions.values():
+            reduction.close()
+
+    def reserve(self, size: int) -> Term:
+        return self.f.offset(WORKSPACE, "i8", self.allocate(size))
 
     def allocate(self, size: int, fresh: bool = False) -> int:
         """The offset of bytes in the workspace that last until the current block ends, `fresh` if never used before."""
@@ -82,10 +98,11 @@ class EffectEmitter(LaneEmitter):
             if op.blocks:
                 while waiting:
                     self._write_components(waiting.popitem()[1])
-            elif isinstance(op, MemoryOp) and op.buffer in waiting and not is_next(waiting[op.buffer], op):
+            elif isinstance(op, MemoryOp) and op.buffer in waiting and not adjoins(waiting[op.buffer], op):
                 self._write_components(waiting.pop(op.buffer))
             if isinstance(op, MemoryOp) and (components := self._components(op)):
-                waiting.setdefault(op.buffer, []).append(op)
+                run = waiting.setdefault(op.buffer, [])
+                run.insert(0 if run and is_previous(run, op) else len(run), op)
                 if len(waiting[op.buffer]) == components:
                     self._write_components(waiting.pop(op.buffer))
             elif op in runs and is_scattered(self.stride(op.args[0])):
@@ -100,7 +117,7 @@ class EffectEmitter(LaneEmitter):
     def _components(self, op: MemoryOp) -> int:
         """How many writes like this one, to consecutive cells, are best done together; 0 if the op stands alone."""
         stride = self.stride(op.args[0]) if op.args else None
-        if op.code == "atomic_add" and op.buffer in self._windows:
+        if (op.buffer, op.code) in self._reductions:
             return 1 if stride and stride.step in (0, 1) else WIDEST_INTERLEAVE
         is_interleaved = op.code == "store" and op.buffer.space != "local" and stride and stride.step > 1
         return stride.step if stride and is_interleaved and stride.step <= WIDEST_INTERLEAVE else 0
@@ -110,7 +127,7 @@ class EffectEmitter(LaneEmitter):
         if writes[0].code == "store":
             self.memory.store(place, values, self.mask)
         else:
-            self._windows[writes[0].buffer].add(self.memory, place, values, self.mask)
+            self._reduce(writes[0], place, values)
 
     def is_private(self, buffer: Buffer) -> bool:
         """Whether each lane has its own copy."""
@@ -124,7 +141,7 @@ class EffectEmitter(LaneEmitter):
         if op.code == "bind":
             self.bases[buffer] = f.cast("inttoptr", self.value(op.args[0]), "ptr")
         elif op.code == "declare":
-            self.bases[buffer] = f.offset(WORKSPACE, "i8", self.allocate(self.size(buffer)))
+            self.bases[buffer] = self.reserve(self.size(buffer))
         elif op.code == "load":
             self.define(op.result, self._load(op))
         elif op.code == "store":
@@ -172,7 +189,7 @@ class EffectEmitter(LaneEmitter):
             value = f.splat(value, self.lanes)
             if self.mask.partial:
                 value = f.select(self.mask.partial, value, f.load(value, cell, 16))
-            f.store(value, cell, 16)
+            self.memory.store_vector(value, cell, 16)
         else:
             self.memory.store(self._place(op), [value], self.mask)
 
@@ -194,9 +211,33 @@ class EffectEmitter(LaneEmitter):
             self.define(op.result, old)
 
     def _accumulate(self, op: MemoryOp) -> None:
+        f, type = self.f, op.buffer.element
+
+        def add(address: Term, total: Term) -> None:
+            rounded = f.cast("fptrunc", total, blank(type).element)
+            helpers.atomic(f, "atomic_add", type, f.cast("inttoptr", address, "ptr"), [rounded], ALONE)
+
         if op not in self._sums:
-            self._sums[op] = Sum(self.f, op.buffer.element, self.lanes, ALONE)
-        self._sums[op].add(self.memory.pointer(self._place(op)), self.vector(op.operands[0]), self.mask)
+            self._sums[op] = Sum(f, "add", type, self.lanes, add)
+        address = f.cast("ptrtoint", self.memory.pointer(self._place(op)), "i64")
+        self._sums[op].update(address, self.vector(op.operands[0]), self.mask, may_move=False)
+
+    def _reduce(self, op: MemoryOp, place: Place, values: Terms) -> None:
+        """A register is of use where the lanes share a cell, and will again in the next turn."""
+        reduction = self._reductions[op.buffer, op.code]
+        is_steady = self.lanes and place.stride == UNIFORM and op.args[0] not in self._changing
+        if is_steady and op not in self._sums and len(self._sums) < _MOST_SUMS:
+            self._sums[op] = Sum(self.f, ATOMIC_COMBINES[op.code], place.type, self.lanes, reduction.update_cell)
+        if op in self._sums:
+            key = self.f.cast("sext", place.index, "i64")
+            self._sums[op].update(key, values[0], self.mask, may_move=not isinstance(op.args[0], Const))
+        else:
+            reduction.update(self.memory, place, values, self.mask)
+
+    def loop(self, op: LoopOp) -> None:
+        outer, self._changing = self._changing, changing_values(op.body, op.body.params, self.read_only)
+        super().loop(op)
+        self._changing = outer
 
     def effect(self, op: Op) -> None:
         """The first lane that runs makes the report."""

@@ -153,7 +153,12 @@ class Memory:
             low, high = (f.shuffle(x, y, range(2 * lanes)) for x, y in (vectors[:2], vectors[-2:]))
             starts = [0, lanes, 2 * lanes, 3 * lanes] if step == 4 else [0, lanes, 3 * lanes][:step]
             whole = f.shuffle(low, high, (start + lane for lane in range(lanes) for start in starts))
-        f.store(whole, self.pointer(place, step), place.type.size)
+        self.store_vector(whole, self.pointer(place, step), place.type.size)
+
+    def store_vector(self, vector: Term, pointer: Term, align: int) -> None:
+        """LLVM turns a blend with the old value into a masked store, unless it is volatile. AVX2's can be very slow."""
+        is_slow = self.isa.masked_loads and not self.isa.masked_stores
+        self.f.do(f"store {'volatile ' if is_slow else ''}{vector}, {pointer}, align {align}")
 
     def _rows(self, place: Place, like: Term, mask: Mask) -> Terms:
         """One load for each lane. An idle one reads the first element, which exists if any lane runs."""

@@ -1,36 +1,35 @@
-"""`accumulate`: each lane keeps a sum for the whole task, and one atomic adds them to their cell at the end."""
+"""A reduction into a cell that the lanes share, kept in a register until the cell changes or the task ends."""
 
 from __future__ import annotations
 
-from kcc.back.cpu import helpers
-from kcc.back.cpu.masks import Mask, across, neutral
-from kcc.back.llvm.arithmetic import Arithmetic
-from kcc.back.llvm.text import Function, Term, blank, element_of
-from kcc.ir.types import F32, F64, Type
+from collections.abc import Callable
 
-_POINTER = Term("ptr", 0, "null")
+from kcc.back.cpu.masks import Mask, across, neutral
+from kcc.back.cpu.partials import is_changed, partial_type
+from kcc.back.llvm.arithmetic import Arithmetic
+from kcc.back.llvm.text import Function, Term, blank, i64
+from kcc.ir.types import Type
 
 
 class Sum:
-    def __init__(self, f: Function, type: Type, lanes: int, alone: Term) -> None:
-        self._f, self._arithmetic, self._type, self._alone = f, Arithmetic(f, False), type, alone
-        self._wide = F64 if type is F32 else type  # so that millions of terms lose nothing
-        self._zero = neutral("add", self._wide, blank(self._wide, lanes))
-        self._total, self._cell = f.alloca(self._zero, initial=True), f.alloca(_POINTER, initial=True)
+    def __init__(self, f: Function, by: str, type: Type, lanes: int, pass_on: Callable[[Term, Term], None]) -> None:
+        """`pass_on(key, total)` takes the result for the cell that an `i64` key stands for."""
+        self._f, self._arithmetic, self._by, self._type, self._pass_on = f, Arithmetic(f, False), by, type, pass_on
+        self._wide = partial_type(by, type)
+        self._nothing = neutral(by, self._wide, blank(self._wide, lanes))
+        self._total, self._key = f.alloca(self._nothing, initial=True), f.alloca(i64(0), initial=True)
 
-    def add(self, cell: Term, value: Term, mask: Mask) -> None:
+    def update(self, key: Term, value: Term, mask: Mask, may_move: bool) -> None:
         f = self._f
-        term = f.cast("fpext", mask.padded("add", self._type, value), self._zero.element)
-        f.store(self._arithmetic.combine("add", self._wide, f.load(self._zero, self._total, 1), term), self._total, 1)
-        f.store(cell, self._cell, 8)
+        if may_move:
+            f.choose(f.compare("icmp ne", key, f.load(key, self._key, 8)), self.flush, expect=False)
+        term = f.cast("fpext", mask.padded(self._by, self._type, value), self._nothing.element)
+        total = self._arithmetic.combine(self._by, self._wide, f.load(self._nothing, self._total, 1), term)
+        f.store(total, self._total, 1)
+        f.store(key, self._key, 8)
 
-    def close(self) -> None:
-        """A sum of zero may have no cell to go to."""
+    def flush(self) -> None:
         f = self._f
-        total = across(self._arithmetic, "add", self._wide, f.load(self._zero, self._total, 1))
-
-        def add() -> None:
-            rounded = f.cast("fptrunc", total, element_of(self._type))
-            helpers.atomic(f, "atomic_add", self._type, f.load(_POINTER, self._cell, 8), [rounded], self._alone)
-
-        f.choose(self._arithmetic.combine("ne", self._wide, total, total.zero), add)
+        total = across(self._arithmetic, self._by, self._wide, f.load(self._nothing, self._total, 1))
+        f.store(self._nothing, self._total, 1)
+        f.choose(is_changed(f, self._by, self._wide, total), lambda: self._pass_on(f.load(i64(0), self._key, 8), total))

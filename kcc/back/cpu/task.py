@@ -93,6 +93,8 @@ class _Walk:
             self.emitter = EffectEmitter(f, legal, isa, 0, None, optimise)
         else:
             self.emitter = EffectEmitter(f, legal, isa, lane_count(self.kernel, isa), self._index(self.axis), optimise)
+        inner = [self._index(axis) for axis in range(self.axis + 1, len(self.kernel.grid))]
+        self.emitter.open(layout == "dense", f.binary("sub", _LAST, _FIRST), inner)
         for field in legal.block.fields:
             if field.kind == "stride" and field.buffer and field.axis == strided_axes(field.buffer)[-1]:
                 packed = field.buffer.shape[field.axis + 1 :]

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from kcc.back.cpu import helpers
 from kcc.back.cpu.masks import Mask, across
 from kcc.back.cpu.memory import Memory, Place
-from kcc.back.cpu.strides import UNIFORM
+from kcc.back.cpu.partials import Partials
 from kcc.back.llvm.arithmetic import Arithmetic
 from kcc.back.llvm.text import ALWAYS, NEVER, Function, Term, Terms, blank, i32, i64, series
 from kcc.ir.types import I64, Type
@@ -52,28 +52,36 @@ class Window:
 
     def add(self, memory: Memory, place: Place, values: Terms, mask: Mask) -> None:
         """Add to consecutive cells from the place on."""
-        f, arithmetic = self.f, Arithmetic(self.f, False)
+        f, vectors = self.f, [self.f.splat(value, self.lanes) for value in values]
 
-        def by_lanes(values: Terms, bits: Term) -> None:
-            index, *vectors = (f.splat(term, self.lanes) for term in (memory.indices(place), *values))
-            self._by_lanes(place.base, index, vectors, bits)
+        def by_lanes(_: bool) -> None:
+            self._by_lanes(place.base, memory.indices(place), vectors, mask.bits())
 
-        def at_once(value: Term, bits: Term) -> None:
+        def at_once() -> None:
             first = f.extract(place.index, i32(0))
             f.choose(
-                self._covers(first, value.lanes or 1),
-                lambda: self._add_at(self._get("origin"), first, [value]),
-                lambda: by_lanes([value], bits),
+                self._covers(first, self.lanes),
+                lambda: self._partials().update(first, vectors),
+                lambda: by_lanes(True),
                 expect=True,
             )
 
-        if place.stride == UNIFORM:
-            at_once(across(arithmetic, "add", self.type, mask.padded("add", self.type, values[0])), i32(1))
-        elif place.stride and place.stride.step == 1:
-            whole, everyone = f.splat(values[0], self.lanes), Mask(f, self.lanes).bits()
-            memory.either(place, mask, lambda: at_once(whole, everyone), lambda _: by_lanes(values, mask.bits()))
+        if place.stride and place.stride.step == 1:
+            memory.either(place, mask, at_once, by_lanes)
         else:
-            by_lanes(values, mask.bits())
+            by_lanes(False)
+
+    def add_to_cell(self, array: Term, index: Term, value: Term) -> None:
+        f = self.f
+        f.choose(
+            self._covers(index, 1),
+            lambda: self._partials().update(index, [value]),
+            lambda: self._by_lanes(array, f.splat(index, self.lanes), [f.splat(value, self.lanes)], i32(1)),
+            expect=True,
+        )
+
+    def _partials(self) -> Partials:
+        return Partials(self.f, "add", self.type, self._get("origin"))
 
     def _field(self, name: str) -> Term:
         return self.f.offset(self.pointer, "i64", _FIELDS.index(name))
@@ -95,41 +103,9 @@ class Window:
         low, room = (f.splat(f.cast("trunc", bound, index.element), index.lanes) for bound in (self._get("low"), room))
         return f.compare("icmp ult", f.binary("sub", index, low), room)
 
-    def _add_at(self, origin: Term, index: Term, values: Terms) -> None:
-        f = self.f
-        first = f.offset(origin, values[0].element, index)
-        for number, value in enumerate(values):
-            cell = f.offset(first, value.element, number)
-            f.store(Arithmetic(f, False).combine("add", self.type, f.load(value, cell, 1), value), cell, 1)
-
-    def _add_in_every_lane(self, origin: Term, index: Term, values: Terms) -> None:
-        """Each lane has its own instructions, and adds two components at a time."""
-        f = self.f
-        pairs = [values[first : first + 2] for first in range(0, len(values), 2)]
-        zipped = [lane + side * self.lanes for lane in range(self.lanes) for side in (0, 1)]
-        indices, *slots = (
-            helpers.spilled(f, vector)
-            for vector in (index, *(f.shuffle(pair[0], pair[1], zipped) if pair[1:] else pair[0] for pair in pairs))
-        )
-        for lane in range(self.lanes):
-            at = f.load(index._replace(lanes=0), f.offset(indices, index.element, lane), 1)
-            for number, (pair, slot) in enumerate(zip(pairs, slots, strict=True)):
-                like = blank(self.type, 2 if pair[1:] else 0)
-                value = f.load(like, f.offset(slot, like.element, lane * len(pair)), 1)
-                self._add_at(f.offset(origin, like.element, 2 * number), at, [value])
-
     def _by_lanes(self, array: Term, index: Term, values: Terms, bits: Term) -> None:
         def body(g: Function, pointer: Term, array: Term, bits: Term, alone: Term, index: Term, *values: Term) -> None:
             window = self._inside(g, pointer)
-
-            def unlocked() -> None:
-                origin = window._get("origin")
-
-                def some() -> None:
-                    helpers.each_lane(g, bits, [index, *values], None, lambda at, *xs: window._add_at(origin, at, xs))
-
-                everyone = g.compare("icmp eq", bits, Mask(g, self.lanes).bits())
-                g.choose(everyone, lambda: window._add_in_every_lane(origin, index, values), some)
 
             def locked() -> None:
                 for number, value in enumerate(values):
@@ -145,7 +121,7 @@ class Window:
 
             inside = g.binary("and", Mask(g, self.lanes, window._covers(index, len(values))).bits(), bits)
             (covered,) = g.choose(g.compare("icmp eq", inside, bits), lambda: [ALWAYS], reach, expect=True)
-            g.choose(covered, unlocked, locked)
+            g.choose(covered, lambda: window._partials().update_by_lanes(index, values, bits), locked)
 
         args = (self.pointer, array, bits, self.alone, index, *values)
         helpers.out_of_line(self.f, f"window.add.{self.type}.{self.size}", args, None, body)
