@@ -12,9 +12,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from kcc.back.cpu.effects import WORKSPACE, EffectEmitter
+from kcc.back.cpu.effects import WORKSPACE
 from kcc.back.cpu.isa import Isa
 from kcc.back.cpu.masks import Mask, across, neutral
+from kcc.back.cpu.private import PrivateEmitter
 from kcc.back.cpu.strides import Stride
 from kcc.back.llvm.text import Function, Term, Terms, blank, i32
 from kcc.ir.nodes import Block, Buffer, LoopOp, MemoryOp, Op, Value, input_value
@@ -40,7 +41,7 @@ def _mentions(block: Block) -> Iterator[Value | Buffer]:
     yield from (op.buffer for op in block.walk() if isinstance(op, MemoryOp))
 
 
-class GroupEmitter(EffectEmitter):
+class GroupEmitter(PrivateEmitter):
     def __init__(self, f: Function, legal: Legalised, isa: Isa, lanes: int, quick: bool) -> None:
         super().__init__(f, legal, isa, lanes, _LOCAL_ID, quick)
         self._vectors = -(-legal.group_size // lanes)

@@ -36,6 +36,17 @@ def spilled(f: Function, vector: Term) -> Term:
     return slot
 
 
+def each_bit(f: Function, bits: Term, action: Callable[[Term], None]) -> None:
+    """Loop over the numbers of the bits that are set, lowest first."""
+
+    def visit(carried: list[Term]) -> Terms:
+        action(f.call(bits, "llvm.cttz", carried[0], "i1 true"))
+        rest = f.binary("and", carried[0], f.binary("sub", carried[0], 1))
+        return f.compare("icmp ne", rest, 0), rest
+
+    f.choose(f.compare("icmp ne", bits, 0), lambda: f.repeat([bits], visit)[:0])
+
+
 def each_lane(
     f: Function, bits: Term, vectors: Terms, result: Term | None, action: Callable[..., Term | None]
 ) -> Term | None:
@@ -43,18 +54,15 @@ def each_lane(
     slots = [spilled(f, vector) for vector in vectors]
     out = result and f.alloca(result.zero, initial=True)
 
-    def visit(carried: list[Term]) -> Terms:
-        lane = f.call(bits, "llvm.cttz", carried[0], "i1 true")
+    def visit(lane: Term) -> None:
         pairs = zip(vectors, slots, strict=True)
         value = action(
             *(f.load(vector._replace(lanes=0), f.offset(slot, vector.element, lane), 1) for vector, slot in pairs)
         )
         if out and value:
             f.store(value, f.offset(out, value.element, lane), 1)
-        rest = f.binary("and", carried[0], f.binary("sub", carried[0], 1))
-        return f.compare("icmp ne", rest, 0), rest
 
-    f.choose(f.compare("icmp ne", bits, 0), lambda: f.repeat([bits], visit)[:0])
+    each_bit(f, bits, visit)
     return result and out and f.load(result, out, 1)
 
 

@@ -45,6 +45,17 @@ def spread(f: Function, term: Term, stride: Stride | None, lanes: int) -> Term:
     return f.binary("add", vector, series(term.element, (lane * stride.step % wrap for lane in range(lanes))))
 
 
+def transposed(f: Function, rows: Terms) -> Terms:
+    """Four vectors, with each square of four lanes transposed."""
+    lanes = rows[0].lanes
+
+    def mixed(x: Term, y: Term, *picks: int) -> Term:
+        return f.shuffle(x, y, (start + pick for start in range(0, lanes, 4) for pick in picks))
+
+    pairs = [[mixed(x, y, at, lanes + at, at + 1, lanes + at + 1) for x, y in (rows[:2], rows[2:])] for at in (0, 2)]
+    return [mixed(x, y, at, at + 1, lanes + at, lanes + at + 1) for x, y in pairs for at in (0, 2)]
+
+
 @dataclass(frozen=True)
 class Memory:
     f: Function
@@ -179,7 +190,7 @@ class Memory:
 
     def gather_components(self, place: Place, count: int, mask: Mask) -> Terms:
         """Load two to four consecutive cells in each lane as a row, and transpose the rows, four at a time."""
-        f, lanes = self.f, self.lanes
+        f = self.f
         rows = [
             f.shuffle(row, row._replace(text="poison"), [*range(count), *[count] * (4 - count)])
             for row in self._rows(place, blank(place.type, count), mask)
@@ -191,16 +202,7 @@ class Memory:
             low, high = joined(rows[: len(rows) // 2]), joined(rows[len(rows) // 2 :])
             return f.shuffle(low, high, range(2 * low.lanes))
 
-        def mixed(x: Term, y: Term, *picks: int) -> Term:
-            return f.shuffle(x, y, (start + pick for start in range(0, lanes, 4) for pick in picks))
-
-        a, b, c, d = (joined(rows[first::4]) for first in range(4))
-        columns = []
-        for column in range(count):
-            pair, half = column & 2, 2 * (column & 1)
-            low, high = (mixed(x, y, pair, lanes + pair, pair + 1, lanes + pair + 1) for x, y in ((a, b), (c, d)))
-            columns.append(mixed(low, high, half, half + 1, lanes + half, lanes + half + 1))
-        return columns
+        return transposed(f, [joined(rows[first::4]) for first in range(4)])[:count]
 
     def _scatter(self, place: Place, index: Term, vector: Term, mask: Mask, rare: bool) -> None:
         f = self.f

@@ -10,7 +10,7 @@ from kcc.layout import Field, address_field, stride_field, strided_axes, value_f
 
 class Spans:
     def __init__(self, emitter: Emitter, dense: bool) -> None:
-        self._emitter, self._dense, block = emitter, dense, emitter.legal.block
+        self._emitter, self.dense, block = emitter, dense, emitter.legal.block
         arrays = {block.read(address_field(array)): array for array in block.buffers}
         binds = (op for op in emitter.legal.kernel.body.ops if isinstance(op, MemoryOp) and op.code == "bind")
         pairs = ((op.buffer, arrays.get(op.args[0])) for op in binds)
@@ -29,7 +29,7 @@ class Spans:
     def offsets(self, buffer: Buffer) -> tuple[Term, Term]:
         """The lowest, and how many there are from it to the highest."""
         f, array, index = self._emitter.f, self._arrays[buffer], self._emitter.legal.kernel.index
-        strided = range(0) if self._dense else strided_axes(array)
+        strided = range(0) if self.dense else strided_axes(array)
         extents = [i64(size) if isinstance(size, int) else self._read(value_field(index, size)) for size in array.shape]
         low, count = i64(0), i64(1)
         for extent in extents[len(strided) :]:

@@ -14,10 +14,11 @@ from math import prod
 
 from kcc.analysis.effects import block_effects
 from kcc.back.cpu.division import expand_divisions
-from kcc.back.cpu.effects import ALONE, BLOCK, WORKSPACE, EffectEmitter
+from kcc.back.cpu.effects import ALONE, BLOCK, WORKSPACE
 from kcc.back.cpu.groups import GroupEmitter
 from kcc.back.cpu.isa import ATTRIBUTES, Isa
 from kcc.back.cpu.masks import Mask
+from kcc.back.cpu.private import PrivateEmitter
 from kcc.back.cpu.segments import Segment, split_rows
 from kcc.back.cpu.strides import Stride
 from kcc.back.cpu.widths import constant_extent, lane_axis, lane_count
@@ -86,13 +87,13 @@ class _Walk:
         versions = [self.body, self.segment.head, self.segment.body] if self.segment else [self.body]
         everything = Block((), tuple(op for block in versions for op in block.ops), ())
         legal = replace(legal, kernel=replace(self.kernel, body=everything))
-        self.emitter: EffectEmitter
+        self.emitter: PrivateEmitter
         if self.kernel.threads:
             self.emitter = GroupEmitter(f, legal, isa, isa.lanes, optimise)
         elif self.axis < 0:
-            self.emitter = EffectEmitter(f, legal, isa, 0, None, optimise)
+            self.emitter = PrivateEmitter(f, legal, isa, 0, None, optimise)
         else:
-            self.emitter = EffectEmitter(f, legal, isa, lane_count(self.kernel, isa), self._index(self.axis), optimise)
+            self.emitter = PrivateEmitter(f, legal, isa, lane_count(self.kernel, isa), self._index(self.axis), optimise)
         inner = [self._index(axis) for axis in range(self.axis + 1, len(self.kernel.grid))]
         self.emitter.open(layout == "dense", f.binary("sub", _LAST, _FIRST), inner)
         for field in legal.block.fields:

@@ -158,3 +158,21 @@ kernel tiles(a: f32[h, w], c: mut f32[h, 4, 16]) for r in 0..h, ty in threads(4)
 kernel small_group(x: f64[h, w], y: mut f64[h, 3]) for r in 0..h, t in threads(3) {
     y[r, t] = group_scan(x[r, t % w]) + group_min(x[r, t % w]);
 }
+
+kernel rows(x: f32[n, w], v: dvec3[n, w], small: i8[n, w], y: mut f32[n, w], z: mut i16[n, w]) for i in 0..n {
+    var total = 0.0;
+    for j in 0..w {
+        total += x[i, j] + f32(v[i, j].z - v[i, j].x);
+        if x[i, j] > -2 { y[i, j] += total; }
+    }
+    for j in w - 1..0 step -1 { z[i, j] = z[i, j - 1] + i16(small[i, j]); }
+}
+
+kernel regular(u: f32[h, w], at: i32[h, w], out: mut f32[h, w], top: mut f32[h], sums: mut f32[5, 2])
+for y in 0..h, x in 0..w {
+    if x == 0 { return; }
+    out[y, x] = u[y, (x - 2) % w] + u[y, min(x + 1, w - 1)];
+    atomic_max(top[y], u[y, x]);
+    sums[at[y, x] % 5, 1] += u[y, x];
+    sums[at[y, x] % 5, 0] += 1;
+}

@@ -1,7 +1,6 @@
 """What CPU code promises beyond its answers: the image, the calling convention, and the memory that it leaves alone."""
 
 import ctypes
-import mmap
 import os
 import platform
 import struct
@@ -14,6 +13,7 @@ import pytest
 
 import kcc
 from back.cpu.compare import LANES
+from back.cpu.fences import fenced
 from kcc import pipeline
 from kcc.back.cpu.isa import ISAS
 from kcc.back.cpu.link import link
@@ -150,18 +150,6 @@ def test_any_ranges_that_tile_a_box_run_each_point_once(tasks):
         y = np.ones(shape, np.int32)
         module.k(y)
         assert y.ravel().tolist() == list(range(2, 2 + y.size))
-
-
-def fenced(shape, dtype, at_end):
-    """An array beside pages that must not be touched."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    pages = np.frombuffer(mmap.mmap(-1, 3 * mmap.PAGESIZE), np.uint8)
-    for page in (0, 2):
-        assert not ctypes.CDLL(None).mprotect(
-            ctypes.c_void_p(pages.ctypes.data + page * mmap.PAGESIZE), mmap.PAGESIZE, 0
-        )
-    start = 2 * mmap.PAGESIZE - size if at_end else mmap.PAGESIZE
-    return pages[start : start + size].view(dtype).reshape(shape)
 
 
 def test_idle_lanes_and_wide_loads_stay_inside_their_arrays():
