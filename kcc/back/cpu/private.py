@@ -17,13 +17,14 @@ from kcc.back.cpu.strides import UNIFORM
 from kcc.back.cpu.sums import Sum
 from kcc.back.cpu.tiles import Tile, tile_size
 from kcc.back.cpu.windows import Window, window_size
-from kcc.back.llvm.text import Function, Term, Terms, blank
+from kcc.back.llvm.text import ALWAYS, Function, Term, Terms, blank
 from kcc.ir.nodes import Buffer, Const, LoopOp, MemoryOp, Op, Value
 from kcc.ir.ops import ATOMIC_COMBINES
 from kcc.ir.types import I32
 from kcc.legalise.machine import Legalised
 
 _MOST_SUMS, _MOST_TILES = 32, 16
+_FEWEST_TURNS = 8
 
 
 class PrivateEmitter(EffectEmitter):
@@ -50,6 +51,7 @@ class PrivateEmitter(EffectEmitter):
             if code == "atomic_add":
                 lanes = self.lanes or self.memory.isa.lanes
                 window = Window(f, self.reserve(size), size, buffer.element, lanes, ALONE)
+                window.open(*self._spans.offsets(buffer))
             reduction = Reduction(self.memory, code, buffer.element, self._spans.base(buffer), ALONE, window)
             if reduction.gains_from_a_table:
                 reduction.open_table(self.reserve(TABLE_SIZE), *self._spans.offsets(buffer), most)
@@ -65,7 +67,7 @@ class PrivateEmitter(EffectEmitter):
     def loop(self, op: LoopOp) -> None:
         top, outer = self._top, self._changing
         self._changing = changing_values(op.body, op.body.params, self.read_only) if self._reductions else ()
-        tiles = [self._open_tile(row) for row in self._rows(op)]
+        tiles = [self._open_tile(row, op) for row in self._rows(op)]
         super().loop(op)
         for tile in tiles:
             self._close_tile(tile)
@@ -76,10 +78,8 @@ class PrivateEmitter(EffectEmitter):
             self._accumulate(op)
         elif not self._stands_alone(op):
             super().access(op)
-        elif op.code == "load":
-            self.define(op.result, self._tiles[op].load(self.memory, op, self._place(op), self.mask))
         else:
-            self._tiles[op].store(self.memory, op, self._place(op), self.operand(op.operands[0]), self.mask)
+            self._through_tile(op, self._tiles[op], self._place(op))
 
     # Reductions
 
@@ -126,12 +126,38 @@ class PrivateEmitter(EffectEmitter):
             return []
         return [row for row in find_rows(loop, self.varies, self._tiles) if row.buffer in self._spans][:_MOST_TILES]
 
-    def _open_tile(self, row: Row) -> Tile:
+    def _open_tile(self, row: Row, loop: LoopOp) -> Tile:
         pointer, (_, count) = self.reserve(tile_size(row.buffer.element, self.lanes)), self._spans.offsets(row.buffer)
-        tile = Tile(self.f, pointer, row, self.lanes, self.bases[row.buffer], count)
+        tile = Tile(self.f, pointer, row, self.lanes, self.bases[row.buffer], count, self._is_long(loop))
         tile.open()
         self._tiles.update(dict.fromkeys(row.offsets, tile))
         return tile
+
+    def _is_long(self, loop: LoopOp) -> Term:
+        """Unless it is plain that it takes few turns."""
+        if not loop.counted or block_effects(loop.body).has_loop or any(map(self.varies, loop.args[:2])):
+            return ALWAYS
+        _, trips = self.trips(loop, *map(self.value, loop.args[:2]))
+        return self.f.compare("icmp uge", trips, _FEWEST_TURNS)
+
+    def _through_tile(self, op: MemoryOp, tile: Tile, place: Place) -> None:
+        f, memory, mask = self.f, self.memory, self.mask
+        if op.code == "load":
+            (value,) = f.choose(
+                tile.pays,
+                lambda: [tile.load(memory, op, place, mask)],
+                lambda: [f.splat(memory.load(place, mask), self.lanes)],
+                expect=True,
+            )
+            self.define(op.result, value)
+        else:
+            value = self.operand(op.operands[0])
+            f.choose(
+                tile.pays,
+                lambda: tile.store(memory, op, place, value, mask),
+                lambda: memory.store(place, [value], mask),
+                expect=True,
+            )
 
     def _close_tile(self, tile: Tile) -> None:
         if self._is_used.pop(tile.pointer, False):

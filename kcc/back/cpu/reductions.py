@@ -13,18 +13,20 @@ from dataclasses import replace
 from kcc.analysis.effects import accesses
 from kcc.back.cpu import helpers
 from kcc.back.cpu.masks import Mask, across, neutral
-from kcc.back.cpu.memory import Memory, Place
-from kcc.back.cpu.partials import Partials, is_changed, partial_type
+from kcc.back.cpu.memory import WIDEST_INTERLEAVE, Memory, Place
+from kcc.back.cpu.partials import Partials, Queue, in_a_row, is_changed, partial_type
 from kcc.back.cpu.strides import UNIFORM, Stride
 from kcc.back.cpu.windows import Window
 from kcc.back.llvm.arithmetic import Arithmetic
-from kcc.back.llvm.text import Function, Term, Terms, blank, element_of, i32, i64
+from kcc.back.llvm.text import Term, Terms, blank, element_of, i64
 from kcc.ir.nodes import Block, Buffer, Const, MemoryOp, Value
 from kcc.ir.ops import ATOMIC_COMBINES
 from kcc.ir.types import F32, Type
 
 _TABLE_CELLS = 4096
-TABLE_SIZE = 8 * _TABLE_CELLS
+_MARGIN = 256
+"""Bytes before a table, which idle lanes may reach. After it come its queues."""
+TABLE_SIZE = _MARGIN + 8 * _TABLE_CELLS + WIDEST_INTERLEAVE * Queue.SIZE
 
 
 def find_reductions(body: Block, used: Container[Value]) -> list[tuple[Buffer, str]]:
@@ -52,8 +54,8 @@ class Reduction:
         self._alone, self._window, self._by = alone, window, ATOMIC_COMBINES[code]
         self._lanes = memory.lanes or memory.isa.lanes
         self._table: Partials | None = None
-        if window:
-            window.open()
+        self._queues: dict[int, Queue] = {}
+        """By the number of components."""
 
     @property
     def gains_from_a_table(self) -> bool:
@@ -62,11 +64,13 @@ class Reduction:
 
     def open_table(self, pointer: Term, low: Term, count: Term, most: Term | None) -> None:
         """Use a table for `count` offsets from `low`, if they are few, and no more than `most`."""
-        f, wide = self._f, partial_type(self._by, self._type)
+        f, wide, pointer = self._f, partial_type(self._by, self._type), self._f.offset(pointer, "i8", _MARGIN)
         most = f.call(most, "llvm.umin", most, i64(_TABLE_CELLS)) if most else i64(_TABLE_CELLS)
         self._is_small = f.compare("icmp ule", count, most)
         self._low, self._count = low, f.select(self._is_small, count, i64(0))
         self._table = Partials(f, self._by, wide, f.offset(pointer, element_of(wide), f.binary("sub", i64(0), low)))
+        for extra in range(WIDEST_INTERLEAVE):
+            self._queues[extra + 1] = Queue(self._table, f.offset(pointer, "i8", 8 * _TABLE_CELLS + extra * Queue.SIZE))
         nothing = neutral(self._by, wide, blank(wide, self._lanes))
         f.count_if_any(
             i64(0), self._count, self._lanes, lambda at: f.store(nothing, f.offset(pointer, nothing.element, at), 1)
@@ -107,17 +111,11 @@ class Reduction:
     def _to_table(self, table: Partials, memory: Memory, place: Place, values: Terms, mask: Mask) -> None:
         f, vectors = self._f, [self._f.splat(value, self._lanes) for value in values]
 
-        def body(g: Function, origin: Term, bits: Term, index: Term, *vectors: Term) -> None:
-            replace(table, f=g, origin=origin).update_by_lanes(index, vectors, bits)
+        def by_lanes() -> None:
+            # An offset into a small array is small.
+            self._queues[len(values)].add(f.cast("trunc", memory.indices(place), "i32"), vectors, mask.bits())
 
-        def by_lanes(_: bool) -> None:
-            args = (table.origin, mask.bits(), memory.indices(place), *vectors)
-            helpers.out_of_line(f, f"table.{self._by}.{self._type}", args, None, body)
-
-        if place.stride and place.stride.step == 1:
-            memory.either(place, mask, lambda: table.update(f.extract(place.index, i32(0)), vectors), by_lanes)
-        else:
-            by_lanes(False)
+        in_a_row(memory, place, mask, lambda first, mask: table.update(first, vectors, mask), by_lanes)
 
     def _to_array(self, memory: Memory, place: Place, values: Terms, mask: Mask) -> None:
         f = self._f
@@ -129,6 +127,8 @@ class Reduction:
             helpers.atomics(f, self._code, self._type, place.base, vectors, mask.bits(), self._alone, returns=False)
 
     def close(self) -> None:
+        for queue in self._queues.values():
+            queue.drain()
         if table := self._table:
             self._f.count_if_any(i64(0), self._count, self._lanes, lambda at: self._flush(table, at))
         if self._window:
@@ -139,8 +139,6 @@ class Reduction:
         index = f.binary("add", self._low, at)
         partials = f.load(like, f.offset(table.origin, like.element, index), 1)
         mask = Mask(f, self._lanes, is_changed(f, self._by, table.type, partials))
-        place, values = (
-            Place(self._base, self._type, index, Stride(1)),
-            [f.cast("fptrunc", partials, element_of(self._type))],
-        )
+        place = Place(self._base, self._type, index, Stride(1))
+        values = [f.cast("fptrunc", partials, element_of(self._type))]
         f.choose(mask.any(), lambda: self._to_array(replace(self._memory, lanes=self._lanes), place, values, mask))

@@ -5,7 +5,7 @@
 Here `i * n` differs between lanes and never changes, while `j` is the same in all and takes small steps. An array that
 the loop writes must have only one such row, and no other access.
 
-It does not handle a walk that each lane starts from a counter of its own, nor one by a variable of a `while` loop.
+It does not handle a walk by a counter that differs between lanes, as along a sparse row.
 """
 
 from __future__ import annotations
@@ -16,7 +16,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from kcc.analysis.linear import Linear, number, unknown
-from kcc.ir.nodes import Block, Buffer, Const, LoopOp, MemoryOp, Op, Value
+from kcc.ir.fold import made_by, split_constant
+from kcc.ir.nodes import Block, Buffer, Const, LoopOp, MemoryOp, Op, Value, const
 from kcc.ir.ops import OPS
 from kcc.ir.types import I32
 
@@ -29,6 +30,8 @@ class Row:
     offsets: dict[MemoryOp, int]
     """How far each access lies past the lowest."""
     is_backwards: bool
+    is_rigid: bool
+    """The lanes' indices surely keep their distances. Otherwise that is only likely, as where one may wrap."""
 
 
 def find_rows(loop: LoopOp, varies: Callable[[Value], bool], taken: Container[Op]) -> list[Row]:
@@ -37,7 +40,8 @@ def find_rows(loop: LoopOp, varies: Callable[[Value], bool], taken: Container[Op
     for op, loops in _accesses(loop.body, (loop,)):
         if op.buffer.space == "global" and op not in taken:
             sites[op.buffer][op] = loops
-    forms, changing, rows = cache(lambda value: _form(value, forms)), cache(_changing), []
+    forms, changing, rows = cache(lambda value: _form(value, forms, True)), cache(_changing), []
+    exact = cache(lambda value: _form(value, exact, False))
 
     def step(op: MemoryOp, loops: tuple[LoopOp, ...]) -> int | None:
         """How far it moves in a turn of the innermost loop that moves it."""
@@ -47,7 +51,7 @@ def find_rows(loop: LoopOp, varies: Callable[[Value], bool], taken: Container[Op
             return None
         for inner in reversed(loops):
             if moving := [term for term in terms if term in changing(inner)]:
-                return terms[moving[0]] * inner.step if inner.counted and moving == [inner.body.params[0]] else None
+                return terms[moving[0]] * turn if not moving[1:] and (turn := _step(inner, moving[0])) else None
         return 0
 
     for buffer, found in sites.items():
@@ -59,7 +63,8 @@ def find_rows(loop: LoopOp, varies: Callable[[Value], bool], taken: Container[Op
             short = [each for each in steps if each is not None and abs(each) <= _LONGEST_STEP]
             if len(short) == len(ops) and max(constants) - min(constants) < _WIDEST_SPREAD:
                 offsets = {op: constant - min(constants) for op, constant in zip(ops, constants, strict=True)}
-                rows.append(Row(buffer, offsets, min(short) < 0))
+                is_rigid = all(exact(op.args[0]) == forms(op.args[0]) for op in ops)
+                rows.append(Row(buffer, offsets, min(short) < 0, is_rigid))
     return rows
 
 
@@ -71,13 +76,28 @@ def _accesses(block: Block, loops: tuple[LoopOp, ...]) -> Iterator[tuple[MemoryO
             yield from _accesses(inner, (*loops, op) if isinstance(op, LoopOp) else loops)
 
 
-def _form(value: Value, forms: Callable[[Value], Linear]) -> Linear:
+def _form(value: Value, forms: Callable[[Value], Linear], hopeful: bool) -> Linear:
+    """If `hopeful`, an index is taken not to be negative, and so not to wrap."""
     if isinstance(value, Const):
         return number(int(value.value))
+    choice = made_by(value, "select") if hopeful else ()
+    if choice and made_by(choice[0], "lt") == (choice[2], const(I32, 0)):
+        return forms(choice[2])
     if (op := value.op) and value.type is I32 and op.code in ("add", "sub", "mul"):
         x, y = map(forms, op.args)
         return (x + y if op.code == "add" else x - y if op.code == "sub" else x.times(y)) or unknown(value)
     return unknown(value)
+
+
+def _step(loop: LoopOp, counter: Value) -> int:
+    """The constant that a turn adds to a counter, or 0. A `while` loop's work is all under its condition."""
+    if loop.counted and counter is loop.body.params[0]:
+        return loop.step
+    following = dict(zip(loop.carried, loop.following, strict=True)).get(counter, counter)
+    if (op := following.op) and op.code == "if":
+        following = op.blocks[0].yields[op.results.index(following)]
+    root, step = split_constant(following)
+    return step if root is counter else 0
 
 
 def _changing(loop: LoopOp) -> set[Value]:

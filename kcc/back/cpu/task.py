@@ -1,8 +1,8 @@
 """A dispatch's entry point: it runs one task, which is a range of the box's points in row-major order.
 
-Each row along the lanes' axis runs as full vectors with no mask, and then what is left of it under one. The vectors
-between a row's `segments` run under a mask too. A kernel with `threads` runs its points one by one, with threads in the
-lanes. Any other kernel that is not optimised is scalar.
+Each row along the lanes' axis runs as full vectors with no mask, and then what is left of it under one. Where a row
+has `segments`, they run a simpler body. A kernel with `threads` runs its points one by one, with threads in the lanes.
+Any other kernel that is not optimised is scalar.
 """
 
 from __future__ import annotations
@@ -30,6 +30,10 @@ from kcc.legalise.machine import Layout, Legalised
 _FIRST, _LAST = Term("i32", 0, "%first"), Term("i32", 0, "%last")
 _TWO_COPIES = 400
 """The most ops in a body that is written twice, with a mask and without."""
+_TWO_COPIES_OF_A_LOOP = 40
+"""The same where it has a loop, whose turns share the cost of a mask."""
+_SHORTEST_SEARCH = 32
+"""The fewest points left in a row for which it pays to look for a segment."""
 _MXCSR_DEFAULT = 0x1F80
 
 
@@ -79,8 +83,9 @@ class _Walk:
     def __init__(self, f: Function, legal: Legalised, isa: Isa, layout: Layout, optimise: bool) -> None:
         self.f, self.legal, self.kernel = f, legal, legal.kernel
         self.axis = lane_axis(self.kernel) if optimise else -1
-        is_small = sum(1 for _ in self.kernel.body.walk()) <= _TWO_COPIES
-        self.twice = layout == "dense" and is_small and not block_effects(self.kernel.body).has_loop
+        size, has_loop = sum(1 for _ in self.kernel.body.walk()), block_effects(self.kernel.body).has_loop
+        is_small = size <= _TWO_COPIES
+        self.twice = layout == "dense" and size <= (_TWO_COPIES_OF_A_LOOP if has_loop else _TWO_COPIES)
         self.segment = split_rows(legal, self.axis) if layout == "dense" and is_small and self.axis >= 0 else None
         self.body = expand_divisions(self.kernel.body)
         # The emitter analyses every version of the body at once.
@@ -93,7 +98,8 @@ class _Walk:
         elif self.axis < 0:
             self.emitter = PrivateEmitter(f, legal, isa, 0, None, optimise)
         else:
-            self.emitter = PrivateEmitter(f, legal, isa, lane_count(self.kernel, isa), self._index(self.axis), optimise)
+            lanes = lane_count(self.kernel, isa, self.axis)
+            self.emitter = PrivateEmitter(f, legal, isa, lanes, self._index(self.axis), optimise)
         inner = [self._index(axis) for axis in range(self.axis + 1, len(self.kernel.grid))]
         self.emitter.open(layout == "dense", f.binary("sub", _LAST, _FIRST), inner)
         for field in legal.block.fields:
@@ -158,32 +164,44 @@ class _Walk:
         length = f.call(left, "llvm.umin", f.binary("sub", self._count(self.axis), start), left)
         stop = f.binary("add", start, length)
 
-        if self.segment:
-            segment = self.segment
-            f.repeat([start, i32(lanes)], lambda carried: self._segment(segment, stop, *carried))
-        elif self.twice:
-            rest = f.binary("add", start, f.binary("and", length, -lanes))
-            f.count_if_any(start, rest, lanes, lambda offset: self._vector(self.body, offset))
+        rest = f.binary("add", start, f.binary("and", length, -lanes)) if self.twice else stop
+        if segment := self.segment:
+            f.repeat([start, i32(lanes)], lambda carried: self._segment(segment, rest, *carried))
+        else:
+            self._vectors(start, rest)
+        if self.twice:
             emitter.memory = replace(emitter.memory, quick=False)
             f.choose(f.compare("icmp ne", rest, stop), lambda: self._masked(rest, stop))
-        else:
-            f.count(start, stop, lanes, lambda offset: self._masked(offset, stop))
         left = f.binary("sub", left, length)
         return f.compare("icmp ne", left, 0), f.binary("add", row, 1), i32(0), left
 
     def _segment(self, segment: Segment, stop: Term, start: Term, gap: Term) -> Terms:
         """Run a segment from `start`, and then the `gap` after it. Gaps double while no segment is found."""
         f, emitter, lanes = self.f, self.emitter, self.emitter.lanes
-        self._move(self.axis, start)
-        emitter.receive(segment.head.params, [emitter.value(self._index(self.axis)), f.binary("sub", stop, start)])
-        emitter.block(segment.head)
-        end = f.binary("add", start, f.binary("and", emitter.value(segment.head.yields[0]), -lanes))
-        f.count_if_any(start, end, lanes, lambda offset: self._vector(segment.body, offset))
+        left = f.binary("sub", stop, start)
+
+        def regular() -> Terms:
+            self._move(self.axis, start)
+            emitter.receive(segment.head.params, [emitter.value(self._index(self.axis)), left])
+            emitter.block(segment.head)
+            end = f.binary("add", start, f.binary("and", emitter.value(segment.head.yields[0]), -lanes))
+            f.count_if_any(start, end, lanes, lambda offset: self._vector(segment.body, offset))
+            return [end]
+
+        (end,) = f.choose(f.compare("icmp uge", left, _SHORTEST_SEARCH), regular, lambda: [start])
         is_empty = f.compare("icmp eq", start, end)
         gap = f.call(gap, "llvm.umin", f.select(is_empty, gap, i32(lanes)), f.binary("sub", stop, end))
         resume = f.binary("add", end, gap)
-        f.count_if_any(end, resume, lanes, lambda offset: self._masked(offset, stop))
+        self._vectors(end, resume)
         return f.compare("icmp ne", resume, stop), resume, f.select(is_empty, f.binary("shl", gap, 1), gap)
+
+    def _vectors(self, start: Term, stop: Term) -> None:
+        """They are all full if the body is written twice."""
+
+        def run(offset: Term) -> None:
+            self._vector(self.body, offset) if self.twice else self._masked(offset, stop)
+
+        self.f.count_if_any(start, stop, self.emitter.lanes, run)
 
     def _masked(self, offset: Term, stop: Term) -> None:
         f, lanes = self.f, self.emitter.lanes

@@ -15,7 +15,7 @@ from kcc.back.cpu import helpers
 from kcc.back.cpu.masks import Mask
 from kcc.back.cpu.memory import Memory, Place, transposed
 from kcc.back.cpu.rows import Row
-from kcc.back.llvm.text import Function, Term, Terms, blank, i32, i64
+from kcc.back.llvm.text import NEVER, Function, Term, Terms, blank, i32, i64
 from kcc.ir.nodes import MemoryOp
 from kcc.ir.types import I32, Type
 
@@ -39,13 +39,18 @@ class Tile:
     array: Term
     count: Term
     """The array's cells, as an `i64`."""
+    pays: Term
+    """Whether the loop is long enough to use it."""
 
     def open(self) -> None:
         self.f.store(i32(0), self._at(_LENGTH), 4)
 
     def close(self) -> None:
+        def write_back() -> None:
+            self._out_of_line("close", [], None, Tile._write_back)
+
         if self._has("store"):
-            self._out_of_line("close", [], None, lambda tile: tile._write_back())
+            self.f.choose(self.f.compare("icmp ne", self._word(_LENGTH), 0), write_back)
 
     def load(self, memory: Memory, op: MemoryOp, place: Place, mask: Mask) -> Term:
         return self.f.load(blank(place.type, self.lanes), self._cell(self._find(memory, op, place, mask)), 1)
@@ -78,7 +83,7 @@ class Tile:
         return helpers.out_of_line(self.f, name, (self.pointer, self.array, self.count, *args), result, inside)
 
     def _find(self, memory: Memory, op: MemoryOp, place: Place, mask: Mask) -> Term:
-        """The slot of an access. The lanes' indices keep their distances, so lane 0 decides, even if it is idle."""
+        """The slot of an access. In a rigid row lane 0 decides, even if it is idle."""
         f, offset = self.f, self.row.offsets[op]
         slot = f.binary("sub", f.extract(place.index, i32(0)), self._word(_STARTS))
 
@@ -91,7 +96,12 @@ class Tile:
         def miss() -> Terms:
             return f.choose(mask.any(), move, lambda: [i32(0)]) if mask.may_be_empty else move()
 
-        return f.choose(f.compare("icmp ult", slot, self._word(_LENGTH)), lambda: [slot], miss, expect=True)[0]
+        hits = f.compare("icmp ult", slot, self._word(_LENGTH))
+        if not self.row.is_rigid:
+            starts = f.load(blank(I32, self.lanes), self._at(_STARTS), 4)
+            strays = f.compare("icmp ne", memory.indices(place), f.binary("add", starts, f.splat(slot, self.lanes)))
+            hits = f.select(mask.restricted(strays).any(), NEVER, hits)
+        return f.choose(hits, lambda: [slot], miss, expect=True)[0]
 
     def _move(self, index: Term, width: Term) -> Term:
         """Cover `width` cells from the indices on, and return the slot of the first."""
@@ -153,7 +163,7 @@ class Tile:
 
         def rows(lane: Term) -> None:
             starts = self._starts(lane)
-            f.count_if_any(i32(0), length, _BLOCK, lambda slot: self._write_block(lane, starts, slot))
+            f.count(i32(0), length, _BLOCK, lambda slot: self._write_block(lane, starts, slot))
 
         f.count(i32(0), i32(self.lanes), 4, rows)
 

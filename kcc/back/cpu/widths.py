@@ -10,6 +10,7 @@ from kcc.ir.nodes import Axis, Kernel, LoopOp, input_value
 from kcc.ir.types import F32, F64
 
 _SHORT_AXIS = 4
+_SMALL = 400
 _ARITHMETIC = frozenset({"add", "sub", "mul", "mad", "fma", "div", "sqrt"})
 
 
@@ -25,12 +26,29 @@ def lane_axis(kernel: Kernel) -> int:
     return long[-1] if long and not kernel.threads and not _mostly_walks_lists(kernel, long[-1]) else -1
 
 
-def lane_count(kernel: Kernel, isa: Isa) -> int:
+def lane_count(kernel: Kernel, isa: Isa, axis: int) -> int:
     """A loop whose `f32` results feed its next turn is slowed by their latency, which a second register hides."""
     ops = list(kernel.body.walk())
     recurs = any(isinstance(op, LoopOp) and any(value.type is F32 for value in op.carried) for op in ops)
     is_narrow = not any(result.type is F64 for op in ops for result in op.results)
-    return isa.lanes * (2 if recurs and is_narrow else 1)
+    is_small = len(ops) <= _SMALL and isa.lanes <= 8
+    return isa.lanes * (2 if (recurs and is_narrow) or (is_small and _adds_overlap(kernel, axis)) else 1)
+
+
+def _adds_overlap(kernel: Kernel, axis: int) -> bool:
+    """As in a stencil's adjoint. A load that partly overlaps a recent store waits for it, once for both registers.
+
+    An add in a loop counts twice.
+    """
+    blocks = [kernel.body, *(op.body for op in kernel.body.walk() if isinstance(op, LoopOp))]
+    adds = [op for block in blocks for op in accesses(block) if op.code == "atomic_add" and op.buffer.space == "global"]
+    if len(adds) < 2:
+        return False
+    moving = input_value(kernel.index, "grid", axis)
+    along = find_divergence(kernel.body, lambda value: value is moving)
+    loaded = find_divergence(kernel.body, lambda _: False, lambda _: True)
+    regular = [op.buffer for op in adds if along.varies(op.args[0]) and not loaded.varies(op.args[0])]
+    return len(set(regular)) < len(regular)
 
 
 def _mostly_walks_lists(kernel: Kernel, axis: int) -> bool:

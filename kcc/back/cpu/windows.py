@@ -13,14 +13,14 @@ from dataclasses import dataclass, replace
 from kcc.back.cpu import helpers
 from kcc.back.cpu.masks import Mask, across
 from kcc.back.cpu.memory import Memory, Place
-from kcc.back.cpu.partials import Partials
+from kcc.back.cpu.partials import Partials, in_a_row
 from kcc.back.llvm.arithmetic import Arithmetic
 from kcc.back.llvm.text import ALWAYS, NEVER, Function, Term, Terms, blank, i32, i64, series
 from kcc.ir.types import I64, Type
 
-_FIELDS = ("low", "count", "origin", "array", "anchor", "credit")
+_FIELDS = ("low", "count", "origin", "array", "anchor", "credit", "lowest", "span")
 """The window covers `count` cells from index `low`. Index 0 would lie at `origin`, and its storage starts at index
-`anchor`."""
+`anchor`. The array has `span` offsets from `lowest`."""
 _HEADER = 64
 _MARGIN = 256
 """How many cells it grows by, beyond those that were missed. Its ends are multiples of this."""
@@ -44,8 +44,8 @@ class Window:
     lanes: int
     alone: Term
 
-    def open(self) -> None:
-        self._set(count=i64(0), credit=i64(0))
+    def open(self, lowest: Term, span: Term) -> None:
+        self._set(count=i64(0), credit=i64(0), lowest=lowest, span=span)
 
     def close(self) -> None:
         self.f.choose(self.alone, lambda: None, self._flush)
@@ -54,22 +54,14 @@ class Window:
         """Add to consecutive cells from the place on."""
         f, vectors = self.f, [self.f.splat(value, self.lanes) for value in values]
 
-        def by_lanes(_: bool) -> None:
+        def by_lanes() -> None:
             self._by_lanes(place.base, memory.indices(place), vectors, mask.bits())
 
-        def at_once() -> None:
-            first = f.extract(place.index, i32(0))
-            f.choose(
-                self._covers(first, self.lanes),
-                lambda: self._partials().update(first, vectors),
-                lambda: by_lanes(True),
-                expect=True,
-            )
+        def at_once(first: Term, mask: Mask) -> None:
+            covered = self._covers(first, self.lanes)
+            f.choose(covered, lambda: self._partials().update(first, vectors, mask), by_lanes, expect=True)
 
-        if place.stride and place.stride.step == 1:
-            memory.either(place, mask, at_once, by_lanes)
-        else:
-            by_lanes(False)
+        in_a_row(memory, place, mask, at_once, by_lanes)
 
     def add_to_cell(self, array: Term, index: Term, value: Term) -> None:
         f = self.f
@@ -97,7 +89,7 @@ class Window:
         return replace(self, f=g, pointer=pointer)
 
     def _covers(self, index: Term, width: int) -> Term:
-        """An `i32` index is never negative, so the low halves of the bounds decide."""
+        """An `i32` index lies close to its array, so the low halves of the bounds decide."""
         f = self.f
         room = f.call(i64(0), "llvm.usub.sat", self._get("count"), i64(width - 1))
         low, room = (f.splat(f.cast("trunc", bound, index.element), index.lanes) for bound in (self._get("low"), room))
@@ -106,6 +98,11 @@ class Window:
     def _by_lanes(self, array: Term, index: Term, values: Terms, bits: Term) -> None:
         def body(g: Function, pointer: Term, array: Term, bits: Term, alone: Term, index: Term, *values: Term) -> None:
             window = self._inside(g, pointer)
+
+            def unlocked() -> None:
+                partials = window._partials()
+                packed = partials.packed(index, values)
+                partials.update_by_lanes(packed, [helpers.spilled(g, vector) for vector in packed], bits)
 
             def locked() -> None:
                 for number, value in enumerate(values):
@@ -121,7 +118,7 @@ class Window:
 
             inside = g.binary("and", Mask(g, self.lanes, window._covers(index, len(values))).bits(), bits)
             (covered,) = g.choose(g.compare("icmp eq", inside, bits), lambda: [ALWAYS], reach, expect=True)
-            g.choose(covered, lambda: window._partials().update_by_lanes(index, values, bits), locked)
+            g.choose(covered, unlocked, locked)
 
         args = (self.pointer, array, bits, self.alone, index, *values)
         helpers.out_of_line(self.f, f"window.add.{self.type}.{self.size}", args, None, body)
@@ -133,7 +130,7 @@ class Window:
             window = self._inside(g, pointer)
 
             def everything() -> Terms:
-                window._set(low=i64(I64.lowest // 2), count=i64(I64.highest), origin=array)
+                window._set(low=window._get("lowest"), count=window._get("span"), origin=array)
                 return [ALWAYS]
 
             low = g.binary("and", g.binary("sub", low, _MARGIN), -_MARGIN)

@@ -1,6 +1,7 @@
 """Atomics that a task gathers in private: in a register, a table or a window."""
 
 import ctypes
+import re
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ UPDATES = {
     "table": "out[at[i] % 7, 1] += x[i]; out[at[i] % 7, 0] -= 2 * x[i];",
     "rows": "if x[i] < 0 { return; } out[at[r] % 5, 0] += x[i];",
     "columns": "if x[i] > -2 { out[at[r] % 2, i % m] += x[i]; }",
+    "shifted": "if x[i] > -2 && i > 0 && i < m - 1 { out[r % 2, i - 1] += x[i]; out[r % 2, i + 1] += 1; }",
     "in a loop": "for j in 0..k % 9 { if x[i] > j { break; } out[j, 1] += x[i]; out[at[r] % 3, 0] += 1; }",
     "largest": "if i % 3 > 0 { atomic_max(out[at[r] % 5, 0], x[i] * at[i]); } atomic_max(out[at[i] % k, 1], x[i]);",
     "bounds": "atomic_min(out[0, 0], x[i] * at[i]); atomic_max(out[0, 1], x[i] * at[i]);",
@@ -31,7 +33,7 @@ def test_private_results_reach_their_cells(tasks, name, type):
     tuned, plain = (kcc.compile(text, device="cpu", optimise=optimise).k for optimise in (True, False))
     random = np.random.default_rng(0)
     at, x = random.integers(0, 9000, 333, np.int32), random.integers(-4, 9, 333).astype(dtype)
-    for shape in (17, 2), (8, 37), (2048, 2), (4103, 3):
+    for shape in (17, 2), (8, 37), (2048, 2), (4103, 3), (15, 300):
         for view in np.s_[:], np.s_[::-1], np.s_[:, ::-1]:
             found, expected = np.ones(shape, dtype), np.ones(shape, dtype)
             tuned(at, x, found[view])
@@ -74,9 +76,7 @@ def test_sixteen_million_terms_lose_nothing_in_one_task(monkeypatch, body, cells
 
 def test_a_table_takes_the_components_of_an_element_together():
     text = source("f32", UPDATES["table"]).replace("[k, m]", "[k, 2]")
-    calls = [line for line in dense_task(text).splitlines() if "@table.add" in line]
-    assert calls
-    assert all(line.count("<8 x float>") == 2 for line in calls)
+    assert set(re.findall(r"@drain\.add\.f64\.(\w+\.\w+)", dense_task(text))) == {"8i32.16double"}
 
 
 def test_a_guard_does_not_move_past_a_write_that_it_reads():

@@ -1,5 +1,7 @@
 """Loops in which each lane walks a row of its own."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -16,6 +18,8 @@ WALKS = {
     "triangle": "for j in 0..min(3 * i, m) { out[i, j] = x[i, j]; }",
     "again": "for c in 0..n % 4 { for j in 0..m { out[i, j] += x[i, j] * x[c, j]; } }",
     "chosen row": "let r = (7 * i + 1) % n; for j in 0..m { out[i, j] = x[r, j] + x[i, m - 1 - j]; }",
+    "while": "var j = 0; while j < m { out[i, j] = x[i, j]; j += 1; }",
+    "wraps": "let back = i * i % 7 % m; for j in 0..m { out[i, j - back] = out[i, j - back] + x[i, j - back]; }",
     "in place": "for j in 0..n { if j != i && m > 1 { out[i, 1] += x[i, 0] * j; } }",
 }
 OTHERS = {
@@ -30,11 +34,9 @@ def source(body):
 
 
 @pytest.mark.parametrize("name", WALKS)
-def test_a_walk_needs_no_gather_or_scatter(name):
-    task = dense_task(source(WALKS[name]))
-    assert "@tile.move" in task
-    assert "gather" not in task
-    assert "scatter" not in task
+def test_both_arrays_of_a_walk_have_a_tile(name):
+    moves = set(re.findall(r"@tile\.move\.([a-z]+)", dense_task(source(WALKS[name]))))
+    assert moves in ({"load", "store"}, {"load", "loadstore"})
 
 
 @pytest.mark.parametrize("name", WALKS | OTHERS)
