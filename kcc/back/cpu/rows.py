@@ -40,8 +40,7 @@ def find_rows(loop: LoopOp, varies: Callable[[Value], bool], taken: Container[Op
     for op, loops in _accesses(loop.body, (loop,)):
         if op.buffer.space == "global" and op not in taken:
             sites[op.buffer][op] = loops
-    forms, changing, rows = cache(lambda value: _form(value, forms, True)), cache(_changing), []
-    exact = cache(lambda value: _form(value, exact, False))
+    forms, exact, changing, rows = _linear_forms(True), _linear_forms(False), cache(_changing), []
 
     def step(op: MemoryOp, loops: tuple[LoopOp, ...]) -> int | None:
         """How far it moves in a turn of the innermost loop that moves it."""
@@ -76,17 +75,26 @@ def _accesses(block: Block, loops: tuple[LoopOp, ...]) -> Iterator[tuple[MemoryO
             yield from _accesses(inner, (*loops, op) if isinstance(op, LoopOp) else loops)
 
 
-def _form(value: Value, forms: Callable[[Value], Linear], hopeful: bool) -> Linear:
+def _linear_forms(hopeful: bool) -> Callable[[Value], Linear]:
     """If `hopeful`, an index is taken not to be negative, and so not to wrap."""
-    if isinstance(value, Const):
-        return number(int(value.value))
-    choice = made_by(value, "select") if hopeful else ()
-    if choice and made_by(choice[0], "lt") == (choice[2], const(I32, 0)):
-        return forms(choice[2])
-    if (op := value.op) and value.type is I32 and op.code in ("add", "sub", "mul"):
-        x, y = map(forms, op.args)
-        return (x + y if op.code == "add" else x - y if op.code == "sub" else x.times(y)) or unknown(value)
-    return unknown(value)
+    equal: dict[Hashable, Value] = {}  # each guarded access works out its own offset
+
+    @cache
+    def form(value: Value) -> Linear:
+        if isinstance(value, Const):
+            return number(int(value.value))
+        choice = made_by(value, "select") if hopeful else ()
+        if choice and made_by(choice[0], "lt") == (choice[2], const(I32, 0)):
+            return form(choice[2])
+        if not (op := value.op) or value.type is not I32 or op.code not in ("add", "sub", "mul"):
+            return unknown(value)
+        x, y = map(form, op.args)
+        if op.code != "mul":
+            return x + y if op.code == "add" else x - y
+        key = tuple((frozenset(factor.terms.items()), factor.constant) for factor in (x, y))
+        return x.times(y) or unknown(equal.setdefault(key, value))
+
+    return form
 
 
 def _step(loop: LoopOp, counter: Value) -> int:
