@@ -250,6 +250,8 @@ class Ranges:
                 self._assume_between(form, 0, self._kernel.index.highest, lasting=True)
         if symbol == "/" and not forms[1].terms and (divisor := forms[1].constant) > 0:
             self._assume_between(forms[0] - form * divisor, 0, divisor - 1)
+        for operand in forms if symbol == "max" else ():
+            self._assume(form - operand)
         return form
 
     def _read_result(self, value: Value) -> Linear:
@@ -259,6 +261,12 @@ class Ranges:
         if op.code == "convert":
             widens = value.type.bits > op.args[0].type.bits
             return self.exact(op.args[0]) if widens else self._congruent(op.args[0])
+        if op.code == "assume":
+            low, high = map(self.exact, op.args[1:])
+            form = self._opaque(value)
+            self._assume(form - low)
+            self._assume(high - form - 1)
+            return form
         if op.code in ("add", "sub", "neg", "mul"):
             x, *rest = map(self._congruent, op.args)
             match op.code:
@@ -313,4 +321,5 @@ class Ranges:
 
 _READABLE = frozenset(
     {"add", "sub", "neg", "mul", "convert", "min", "max", "clamp", "mod", "urem", "and", "shr", "floordiv", "udiv"}
+    | {"assume"}
 )
