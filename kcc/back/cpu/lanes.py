@@ -18,12 +18,20 @@ from kcc.back.cpu.strides import UNIFORM, Stride, keeps_stride, result_stride
 from kcc.back.llvm.arithmetic import Arithmetic
 from kcc.back.llvm.emitter import Emitter
 from kcc.back.llvm.text import ALWAYS, Function, Term, Terms, blank
-from kcc.ir.nodes import Block, LoopOp, Op, Value
+from kcc.ir.fold import made_by
+from kcc.ir.nodes import Block, Const, LoopOp, Op, Value
 from kcc.ir.ops import OPS
 from kcc.legalise.machine import Legalised
 
 _SHORT_ARM = 12
 """An arm of up to this many ops costs less than asking whether any lane takes it."""
+_HUGE = 1 << 15
+
+
+def _is_huge(condition: Value) -> bool:
+    """A test that a float is huge, as before the long way to a sine. What it guards should not take the registers."""
+    sides = made_by(condition, "lt")
+    return bool(sides) and isinstance(sides[0], Const) and sides[0].type.is_float and sides[0].value >= _HUGE
 
 
 class LaneEmitter(Emitter):
@@ -88,11 +96,11 @@ class LaneEmitter(Emitter):
             super().branch(op)
         else:
             condition = self.vector(op.args[0])
-            first = self._masked_arm(op.blocks[0], condition)
-            second = self._masked_arm(op.blocks[1], self.f.binary("xor", condition, -1))
+            first = self._masked_arm(op.blocks[0], condition, _is_huge(op.args[0]))
+            second = self._masked_arm(op.blocks[1], self.f.binary("xor", condition, -1), False)
             self.receive(op.results, [self.f.select(condition, *pair) for pair in zip(first, second, strict=True)])
 
-    def _masked_arm(self, block: Block, condition: Term) -> list[Term]:
+    def _masked_arm(self, block: Block, condition: Term, is_rare: bool) -> list[Term]:
         def run() -> list[Term]:
             self.block(block)
             return [self.vector(value) for value in block.yields]
@@ -103,7 +111,7 @@ class LaneEmitter(Emitter):
         if len(block.ops) <= _SHORT_ARM and all(OPS[op.code].effect in ("pure", "read") for op in block.ops):
             with self.under(replace(mask, may_be_empty=True)):
                 return run()
-        expect = False if any(op.code == "fault" for op in block.ops) else None
+        expect = False if is_rare or any(op.code == "fault" for op in block.ops) else None
         with self.under(mask):
             return self.f.choose(mask.any(), run, lambda: [blank(x.type, self.lanes) for x in block.yields], expect)
 
@@ -134,7 +142,7 @@ class LaneEmitter(Emitter):
             mask, counters = mask.restricted(runs), [self.value(op.args[0]), blank(op.args[0].type)]
 
         def iteration(carried: list[Term]) -> Terms:
-            running, *state = carried
+            running, state = f.compare("icmp slt", carried[0], 0), carried[1:]
             self.receive(op.carried, state[count : 2 * count])
             if op.counted:
                 self.values[op.body.params[0]] = state[-2]
@@ -148,10 +156,11 @@ class LaneEmitter(Emitter):
             if op.counted:
                 following += (f.binary("add", state[-2], op.step), f.binary("add", state[-1], 1))
                 staying = staying.restricted(f.compare("icmp ne", f.splat(following[-1], self.lanes), trips))
-            return staying.any(), staying.vector, *following
+            return staying.any(), f.cast("sext", staying.vector, "i32"), *following
 
         def run() -> Terms:
-            initial = [mask.vector, *kept, *self.passed(op.initial, op.carried), *counters]
+            # Carried as bits, a mask would be packed and unpacked in every turn.
+            initial = [f.cast("sext", mask.vector, "i32"), *kept, *self.passed(op.initial, op.carried), *counters]
             return f.repeat(initial, iteration)[1 : 1 + count]
 
         self.receive(op.results, f.choose(mask.any(), run, lambda: kept) if op.counted else run())

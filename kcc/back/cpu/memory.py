@@ -45,6 +45,16 @@ def spread(f: Function, term: Term, stride: Stride | None, lanes: int) -> Term:
     return f.binary("add", vector, series(term.element, (lane * stride.step % wrap for lane in range(lanes))))
 
 
+def interleaved(f: Function, vectors: Terms) -> Term:
+    """Up to four vectors as one, with the first lane of each, then the second, and so on."""
+    count, lanes = len(vectors), vectors[0].lanes
+    if count == 1:
+        return vectors[0]
+    low, high = (f.shuffle(x, y, range(2 * lanes)) for x, y in (vectors[:2], vectors[-2:]))
+    starts = [0, lanes, 2 * lanes, 3 * lanes] if count == 4 else [0, lanes, 3 * lanes][:count]
+    return f.shuffle(low, high, (start + lane for lane in range(lanes) for start in starts))
+
+
 def transposed(f: Function, rows: Terms) -> Terms:
     """Four vectors, with each square of four lanes transposed."""
     lanes = rows[0].lanes
@@ -157,13 +167,9 @@ class Memory:
         return result
 
     def _store_whole(self, place: Place, vectors: Terms, step: int) -> None:
-        f, lanes, whole = self.f, self.lanes, vectors[0]
+        f, whole = self.f, interleaved(self.f, vectors)
         if step < 0:
-            whole = f.shuffle(whole, whole, reversed(range(lanes)))
-        elif step > 1:
-            low, high = (f.shuffle(x, y, range(2 * lanes)) for x, y in (vectors[:2], vectors[-2:]))
-            starts = [0, lanes, 2 * lanes, 3 * lanes] if step == 4 else [0, lanes, 3 * lanes][:step]
-            whole = f.shuffle(low, high, (start + lane for lane in range(lanes) for start in starts))
+            whole = f.shuffle(whole, whole, reversed(range(self.lanes)))
         self.store_vector(whole, self.pointer(place, step), place.type.size)
 
     def store_vector(self, vector: Term, pointer: Term, align: int) -> None:

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from kcc.back.cpu import helpers
 from kcc.back.cpu.masks import Mask, neutral
-from kcc.back.cpu.memory import Memory, Place
+from kcc.back.cpu.memory import Memory, Place, interleaved
 from kcc.back.llvm.arithmetic import Arithmetic
 from kcc.back.llvm.text import Function, Term, Terms, element_of, i32
 from kcc.ir.types import F32, F64, Type
@@ -31,16 +31,26 @@ def is_changed(f: Function, by: str, type: Type, partial: Term) -> Term:
 
 
 def in_a_row(
-    memory: Memory, place: Place, mask: Mask, whole: Callable[[Term, Mask], None], apart: Callable[[], None]
+    memory: Memory,
+    place: Place,
+    vectors: Terms,
+    mask: Mask,
+    whole: Callable[[Term, Term, Term | None], None],
+    apart: Callable[[], None],
 ) -> None:
-    """Calls `whole(lane 0's index, mask)` if the lanes' cells are consecutive."""
-    if not place.stride or place.stride.step != 1:
+    """Calls `whole(lane 0's index, one vector, which of its lanes run)` if the lanes' cells are consecutive."""
+    f = memory.f
+
+    def together(running: Term | None) -> None:
+        first = f.extract(place.index, i32(0))
+        whole(first, interleaved(f, vectors), running and interleaved(f, [running] * len(vectors)))
+
+    if not place.stride or place.stride.step != len(vectors):
         apart()
     elif place.stride.certain:
-        whole(place.index, mask)
+        together(mask.partial)
     else:
-        f, everyone = memory.f, replace(mask, partial=None)
-        memory.either(place, mask, lambda: whole(f.extract(place.index, i32(0)), everyone), lambda _: apart())
+        memory.either(place, mask, lambda: together(None), lambda _: apart())
 
 
 @dataclass(frozen=True)
@@ -51,25 +61,21 @@ class Partials:
     origin: Term
     """Where index 0 would lie."""
 
-    def update(self, index: Term, values: Terms, mask: Mask | None = None) -> None:
-        """Combine values into consecutive cells from a scalar index on. An idle lane's cell is written as it was."""
+    def update(self, index: Term, value: Term, running: Term | None = None) -> None:
+        """Combine a scalar or a vector into the cells from an index on. An idle lane's cell is written as it was."""
         f, element = self.f, element_of(self.type)
-        first = f.offset(self.origin, element, index)
-        for number, value in enumerate(values):
-            cell, wide = f.offset(first, element, number * (value.lanes or 1)), f.cast("fpext", value, element)
-            old = f.load(wide, cell, 1)
-            new = Arithmetic(f, False).combine(self.by, self.type, old, wide)
-            if mask and mask.partial:
-                f.do(f"store volatile {f.select(mask.partial, new, old)}, {cell}, align 1")  # as `store_vector` says
-            else:
-                f.store(new, cell, 1)
+        cell, wide = f.offset(self.origin, element, index), f.cast("fpext", value, element)
+        old = f.load(wide, cell, 1)
+        new = Arithmetic(f, False).combine(self.by, self.type, old, wide)
+        if running:
+            f.do(f"store volatile {f.select(running, new, old)}, {cell}, align 1")  # see `Memory.store_vector`
+        else:
+            f.store(new, cell, 1)
 
     def packed(self, index: Term, values: Terms) -> list[Term]:
         """The lanes' indices, and then their values two components at a time, with each lane's side by side."""
         f, wide = self.f, [self.f.cast("fpext", value, element_of(self.type)) for value in values]
-        pairs = [wide[first : first + 2] for first in range(0, len(wide), 2)]
-        zipped = [lane + side * index.lanes for lane in range(index.lanes) for side in (0, 1)]
-        return [index, *(f.shuffle(pair[0], pair[1], zipped) if pair[1:] else pair[0] for pair in pairs)]
+        return [index, *(interleaved(f, wide[first : first + 2]) for first in range(0, len(wide), 2))]
 
     def update_by_lanes(self, packed: Terms, slots: Terms, bits: Term) -> None:
         """Update in each lane that runs, one after another. `slots` point to vectors of the types in `packed`."""
@@ -82,7 +88,7 @@ class Partials:
             for number, (vector, slot) in enumerate(zip(packed[1:], slots[1:], strict=True)):
                 like = vector._replace(lanes=2 if vector.lanes > index.lanes else 0)
                 pair = replace(self, origin=f.offset(self.origin, like.element, 2 * number))
-                pair.update(at, [f.load(like, f.offset(slot, like.type, lane), 1)])
+                pair.update(at, f.load(like, f.offset(slot, like.type, lane), 1))
 
         def every_lane() -> None:
             # Addresses come first, since a processor may hold a load until it knows where all earlier stores go.

@@ -24,7 +24,7 @@ from kcc.ir.ops import ATOMIC_COMBINES
 from kcc.ir.types import F32, Type
 
 _TABLE_CELLS = 4096
-_MARGIN = 256
+_MARGIN = 1024
 """Bytes before a table, which idle lanes may reach. After it come its queues."""
 TABLE_SIZE = _MARGIN + 8 * _TABLE_CELLS + WIDEST_INTERLEAVE * Queue.SIZE
 
@@ -104,7 +104,7 @@ class Reduction:
                 helpers.atomic(f, self._code, self._type, cell, [rounded], self._alone)
 
         if table := self._table:
-            f.choose(self._is_small, lambda: table.update(index, [value]), to_array)
+            f.choose(self._is_small, lambda: table.update(index, value), to_array)
         else:
             to_array()
 
@@ -115,7 +115,7 @@ class Reduction:
             # An offset into a small array is small.
             self._queues[len(values)].add(f.cast("trunc", memory.indices(place), "i32"), vectors, mask.bits())
 
-        in_a_row(memory, place, mask, lambda first, mask: table.update(first, vectors, mask), by_lanes)
+        in_a_row(memory, place, vectors, mask, table.update, by_lanes)
 
     def _to_array(self, memory: Memory, place: Place, values: Terms, mask: Mask) -> None:
         f = self._f

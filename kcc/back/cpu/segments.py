@@ -90,7 +90,7 @@ class _Splitter(Rewriter):
                 self._known[input_value(I32, "grid", number)] = self.intervals.between(*ends)
         extent = set(expr.leaves(grid[axis].stop))
         fields = (field for field in legal.block.fields if field.kind == "value")
-        self._long = {legal.block.read(field) for field in fields if extent & set(expr.leaves(field.value))}
+        self._long = {legal.block.read(field) for field in fields if extent and extent <= set(expr.leaves(field.value))}
 
     def _is_fixed(self, new: Value) -> bool:
         return new in self.fixed or (isinstance(new, Const | Input) and new not in self._changing)

@@ -57,17 +57,17 @@ class Window:
         def by_lanes() -> None:
             self._by_lanes(place.base, memory.indices(place), vectors, mask.bits())
 
-        def at_once(first: Term, mask: Mask) -> None:
-            covered = self._covers(first, self.lanes)
-            f.choose(covered, lambda: self._partials().update(first, vectors, mask), by_lanes, expect=True)
+        def at_once(first: Term, vector: Term, running: Term | None) -> None:
+            covered = self._covers(first, vector.lanes)
+            f.choose(covered, lambda: self._partials().update(first, vector, running), by_lanes, expect=True)
 
-        in_a_row(memory, place, mask, at_once, by_lanes)
+        in_a_row(memory, place, vectors, mask, at_once, by_lanes)
 
     def add_to_cell(self, array: Term, index: Term, value: Term) -> None:
         f = self.f
         f.choose(
             self._covers(index, 1),
-            lambda: self._partials().update(index, [value]),
+            lambda: self._partials().update(index, value),
             lambda: self._by_lanes(array, f.splat(index, self.lanes), [f.splat(value, self.lanes)], i32(1)),
             expect=True,
         )

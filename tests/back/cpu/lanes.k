@@ -168,6 +168,13 @@ kernel rows(x: f32[n, w], v: dvec3[n, w], small: i8[n, w], y: mut f32[n, w], z: 
     for j in w - 1..0 step -1 { z[i, j] = z[i, j - 1] + i16(small[i, j]); }
 }
 
+kernel elements(v: vec3[n], flag: bool[n], near: mut vec3[n]) for i in 0..n {
+    var last = i;
+    while last > 0 && !flag[last] { last -= 1; }
+    near[last] += v[i];
+    if flag[i] && i > 0 { near[i - 1] -= v[i].yzx; }
+}
+
 kernel regular(u: f32[h, w], at: i32[h, w], out: mut f32[h, w], top: mut f32[h], sums: mut f32[5, 2])
 for y in 0..h, x in 0..w {
     if x == 0 { return; }

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import kcc
+from back.cpu.fences import fenced
 from back.cpu.shapes import dense_task, legalised
 from kcc.back.cpu.guards import join_guards
 
@@ -39,6 +40,24 @@ def test_private_results_reach_their_cells(tasks, name, type):
             tuned(at, x, found[view])
             plain(at, x, expected[view])
             np.testing.assert_array_equal(found, expected, err_msg=f"{shape}, {view}")
+
+
+@pytest.mark.parametrize("alone", [False, True])
+@pytest.mark.parametrize("n", [21, 3001])
+def test_whole_vectors_of_adds_stay_inside_their_array(request, alone, n):
+    if not alone:
+        request.getfixturevalue("tasks")
+    text = """kernel k(at: i32[n], v: vec3[n], out: mut vec3[n]) for i in 0..n {
+        if i > 2 && v[i].x > 0 { out[i - 3] += v[i]; }
+        out[at[i]].y += 1;
+    }"""
+    v = np.random.default_rng(0).integers(-1, 5, (n, 3)).astype(np.float32)
+    expected = np.roll(v * (v[:, :1] > 0) * (np.arange(n) > 2)[:, None], -3, 0) + np.array([0, 1, 0])
+    module = kcc.compile(text, device="cpu")
+    for at_end in False, True:
+        out = fenced((n, 3), np.float32, at_end)
+        module.k(np.arange(n, dtype=np.int32), v, out)
+        np.testing.assert_array_equal(out, expected)
 
 
 def test_a_minimum_and_a_maximum_of_one_cell_keep_their_order():
