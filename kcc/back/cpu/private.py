@@ -38,14 +38,16 @@ class PrivateEmitter(EffectEmitter):
         self._is_used: dict[Term, bool] = {}
         """For each tile that an access has asked about, by its address."""
 
-    def open(self, dense: bool, points: Term, inner_axes: Sequence[Value]) -> None:
-        """At the start of a task of so many points, it makes room for its private sums."""
+    def open(self, dense: bool, first: Term, last: Term, inner_axes: Sequence[Value]) -> None:
+        """At the start of a task, it makes room for its private sums."""
         f, kernel, self._spans = self.f, self.legal.kernel, Spans(self, dense)
         self._changing = changing_values(kernel.body, inner_axes, self.read_only) if inner_axes else ()
         found = find_reductions(kernel.body, self.used) if self.memory.quick and kernel.grid else []
+        if not found:
+            return
         # A task that makes only a few adds should not clear a large table for them.
         is_brief = not kernel.threads and not block_effects(kernel.body).has_loop
-        most = f.binary("mul", f.cast("zext", points, "i64"), 4) if is_brief else None
+        most = f.binary("mul", f.cast("zext", f.binary("sub", last, first), "i64"), 4) if is_brief else None
         for buffer, code in (pair for pair in found if pair[0] in self._spans):
             window, size = None, window_size(len(found))
             if code == "atomic_add":

@@ -101,7 +101,7 @@ class _Walk:
             lanes = lane_count(self.kernel, isa, self.axis)
             self.emitter = PrivateEmitter(f, legal, isa, lanes, self._index(self.axis), optimise)
         inner = [self._index(axis) for axis in range(self.axis + 1, len(self.kernel.grid))]
-        self.emitter.open(layout == "dense", f.binary("sub", _LAST, _FIRST), inner)
+        self.emitter.open(layout == "dense", _FIRST, _LAST, inner)
         for field in legal.block.fields:
             if field.kind == "stride" and field.buffer and field.axis == strided_axes(field.buffer)[-1]:
                 packed = field.buffer.shape[field.axis + 1 :]

@@ -16,13 +16,13 @@ WALKS = {
     "guarded": "for j in 0..m { if x[i, j] % 3 == 0 { continue; } out[i, j] += 1; }",
     "early exit": "for j in 0..m { total += x[i, j]; if total > 300 { break; } out[i, j] = total; }",
     "triangle": "for j in 0..min(3 * i, m) { out[i, j] = x[i, j]; }",
-    "again": "for c in 0..n % 4 { for j in 0..m { out[i, j] += x[i, j] * x[c, j]; } }",
     "chosen row": "let r = (7 * i + 1) % n; for j in 0..m { out[i, j] = x[r, j] + x[i, m - 1 - j]; }",
     "while": "var j = 0; while j < m { out[i, j] = x[i, j]; j += 1; }",
     "wraps": "let back = i * i % 7 % m; for j in 0..m { out[i, j - back] = out[i, j - back] + x[i, j - back]; }",
-    "in place": "for j in 0..n { if j != i && m > 1 { out[i, 1] += x[i, 0] * j; } }",
 }
 OTHERS = {
+    "again": "for c in 0..n % 4 { for j in 0..m { out[i, j] += x[i, j] * x[c, j]; } }",
+    "in place": "for j in 0..n { if j != i && m > 1 { out[i, 1] += x[i, 0] * j; } }",
     "two ends": "for j in 0..m { out[i, j] += out[i, m - 1 - j] % 5; }",
     "shared row": "if i < 2 { for j in 0..m / 2 { out[0, 2 * j + i] = x[i, j]; } }",
     "inner write": "for c in 0..3 + n % 2 { out[i, 0] += 1; for j in 1..m { out[i, j] += out[i, j - 1] % 3; } }",
