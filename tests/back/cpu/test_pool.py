@@ -22,8 +22,8 @@ kernel work(turns: i32, y: mut u32[n], total: mut u32[], top: mut i32[], bins: m
     bins[i % 7] += 1;
 }
 
-kernel count(turns: i32, progress: mut i32[], sum: mut i32[]) {
-    for _ in 0..turns { sum[] ^= atomic_add(progress[], 1); }
+kernel count(turns: i32, progress: mut i32[2], sum: mut i32[]) {
+    for turn in 0..turns { sum[] ^= atomic_add(progress[turn % 2], 1); }
 }
 """
 
@@ -57,13 +57,13 @@ def test_launches_from_many_python_threads(module, five_threads):
 
 
 def test_a_running_kernel_does_not_hold_the_gil(module):
-    turns, progress, seen = 100_000_000, np.zeros((), np.int32), set()
+    turns, progress, seen = 100_000_000, np.zeros(2, np.int32), set()
     caller = threading.Thread(target=module.count, args=(turns, progress, np.zeros((), np.int32)))
     caller.start()
     while caller.is_alive():
-        seen.add(int(progress))
+        seen.add(int(progress.sum()))
         caller.join(0.001)
-    assert progress == turns and seen - {0, turns}
+    assert progress.sum() == turns and seen - {0, turns}
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
