@@ -9,16 +9,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from kcc.analysis.effects import accesses
 from kcc.back.cpu import helpers
-from kcc.back.cpu.components import is_next, load_runs
+from kcc.back.cpu.components import adjoins, is_previous, load_runs
 from kcc.back.cpu.isa import Isa
 from kcc.back.cpu.lanes import LaneEmitter
 from kcc.back.cpu.masks import across
 from kcc.back.cpu.memory import WIDEST_INTERLEAVE, Memory, Place, is_scattered
 from kcc.back.cpu.strides import UNIFORM
-from kcc.back.cpu.sums import Sum
-from kcc.back.cpu.windows import Window, window_size
 from kcc.back.llvm.text import ALWAYS, Function, Term, blank, series
 from kcc.ir.nodes import Block, Buffer, Const, MemoryOp, Op, ReportOp, Value
 from kcc.ir.ops import ATOMIC_COMBINES
@@ -39,26 +36,9 @@ class EffectEmitter(LaneEmitter):
         self.workspace = 0
         """The most bytes that were ever in use."""
         self._top = 0
-        self._sums: dict[MemoryOp, Sum] = {}
-        self._windows: dict[Buffer, Window] = {}
-        added_to = self._only_added_to() if quick and legal.kernel.grid else []
-        for buffer in added_to:
-            size = window_size(len(added_to))
-            pointer = f.offset(WORKSPACE, "i8", self.allocate(size))
-            self._windows[buffer] = Window(f, pointer, size, buffer.element, lanes or isa.lanes, ALONE)
-            self._windows[buffer].open()
 
-    def _only_added_to(self) -> list[Buffer]:
-        ops = [op for op in accesses(self.legal.kernel.body) if op.buffer.space == "global" and op.code != "accumulate"]
-        others = {op.buffer for op in ops if op.code != "atomic_add" or op.result in self.used}
-        return list(dict.fromkeys(op.buffer for op in ops if op.buffer not in others))
-
-    def close(self) -> None:
-        """At the end of a task, its private sums go to their arrays."""
-        for window in self._windows.values():
-            window.close()
-        for total in self._sums.values():
-            total.close()
+    def reserve(self, size: int) -> Term:
+        return self.f.offset(WORKSPACE, "i8", self.allocate(size))
 
     def allocate(self, size: int, fresh: bool = False) -> int:
         """The offset of bytes in the workspace that last until the current block ends, `fresh` if never used before."""
@@ -82,10 +62,13 @@ class EffectEmitter(LaneEmitter):
             if op.blocks:
                 while waiting:
                     self._write_components(waiting.popitem()[1])
-            elif isinstance(op, MemoryOp) and op.buffer in waiting and not is_next(waiting[op.buffer], op):
+            elif isinstance(op, MemoryOp) and op.buffer in waiting and not adjoins(waiting[op.buffer], op):
                 self._write_components(waiting.pop(op.buffer))
-            if isinstance(op, MemoryOp) and (components := self._components(op)):
-                waiting.setdefault(op.buffer, []).append(op)
+            if self._stands_alone(op):
+                self.op(op)
+            elif isinstance(op, MemoryOp) and (components := self._components(op)):
+                run = waiting.setdefault(op.buffer, [])
+                run.insert(0 if run and is_previous(run, op) else len(run), op)
                 if len(waiting[op.buffer]) == components:
                     self._write_components(waiting.pop(op.buffer))
             elif op in runs and is_scattered(self.stride(op.args[0])):
@@ -100,17 +83,15 @@ class EffectEmitter(LaneEmitter):
     def _components(self, op: MemoryOp) -> int:
         """How many writes like this one, to consecutive cells, are best done together; 0 if the op stands alone."""
         stride = self.stride(op.args[0]) if op.args else None
-        if op.code == "atomic_add" and op.buffer in self._windows:
-            return 1 if stride and stride.step in (0, 1) else WIDEST_INTERLEAVE
         is_interleaved = op.code == "store" and op.buffer.space != "local" and stride and stride.step > 1
         return stride.step if stride and is_interleaved and stride.step <= WIDEST_INTERLEAVE else 0
 
     def _write_components(self, writes: Sequence[MemoryOp]) -> None:
-        place, values = self._place(writes[0]), [self.operand(op.operands[0]) for op in writes]
-        if writes[0].code == "store":
-            self.memory.store(place, values, self.mask)
-        else:
-            self._windows[writes[0].buffer].add(self.memory, place, values, self.mask)
+        self.memory.store(self._place(writes[0]), [self.operand(op.operands[0]) for op in writes], self.mask)
+
+    def _stands_alone(self, op: Op) -> bool:
+        """Whether an access must not be joined to those of its element's other components."""
+        return False
 
     def is_private(self, buffer: Buffer) -> bool:
         """Whether each lane has its own copy."""
@@ -124,13 +105,11 @@ class EffectEmitter(LaneEmitter):
         if op.code == "bind":
             self.bases[buffer] = f.cast("inttoptr", self.value(op.args[0]), "ptr")
         elif op.code == "declare":
-            self.bases[buffer] = f.offset(WORKSPACE, "i8", self.allocate(self.size(buffer)))
+            self.bases[buffer] = self.reserve(self.size(buffer))
         elif op.code == "load":
             self.define(op.result, self._load(op))
         elif op.code == "store":
             self._store(op, self.operand(op.operands[0]))
-        elif op.code == "accumulate":
-            self._accumulate(op)
         elif buffer.space == "local":
             form = self.vector if self.is_private(buffer) else self.value
             self.define(op.result, self._load(op))
@@ -172,7 +151,7 @@ class EffectEmitter(LaneEmitter):
             value = f.splat(value, self.lanes)
             if self.mask.partial:
                 value = f.select(self.mask.partial, value, f.load(value, cell, 16))
-            f.store(value, cell, 16)
+            self.memory.store_vector(value, cell, 16)
         else:
             self.memory.store(self._place(op), [value], self.mask)
 
@@ -192,11 +171,6 @@ class EffectEmitter(LaneEmitter):
             old = helpers.atomics(f, code, type, place.base, vectors, self.mask.bits(), alone, returns)
         if old and returns:
             self.define(op.result, old)
-
-    def _accumulate(self, op: MemoryOp) -> None:
-        if op not in self._sums:
-            self._sums[op] = Sum(self.f, op.buffer.element, self.lanes, ALONE)
-        self._sums[op].add(self.memory.pointer(self._place(op)), self.vector(op.operands[0]), self.mask)
 
     def effect(self, op: Op) -> None:
         """The first lane that runs makes the report."""

@@ -45,6 +45,27 @@ def spread(f: Function, term: Term, stride: Stride | None, lanes: int) -> Term:
     return f.binary("add", vector, series(term.element, (lane * stride.step % wrap for lane in range(lanes))))
 
 
+def interleaved(f: Function, vectors: Terms) -> Term:
+    """Up to four vectors as one, with the first lane of each, then the second, and so on."""
+    count, lanes = len(vectors), vectors[0].lanes
+    if count == 1:
+        return vectors[0]
+    low, high = (f.shuffle(x, y, range(2 * lanes)) for x, y in (vectors[:2], vectors[-2:]))
+    starts = [0, lanes, 2 * lanes, 3 * lanes] if count == 4 else [0, lanes, 3 * lanes][:count]
+    return f.shuffle(low, high, (start + lane for lane in range(lanes) for start in starts))
+
+
+def transposed(f: Function, rows: Terms) -> Terms:
+    """Four vectors, with each square of four lanes transposed."""
+    lanes = rows[0].lanes
+
+    def mixed(x: Term, y: Term, *picks: int) -> Term:
+        return f.shuffle(x, y, (start + pick for start in range(0, lanes, 4) for pick in picks))
+
+    pairs = [[mixed(x, y, at, lanes + at, at + 1, lanes + at + 1) for x, y in (rows[:2], rows[2:])] for at in (0, 2)]
+    return [mixed(x, y, at, at + 1, lanes + at, lanes + at + 1) for x, y in pairs for at in (0, 2)]
+
+
 @dataclass(frozen=True)
 class Memory:
     f: Function
@@ -146,14 +167,15 @@ class Memory:
         return result
 
     def _store_whole(self, place: Place, vectors: Terms, step: int) -> None:
-        f, lanes, whole = self.f, self.lanes, vectors[0]
+        f, whole = self.f, interleaved(self.f, vectors)
         if step < 0:
-            whole = f.shuffle(whole, whole, reversed(range(lanes)))
-        elif step > 1:
-            low, high = (f.shuffle(x, y, range(2 * lanes)) for x, y in (vectors[:2], vectors[-2:]))
-            starts = [0, lanes, 2 * lanes, 3 * lanes] if step == 4 else [0, lanes, 3 * lanes][:step]
-            whole = f.shuffle(low, high, (start + lane for lane in range(lanes) for start in starts))
-        f.store(whole, self.pointer(place, step), place.type.size)
+            whole = f.shuffle(whole, whole, reversed(range(self.lanes)))
+        self.store_vector(whole, self.pointer(place, step), place.type.size)
+
+    def store_vector(self, vector: Term, pointer: Term, align: int) -> None:
+        """LLVM turns a blend with the old value into a masked store, unless it is volatile. AVX2's can be very slow."""
+        is_slow = self.isa.masked_loads and not self.isa.masked_stores
+        self.f.do(f"store {'volatile ' if is_slow else ''}{vector}, {pointer}, align {align}")
 
     def _rows(self, place: Place, like: Term, mask: Mask) -> Terms:
         """One load for each lane. An idle one reads the first element, which exists if any lane runs."""
@@ -174,7 +196,7 @@ class Memory:
 
     def gather_components(self, place: Place, count: int, mask: Mask) -> Terms:
         """Load two to four consecutive cells in each lane as a row, and transpose the rows, four at a time."""
-        f, lanes = self.f, self.lanes
+        f = self.f
         rows = [
             f.shuffle(row, row._replace(text="poison"), [*range(count), *[count] * (4 - count)])
             for row in self._rows(place, blank(place.type, count), mask)
@@ -186,16 +208,7 @@ class Memory:
             low, high = joined(rows[: len(rows) // 2]), joined(rows[len(rows) // 2 :])
             return f.shuffle(low, high, range(2 * low.lanes))
 
-        def mixed(x: Term, y: Term, *picks: int) -> Term:
-            return f.shuffle(x, y, (start + pick for start in range(0, lanes, 4) for pick in picks))
-
-        a, b, c, d = (joined(rows[first::4]) for first in range(4))
-        columns = []
-        for column in range(count):
-            pair, half = column & 2, 2 * (column & 1)
-            low, high = (mixed(x, y, pair, lanes + pair, pair + 1, lanes + pair + 1) for x, y in ((a, b), (c, d)))
-            columns.append(mixed(low, high, half, half + 1, lanes + half, lanes + half + 1))
-        return columns
+        return transposed(f, [joined(rows[first::4]) for first in range(4)])[:count]
 
     def _scatter(self, place: Place, index: Term, vector: Term, mask: Mask, rare: bool) -> None:
         f = self.f
