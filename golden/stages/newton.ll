@@ -97,8 +97,8 @@ entry:
   %v2 = icmp ult i32 %first, %last
   br i1 %v2, label %loop6, label %end5
 
-loop6:                                            ; preds = %entry, %end288
-  %v8 = phi i32 [ %v292, %end288 ], [ %first, %entry ]
+loop6:                                            ; preds = %entry, %end324
+  %v8 = phi i32 [ %v328, %end324 ], [ %first, %entry ]
   %v9 = getelementptr i8, ptr %block, i64 8
   %v10 = load i64, ptr %v9, align 8, !invariant.load !0
   %v11 = inttoptr i64 %v10 to ptr
@@ -111,324 +111,340 @@ loop6:                                            ; preds = %entry, %end288
   %v18 = add i64 0, 0
   %v19 = getelementptr float, ptr %v11, i64 %v18
   %v20 = load float, ptr %v19, align 4, !invariant.load !0
-  br label %loop21
+  %v21 = getelementptr i8, ptr %workspace, i64 0
+  br label %loop22
 
-loop21:                                           ; preds = %end34, %loop6
-  %v23 = phi i64 [ 0, %loop6 ], [ %v25, %end34 ]
-  %v24 = phi float [ %v20, %loop6 ], [ %v41, %end34 ]
-  %v25 = add i64 %v23, 1
-  %v26 = fmul float %v24, %v24
-  %v27 = add i64 0, 0
-  %v28 = getelementptr float, ptr %v11, i64 %v27
-  %v29 = load float, ptr %v28, align 4, !invariant.load !0
-  %v30 = fmul float 0x3FF00418A0000000, %v29
-  %v31 = fcmp olt float %v30, %v26
-  br i1 %v31, label %then32, label %end34
+loop22:                                           ; preds = %end51, %loop6
+  %v24 = phi i64 [ 16, %loop6 ], [ %v41, %end51 ]
+  %v25 = phi i64 [ 0, %loop6 ], [ %v42, %end51 ]
+  %v26 = phi float [ %v20, %loop6 ], [ %v58, %end51 ]
+  %v27 = icmp eq i64 %v25, %v24
+  %v31 = icmp slt i64 %v25, 1024
+  %or.cond = and i1 %v27, %v31
+  br i1 %or.cond, label %then32, label %end30
 
-then32:                                           ; preds = %loop21
-  %v35 = add i64 0, 0
-  %v36 = getelementptr float, ptr %v11, i64 %v35
-  %v37 = load float, ptr %v36, align 4, !invariant.load !0
-  %v38 = fdiv float %v37, %v24
-  %v39 = fadd float %v24, %v38
-  %v40 = fmul float 5.000000e-01, %v39
-  br label %end34
+then32:                                           ; preds = %loop22
+  %v35 = trunc i64 %v25 to i32
+  %v36 = and i32 4, 31
+  %v37 = ashr i32 %v35, %v36
+  %v38 = getelementptr float, ptr %v21, i32 %v37
+  store float %v26, ptr %v38, align 4
+  %v39 = add i64 %v25, 16
+  br label %end30
 
-end34:                                            ; preds = %loop21, %then32
-  %v41 = phi float [ %v40, %then32 ], [ %v24, %loop21 ]
-  br i1 %v31, label %loop21, label %done22
+end30:                                            ; preds = %loop22, %then32
+  %v41 = phi i64 [ %v24, %loop22 ], [ %v39, %then32 ]
+  %v42 = add i64 %v25, 1
+  %v43 = fmul float %v26, %v26
+  %v44 = add i64 0, 0
+  %v45 = getelementptr float, ptr %v11, i64 %v44
+  %v46 = load float, ptr %v45, align 4, !invariant.load !0
+  %v47 = fmul float 0x3FF00418A0000000, %v46
+  %v48 = fcmp olt float %v47, %v43
+  br i1 %v48, label %then49, label %end51
 
-done22:                                           ; preds = %end34
-  %v42 = add i64 0, 0
-  %v43 = getelementptr float, ptr %v14, i64 %v42
-  %v44 = load float, ptr %v43, align 4
-  %v45 = add i64 0, 0
-  %v46 = getelementptr float, ptr %v14, i64 %v45
-  store float 0.000000e+00, ptr %v46, align 4
-  %v47 = getelementptr i8, ptr %workspace, i64 0
-  %v48 = add i64 %v25, 15
-  %v49 = and i64 4, 63
-  %v50 = ashr i64 %v48, %v49
-  %v51 = getelementptr i8, ptr %workspace, i64 128
-  %v52 = icmp slt i64 0, %v50
-  br i1 %v52, label %then53, label %end55
+then49:                                           ; preds = %end30
+  %v52 = add i64 0, 0
+  %v53 = getelementptr float, ptr %v11, i64 %v52
+  %v54 = load float, ptr %v53, align 4, !invariant.load !0
+  %v55 = fdiv float %v54, %v26
+  %v56 = fadd float %v26, %v55
+  %v57 = fmul float 5.000000e-01, %v56
+  br label %end51
 
-then53:                                           ; preds = %done22
-  %v56 = getelementptr i64, ptr %v51, i32 0
-  store i64 0, ptr %v56, align 8
-  %v57 = getelementptr float, ptr %v47, i32 0
-  store float %v20, ptr %v57, align 4
-  br label %loop58
+end51:                                            ; preds = %end30, %then49
+  %v58 = phi float [ %v57, %then49 ], [ %v26, %end30 ]
+  br i1 %v48, label %loop22, label %done23
 
-loop58:                                           ; preds = %end227, %then53
-  %v60 = phi i32 [ 0, %then53 ], [ %v280, %end227 ]
-  %v61 = phi float [ %v44, %then53 ], [ %v275, %end227 ]
-  %v62 = phi i64 [ %v50, %then53 ], [ %v67, %end227 ]
-  %v63 = getelementptr float, ptr %v47, i32 %v60
-  %v64 = load float, ptr %v63, align 4
-  %v65 = getelementptr i64, ptr %v51, i32 %v60
-  %v66 = load i64, ptr %v65, align 8
-  %v67 = sub i64 %v62, 1
-  %v68 = icmp slt i64 %v66, %v67
-  br i1 %v68, label %loop72, label %end71
+done23:                                           ; preds = %end51
+  %v59 = add i64 0, 0
+  %v60 = getelementptr float, ptr %v14, i64 %v59
+  %v61 = load float, ptr %v60, align 4
+  %v62 = add i64 0, 0
+  %v63 = getelementptr float, ptr %v14, i64 %v62
+  store float 0.000000e+00, ptr %v63, align 4
+  %v64 = sub i64 %v42, 1
+  %v65 = sub i64 %v64, 1
+  %v66 = and i64 4, 63
+  %v67 = ashr i64 %v65, %v66
+  %v68 = getelementptr i8, ptr %workspace, i64 256
+  %v69 = icmp sle i64 0, %v67
+  br i1 %v69, label %then70, label %end72
 
-loop72:                                           ; preds = %loop58, %end173
-  %v74 = phi float [ %v167, %end173 ], [ %v64, %loop58 ]
-  %v75 = phi i64 [ %v117, %end173 ], [ %v66, %loop58 ]
-  %v76 = phi i32 [ %v177, %end173 ], [ %v60, %loop58 ]
-  %v77 = sub i32 32, %v76
-  %v78 = sub i64 %v62, %v75
-  %v79 = sext i32 %v77 to i64
-  %v80 = add i64 %v79, 1
-  %v81 = icmp slt i64 %v80, %v78
-  br i1 %v81, label %then82, label %end84
+then70:                                           ; preds = %done23
+  %v73 = getelementptr i64, ptr %v68, i32 0
+  store i64 0, ptr %v73, align 8
+  %v74 = getelementptr float, ptr %v21, i32 0
+  store float %v20, ptr %v74, align 4
+  %v75 = sub i32 64, 1
+  %v76 = sext i32 %v75 to i64
+  %v77 = add i64 %v76, %v76
+  %v78 = sub i64 %v77, %v67
+  %v79 = call i64 @llvm.smin.i64(i64 %v67, i64 %v78)
+  %v80 = call i64 @llvm.smax.i64(i64 %v79, i64 0)
+  %v81 = trunc i64 %v80 to i32
+  %v82 = sub i32 %v81, 0
+  %v83 = sub i32 %v82, 1
+  %v84 = udiv i32 %v83, 1
+  %v85 = add i32 %v84, 1
+  %v86 = icmp slt i32 0, %v81
+  br i1 %v86, label %loop90, label %end89
 
-then82:                                           ; preds = %loop72
-  %v85 = sitofp i64 %v78 to float
-  %v86 = sitofp i32 %v77 to float
-  br label %loop87
+loop90:                                           ; preds = %then70, %loop90
+  %v92 = phi i32 [ %v97, %loop90 ], [ 0, %then70 ]
+  %v93 = phi i32 [ %v98, %loop90 ], [ %v85, %then70 ]
+  %v94 = add i32 %v92, 1
+  %v95 = sext i32 %v94 to i64
+  %v96 = getelementptr i64, ptr %v68, i32 %v94
+  store i64 %v95, ptr %v96, align 8
+  %v97 = add nsw i32 %v92, 1
+  %v98 = sub i32 %v93, 1
+  %v99 = icmp ne i32 %v97, %v81
+  br i1 %v99, label %loop90, label %end89
 
-loop87:                                           ; preds = %loop87, %then82
-  %v89 = phi float [ 0.000000e+00, %then82 ], [ %v93, %loop87 ]
-  %v91 = phi float [ 0.000000e+00, %then82 ], [ %v92, %loop87 ]
-  %v92 = phi float [ 1.000000e+00, %then82 ], [ %v97, %loop87 ]
-  %v93 = fadd float %v89, 1.000000e+00
-  %v94 = fadd float %v86, %v93
-  %v95 = fmul float %v92, %v94
-  %v96 = fdiv float %v95, %v93
-  %v97 = call float @llvm.roundeven.f32(float %v96)
-  %v98 = fcmp olt float %v97, %v85
-  br i1 %v98, label %loop87, label %done88
+end89:                                            ; preds = %then70, %loop90
+  %v100 = sub i64 %v67, -1
+  %v101 = sub i64 %v100, 1
+  %v102 = udiv i64 %v101, 1
+  %v103 = add i64 %v102, 1
+  %v104 = icmp slt i64 -1, %v67
+  br i1 %v104, label %loop108, label %end72
 
-done88:                                           ; preds = %loop87
-  %v99 = fsub float %v97, %v92
-  %v100 = fsub float %v85, %v99
-  %v101 = fcmp ogt float %v91, %v100
-  %v102 = select i1 %v101, float %v91, float %v100
-  %v103 = fcmp uno float %v100, %v100
-  %v104 = select i1 %v103, float %v91, float %v102
-  %v105 = fcmp ult float %v104, 1.000000e+00
-  %v106 = select i1 %v105, float 1.000000e+00, float %v104
-  %v107 = fcmp olt float 0xC3E0000000000000, %v106
-  %v108 = fptosi float %v106 to i64
-  %v109 = freeze i64 %v108
-  %v110 = select i1 %v107, i64 %v109, i64 -9223372036854775808
-  %v111 = fcmp uno float %v106, %v106
-  %v112 = fcmp ole float 0x43E0000000000000, %v106
-  %v113 = select i1 %v112, i64 9223372036854775807, i64 %v110
-  %v114 = select i1 %v111, i64 0, i64 %v113
-  br label %end84
+loop108:                                          ; preds = %end89, %end265
+  %v110 = phi i64 [ %v313, %end265 ], [ %v67, %end89 ]
+  %v111 = phi i64 [ %v314, %end265 ], [ %v103, %end89 ]
+  %v112 = phi i32 [ %v312, %end265 ], [ %v81, %end89 ]
+  %v113 = phi float [ %v307, %end265 ], [ %v61, %end89 ]
+  %v114 = getelementptr float, ptr %v21, i32 %v112
+  %v115 = load float, ptr %v114, align 4
+  %v116 = getelementptr i64, ptr %v68, i32 %v112
+  %v117 = load i64, ptr %v116, align 8
+  %v118 = icmp slt i64 %v117, %v110
+  br i1 %v118, label %loop122, label %end121
 
-end84:                                            ; preds = %loop72, %done88
-  %v115 = phi i64 [ %v114, %done88 ], [ 1, %loop72 ]
-  %v116 = add i64 %v75, %v115
-  %v117 = call i64 @llvm.smin.i64(i64 %v116, i64 %v67)
-  %v118 = sub i64 %v117, %v75
-  %v119 = sub i64 %v118, 1
-  %v120 = udiv i64 %v119, 1
-  %v121 = add i64 %v120, 1
-  %v122 = icmp slt i64 %v75, %v117
-  br i1 %v122, label %loop126, label %end125
+loop122:                                          ; preds = %loop108, %end217
+  %v124 = phi float [ %v211, %end217 ], [ %v115, %loop108 ]
+  %v125 = phi i64 [ %v167, %end217 ], [ %v117, %loop108 ]
+  %v126 = phi i32 [ %v221, %end217 ], [ %v112, %loop108 ]
+  %v127 = sub i32 64, %v126
+  %v128 = sub i64 %v110, %v125
+  %v129 = sext i32 %v127 to i64
+  %v130 = icmp slt i64 %v129, %v128
+  br i1 %v130, label %then131, label %end133
 
-loop126:                                          ; preds = %end84, %end138
-  %v128 = phi i64 [ %v164, %end138 ], [ %v75, %end84 ]
-  %v129 = phi i64 [ %v165, %end138 ], [ %v121, %end84 ]
-  %v130 = phi float [ %v163, %end138 ], [ %v74, %end84 ]
-  %v131 = sub i32 16, 0
-  %v132 = sub i32 %v131, 1
-  %v133 = udiv i32 %v132, 1
-  %v134 = add i32 %v133, 1
-  %v135 = icmp slt i32 0, 16
-  br i1 %v135, label %loop139, label %end138
+then131:                                          ; preds = %loop122
+  %v134 = sitofp i64 %v128 to float
+  %v135 = fadd float %v134, 1.000000e+00
+  %v136 = sitofp i32 %v127 to float
+  br label %loop137
 
-loop139:                                          ; preds = %loop126, %end152
-  %v141 = phi i32 [ %v160, %end152 ], [ 0, %loop126 ]
-  %v142 = phi i32 [ %v161, %end152 ], [ %v134, %loop126 ]
-  %v143 = phi float [ %v159, %end152 ], [ %v130, %loop126 ]
-  %v144 = fmul float %v143, %v143
-  %v145 = add i64 0, 0
-  %v146 = getelementptr float, ptr %v11, i64 %v145
-  %v147 = load float, ptr %v146, align 4, !invariant.load !0
-  %v148 = fmul float 0x3FF00418A0000000, %v147
-  %v149 = fcmp olt float %v148, %v144
-  br i1 %v149, label %then150, label %end152
+loop137:                                          ; preds = %loop137, %then131
+  %v139 = phi float [ 0.000000e+00, %then131 ], [ %v143, %loop137 ]
+  %v141 = phi float [ 0.000000e+00, %then131 ], [ %v142, %loop137 ]
+  %v142 = phi float [ 1.000000e+00, %then131 ], [ %v147, %loop137 ]
+  %v143 = fadd float %v139, 1.000000e+00
+  %v144 = fadd float %v136, %v143
+  %v145 = fmul float %v142, %v144
+  %v146 = fdiv float %v145, %v143
+  %v147 = call float @llvm.roundeven.f32(float %v146)
+  %v148 = fcmp olt float %v147, %v135
+  br i1 %v148, label %loop137, label %done138
 
-then150:                                          ; preds = %loop139
-  %v153 = add i64 0, 0
-  %v154 = getelementptr float, ptr %v11, i64 %v153
-  %v155 = load float, ptr %v154, align 4, !invariant.load !0
-  %v156 = fdiv float %v155, %v143
-  %v157 = fadd float %v143, %v156
-  %v158 = fmul float 5.000000e-01, %v157
-  br label %end152
+done138:                                          ; preds = %loop137
+  %v149 = fsub float %v147, %v142
+  %v150 = fsub float %v135, %v149
+  %v151 = fcmp ogt float %v141, %v150
+  %v152 = select i1 %v151, float %v141, float %v150
+  %v153 = fcmp uno float %v150, %v150
+  %v154 = select i1 %v153, float %v141, float %v152
+  %v155 = fcmp ult float %v154, 1.000000e+00
+  %v156 = select i1 %v155, float 1.000000e+00, float %v154
+  %v157 = fcmp olt float 0xC3E0000000000000, %v156
+  %v158 = fptosi float %v156 to i64
+  %v159 = freeze i64 %v158
+  %v160 = select i1 %v157, i64 %v159, i64 -9223372036854775808
+  %v161 = fcmp uno float %v156, %v156
+  %v162 = fcmp ole float 0x43E0000000000000, %v156
+  %v163 = select i1 %v162, i64 9223372036854775807, i64 %v160
+  %v164 = select i1 %v161, i64 0, i64 %v163
+  br label %end133
 
-end152:                                           ; preds = %loop139, %then150
-  %v159 = phi float [ %v158, %then150 ], [ %v143, %loop139 ]
-  %v160 = add nsw i32 %v141, 1
-  %v161 = sub i32 %v142, 1
-  %v162 = icmp ne i32 %v160, 16
-  br i1 %v162, label %loop139, label %end138
+end133:                                           ; preds = %loop122, %done138
+  %v165 = phi i64 [ %v164, %done138 ], [ 1, %loop122 ]
+  %v166 = call i64 @llvm.smin.i64(i64 %v165, i64 %v128)
+  %v167 = add i64 %v125, %v166
+  %v168 = sub i64 %v167, %v125
+  %v169 = sub i64 %v168, 1
+  %v170 = udiv i64 %v169, 1
+  %v171 = add i64 %v170, 1
+  %v172 = icmp slt i64 %v125, %v167
+  br i1 %v172, label %loop176, label %end175
 
-end138:                                           ; preds = %loop126, %end152
-  %v163 = phi float [ %v159, %end152 ], [ %v130, %loop126 ]
-  %v164 = add nsw i64 %v128, 1
-  %v165 = sub i64 %v129, 1
-  %v166 = icmp ne i64 %v164, %v117
-  br i1 %v166, label %loop126, label %end125
+loop176:                                          ; preds = %end133, %end188
+  %v178 = phi i64 [ %v208, %end188 ], [ %v125, %end133 ]
+  %v179 = phi i64 [ %v209, %end188 ], [ %v171, %end133 ]
+  %v180 = phi float [ %v207, %end188 ], [ %v124, %end133 ]
+  %v181 = sub i32 16, 0
+  %v182 = sub i32 %v181, 1
+  %v183 = udiv i32 %v182, 1
+  %v184 = add i32 %v183, 1
+  %v185 = icmp slt i32 0, 16
+  br i1 %v185, label %loop189, label %end188
 
-end125:                                           ; preds = %end84, %end138
-  %v167 = phi float [ %v163, %end138 ], [ %v74, %end84 ]
-  %v168 = icmp slt i64 %v117, %v67
-  %v169 = icmp slt i32 1, %v77
-  %v170 = and i1 %v168, %v169
-  br i1 %v170, label %then171, label %end173
+loop189:                                          ; preds = %loop176, %loop189
+  %v191 = phi i32 [ %v204, %loop189 ], [ 0, %loop176 ]
+  %v192 = phi i32 [ %v205, %loop189 ], [ %v184, %loop176 ]
+  %v193 = phi float [ %v202, %loop189 ], [ %v180, %loop176 ]
+  %v197 = add i64 0, 0
+  %v198 = getelementptr float, ptr %v11, i64 %v197
+  %v199 = load float, ptr %v198, align 4, !invariant.load !0
+  %v200 = fdiv float %v199, %v193
+  %v201 = fadd float %v193, %v200
+  %v202 = fmul float 5.000000e-01, %v201
+  %v204 = add nsw i32 %v191, 1
+  %v205 = sub i32 %v192, 1
+  %v206 = icmp ne i32 %v204, 16
+  br i1 %v206, label %loop189, label %end188
 
-then171:                                          ; preds = %end125
-  %v174 = add i32 %v76, 1
-  %v175 = getelementptr i64, ptr %v51, i32 %v174
-  store i64 %v117, ptr %v175, align 8
-  %v176 = getelementptr float, ptr %v47, i32 %v174
-  store float %v167, ptr %v176, align 4
-  br label %end173
+end188:                                           ; preds = %loop176, %loop189
+  %v207 = phi float [ %v202, %loop189 ], [ %v180, %loop176 ]
+  %v208 = add nsw i64 %v178, 1
+  %v209 = sub i64 %v179, 1
+  %v210 = icmp ne i64 %v208, %v167
+  br i1 %v210, label %loop176, label %end175
 
-end173:                                           ; preds = %end125, %then171
-  %v177 = phi i32 [ %v174, %then171 ], [ %v76, %end125 ]
-  br i1 %v168, label %loop72, label %end71
+end175:                                           ; preds = %end133, %end188
+  %v211 = phi float [ %v207, %end188 ], [ %v124, %end133 ]
+  %v212 = icmp slt i64 %v167, %v110
+  %v213 = icmp slt i32 1, %v127
+  %v214 = and i1 %v212, %v213
+  br i1 %v214, label %then215, label %end217
 
-end71:                                            ; preds = %loop58, %end173
-  %v178 = phi float [ %v167, %end173 ], [ %v64, %loop58 ]
-  %v179 = phi i32 [ %v177, %end173 ], [ %v60, %loop58 ]
-  %v180 = mul i64 %v67, 16
-  %v181 = sub i64 %v25, %v180
-  %v182 = call i64 @llvm.smin.i64(i64 %v181, i64 16)
-  %v183 = trunc i64 %v182 to i32
-  %v184 = getelementptr i8, ptr %workspace, i64 384
-  %v185 = sub i32 %v183, 0
-  %v186 = sub i32 %v185, 1
-  %v187 = udiv i32 %v186, 1
-  %v188 = add i32 %v187, 1
-  %v189 = icmp slt i32 0, %v183
-  br i1 %v189, label %loop193, label %end192
+then215:                                          ; preds = %end175
+  %v218 = add i32 %v126, 1
+  %v219 = getelementptr i64, ptr %v68, i32 %v218
+  store i64 %v167, ptr %v219, align 8
+  %v220 = getelementptr float, ptr %v21, i32 %v218
+  store float %v211, ptr %v220, align 4
+  br label %end217
 
-loop193:                                          ; preds = %end71, %end206
-  %v195 = phi i32 [ %v215, %end206 ], [ 0, %end71 ]
-  %v196 = phi i32 [ %v216, %end206 ], [ %v188, %end71 ]
-  %v197 = phi float [ %v213, %end206 ], [ %v178, %end71 ]
-  %v198 = fmul float %v197, %v197
-  %v199 = add i64 0, 0
-  %v200 = getelementptr float, ptr %v11, i64 %v199
-  %v201 = load float, ptr %v200, align 4, !invariant.load !0
-  %v202 = fmul float 0x3FF00418A0000000, %v201
-  %v203 = fcmp olt float %v202, %v198
-  br i1 %v203, label %then204, label %end206
+end217:                                           ; preds = %end175, %then215
+  %v221 = phi i32 [ %v218, %then215 ], [ %v126, %end175 ]
+  br i1 %v212, label %loop122, label %end121
 
-then204:                                          ; preds = %loop193
-  %v207 = add i64 0, 0
-  %v208 = getelementptr float, ptr %v11, i64 %v207
-  %v209 = load float, ptr %v208, align 4, !invariant.load !0
-  %v210 = fdiv float %v209, %v197
-  %v211 = fadd float %v197, %v210
-  %v212 = fmul float 5.000000e-01, %v211
-  br label %end206
+end121:                                           ; preds = %loop108, %end217
+  %v222 = phi float [ %v211, %end217 ], [ %v115, %loop108 ]
+  %v223 = phi i32 [ %v221, %end217 ], [ %v112, %loop108 ]
+  %v224 = mul i64 %v110, 16
+  %v225 = sub i64 %v64, %v224
+  %v226 = call i64 @llvm.smin.i64(i64 %v225, i64 16)
+  %v227 = trunc i64 %v226 to i32
+  %v228 = getelementptr i8, ptr %workspace, i64 768
+  %v229 = sub i32 %v227, 0
+  %v230 = sub i32 %v229, 1
+  %v231 = udiv i32 %v230, 1
+  %v232 = add i32 %v231, 1
+  %v233 = icmp slt i32 0, %v227
+  br i1 %v233, label %loop237, label %end236
 
-end206:                                           ; preds = %loop193, %then204
-  %v213 = phi float [ %v212, %then204 ], [ %v197, %loop193 ]
-  %v214 = getelementptr float, ptr %v184, i32 %v195
-  store float %v197, ptr %v214, align 4
-  %v215 = add nsw i32 %v195, 1
-  %v216 = sub i32 %v196, 1
-  %v217 = icmp ne i32 %v215, %v183
-  br i1 %v217, label %loop193, label %end192
+loop237:                                          ; preds = %end121, %loop237
+  %v239 = phi i32 [ %v253, %loop237 ], [ 0, %end121 ]
+  %v240 = phi i32 [ %v254, %loop237 ], [ %v232, %end121 ]
+  %v241 = phi float [ %v250, %loop237 ], [ %v222, %end121 ]
+  %v245 = add i64 0, 0
+  %v246 = getelementptr float, ptr %v11, i64 %v245
+  %v247 = load float, ptr %v246, align 4, !invariant.load !0
+  %v248 = fdiv float %v247, %v241
+  %v249 = fadd float %v241, %v248
+  %v250 = fmul float 5.000000e-01, %v249
+  %v252 = getelementptr float, ptr %v228, i32 %v239
+  store float %v241, ptr %v252, align 4
+  %v253 = add nsw i32 %v239, 1
+  %v254 = sub i32 %v240, 1
+  %v255 = icmp ne i32 %v253, %v227
+  br i1 %v255, label %loop237, label %end236
 
-end192:                                           ; preds = %end71, %end206
-  %v219 = sub i32 %v183, 1
-  %v220 = sub i32 %v219, -1
-  %v221 = sub i32 %v220, 1
-  %v222 = udiv i32 %v221, 1
-  %v223 = add i32 %v222, 1
-  %v224 = icmp slt i32 -1, %v219
-  br i1 %v224, label %loop228, label %end227
+end236:                                           ; preds = %end121, %loop237
+  %v257 = sub i32 %v227, 1
+  %v258 = sub i32 %v257, -1
+  %v259 = sub i32 %v258, 1
+  %v260 = udiv i32 %v259, 1
+  %v261 = add i32 %v260, 1
+  %v262 = icmp slt i32 -1, %v257
+  br i1 %v262, label %loop266, label %end265
 
-loop228:                                          ; preds = %end192, %end243
-  %v230 = phi i32 [ %v272, %end243 ], [ %v219, %end192 ]
-  %v231 = phi i32 [ %v273, %end243 ], [ %v223, %end192 ]
-  %v232 = phi float [ %v271, %end243 ], [ %v61, %end192 ]
-  %v233 = getelementptr float, ptr %v184, i32 %v230
-  %v234 = load float, ptr %v233, align 4
-  %v235 = add i64 0, 0
-  %v236 = getelementptr float, ptr %v11, i64 %v235
-  %v237 = load float, ptr %v236, align 4, !invariant.load !0
-  %v238 = fmul float 0x3FF00418A0000000, %v237
-  %v239 = fmul float %v234, %v234
-  %v240 = fcmp olt float %v238, %v239
-  br i1 %v240, label %then241, label %end243
+loop266:                                          ; preds = %end236, %end275
+  %v268 = phi i32 [ %v304, %end275 ], [ %v257, %end236 ]
+  %v269 = phi i32 [ %v305, %end275 ], [ %v261, %end236 ]
+  %v270 = phi float [ %v293, %end275 ], [ %v113, %end236 ]
+  %v271 = getelementptr float, ptr %v228, i32 %v268
+  %v272 = load float, ptr %v271, align 4
+  %v276 = add i64 0, 0
+  %v277 = getelementptr float, ptr %v11, i64 %v276
+  %v278 = load float, ptr %v277, align 4, !invariant.load !0
+  %v279 = fcmp oeq float %v270, 0.000000e+00
+  %v280 = fmul float %v270, 5.000000e-01
+  %v281 = select i1 %v279, float 0.000000e+00, float %v280
+  %v282 = fdiv float %v278, %v272
+  %v283 = fdiv float 1.000000e+00, %v272
+  %v284 = fcmp oeq float %v281, 0.000000e+00
+  %v285 = fmul float %v281, %v283
+  %v286 = select i1 %v284, float 0.000000e+00, float %v285
+  %v287 = fdiv float 1.000000e+00, %v272
+  %v288 = fmul float %v282, %v287
+  %v289 = fneg float %v288
+  %v290 = fcmp oeq float %v281, 0.000000e+00
+  %v291 = fmul float %v281, %v289
+  %v292 = select i1 %v290, float 0.000000e+00, float %v291
+  %v293 = fadd float %v281, %v292
+  %v294 = getelementptr i8, ptr %block, i64 36
+  %v295 = load i32, ptr %v294, align 4, !invariant.load !0
+  %v296 = icmp ne i32 %v295, 0
+  br i1 %v296, label %then297, label %end275
 
-then241:                                          ; preds = %loop228
-  %v244 = add i64 0, 0
-  %v245 = getelementptr float, ptr %v11, i64 %v244
-  %v246 = load float, ptr %v245, align 4, !invariant.load !0
-  %v247 = fcmp oeq float %v232, 0.000000e+00
-  %v248 = fmul float %v232, 5.000000e-01
-  %v249 = select i1 %v247, float 0.000000e+00, float %v248
-  %v250 = fdiv float %v246, %v234
-  %v251 = fdiv float 1.000000e+00, %v234
-  %v252 = fcmp oeq float %v249, 0.000000e+00
-  %v253 = fmul float %v249, %v251
-  %v254 = select i1 %v252, float 0.000000e+00, float %v253
-  %v255 = fdiv float 1.000000e+00, %v234
-  %v256 = fmul float %v250, %v255
-  %v257 = fneg float %v256
-  %v258 = fcmp oeq float %v249, 0.000000e+00
-  %v259 = fmul float %v249, %v257
-  %v260 = select i1 %v258, float 0.000000e+00, float %v259
-  %v261 = fadd float %v249, %v260
-  %v262 = getelementptr i8, ptr %block, i64 36
-  %v263 = load i32, ptr %v262, align 4, !invariant.load !0
-  %v264 = icmp ne i32 %v263, 0
-  br i1 %v264, label %then265, label %end243
+then297:                                          ; preds = %loop266
+  %v300 = add i64 0, 0
+  %v301 = getelementptr float, ptr %v17, i64 %v300
+  %v302 = call float @atomic_add.f32.0ptr.0i1.0float(ptr %v301, i1 %alone, float %v286)
+  br label %end275
 
-then265:                                          ; preds = %then241
-  %v268 = add i64 0, 0
-  %v269 = getelementptr float, ptr %v17, i64 %v268
-  %v270 = call float @atomic_add.f32.0ptr.0i1.0float(ptr %v269, i1 %alone, float %v254)
-  br label %end243
+end275:                                           ; preds = %then297, %loop266
+  %v304 = add nsw i32 %v268, -1
+  %v305 = sub i32 %v269, 1
+  %v306 = icmp ne i32 %v304, -1
+  br i1 %v306, label %loop266, label %end265
 
-end243:                                           ; preds = %loop228, %then265, %then241
-  %v271 = phi float [ %v261, %then265 ], [ %v261, %then241 ], [ %v232, %loop228 ]
-  %v272 = add nsw i32 %v230, -1
-  %v273 = sub i32 %v231, 1
-  %v274 = icmp ne i32 %v272, -1
-  br i1 %v274, label %loop228, label %end227
+end265:                                           ; preds = %end236, %end275
+  %v307 = phi float [ %v293, %end275 ], [ %v113, %end236 ]
+  %v308 = getelementptr i64, ptr %v68, i32 %v223
+  %v309 = load i64, ptr %v308, align 8
+  %v310 = icmp eq i64 %v309, %v110
+  %v311 = sub i32 %v223, 1
+  %v312 = select i1 %v310, i32 %v311, i32 %v223
+  %v313 = add nsw i64 %v110, -1
+  %v314 = sub i64 %v111, 1
+  %v315 = icmp ne i64 %v313, -1
+  br i1 %v315, label %loop108, label %end72
 
-end227:                                           ; preds = %end192, %end243
-  %v275 = phi float [ %v271, %end243 ], [ %v61, %end192 ]
-  %v276 = getelementptr i64, ptr %v51, i32 %v179
-  %v277 = load i64, ptr %v276, align 8
-  %v278 = icmp eq i64 %v277, %v67
-  %v279 = sub i32 %v179, 1
-  %v280 = select i1 %v278, i32 %v279, i32 %v179
-  %v281 = icmp slt i64 0, %v67
-  br i1 %v281, label %loop58, label %end55
+end72:                                            ; preds = %done23, %end265, %end89
+  %v318 = phi float [ %v61, %end89 ], [ %v307, %end265 ], [ %v61, %done23 ]
+  %v319 = getelementptr i8, ptr %block, i64 36
+  %v320 = load i32, ptr %v319, align 4, !invariant.load !0
+  %v321 = icmp ne i32 %v320, 0
+  br i1 %v321, label %then322, label %end324
 
-end55:                                            ; preds = %done22, %end227
-  %v282 = phi float [ %v275, %end227 ], [ %v44, %done22 ]
-  %v283 = getelementptr i8, ptr %block, i64 36
-  %v284 = load i32, ptr %v283, align 4, !invariant.load !0
-  %v285 = icmp ne i32 %v284, 0
-  br i1 %v285, label %then286, label %end288
+then322:                                          ; preds = %end72
+  %v325 = add i64 0, 0
+  %v326 = getelementptr float, ptr %v17, i64 %v325
+  %v327 = call float @atomic_add.f32.0ptr.0i1.0float(ptr %v326, i1 %alone, float %v318)
+  br label %end324
 
-then286:                                          ; preds = %end55
-  %v289 = add i64 0, 0
-  %v290 = getelementptr float, ptr %v17, i64 %v289
-  %v291 = call float @atomic_add.f32.0ptr.0i1.0float(ptr %v290, i1 %alone, float %v282)
-  br label %end288
+end324:                                           ; preds = %end72, %then322
+  %v328 = add nuw i32 %v8, 1
+  %v329 = icmp ult i32 %v328, %last
+  br i1 %v329, label %loop6, label %end5
 
-end288:                                           ; preds = %end55, %then286
-  %v292 = add nuw i32 %v8, 1
-  %v293 = icmp ult i32 %v292, %last
-  br i1 %v293, label %loop6, label %end5
-
-end5:                                             ; preds = %entry, %end288
+end5:                                             ; preds = %entry, %end324
   ret void
 }
 
@@ -448,6 +464,9 @@ entry:
 
 ; Function Attrs: nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none)
 declare float @llvm.roundeven.f32(float) #2
+
+; Function Attrs: nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none)
+declare i64 @llvm.smax.i64(i64, i64) #2
 
 ; Function Attrs: nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none)
 declare i64 @llvm.smin.i64(i64, i64) #2

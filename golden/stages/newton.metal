@@ -108,443 +108,500 @@ kernel void k1_newton_adjoint_strided(constant Arguments& arguments [[buffer(0)]
     device float* _19 = reinterpret_cast<device float*>(_16);
     long _21 = long(_8);
     float _23 = _19[_21];
-    ulong _31;
-    float _52;
+    ulong _55;
+    float _27[64];
     ulong _53;
-    float _54;
-    ulong _28 = 0ul;
-    float _29 = _23;
+    float _75;
+    ulong _76;
+    ulong _77;
+    float _78;
+    ulong _33 = 16ul;
+    ulong _34 = 0ul;
+    float _35 = _23;
     for (;;)
     {
-        _31 = _28 + 1ul;
-        ulong _33 = 0ul + 0ul;
-        long _34 = long(_33);
-        float _36 = _19[_34];
-        float _38 = 1.00100004673004150390625 * _36;
-        bool _40 = _38 < (_29 * _29);
-        if (_40)
+        if (_34 == _33)
         {
-            ulong _44 = 0ul + 0ul;
-            long _45 = long(_44);
-            float _47 = _19[_45];
-            float _48 = _47 / _29;
-            float _49 = _29 + _48;
-            float _51 = 0.5 * _49;
-            _52 = _51;
+            bool _42 = long(_34) < long(1024ul);
+            ulong _52;
+            if (_42)
+            {
+                uint _48 = uint(int(uint(_34)) >> int(4u));
+                _27[_48] = _35;
+                ulong _51 = _34 + 16ul;
+                _52 = _51;
+            }
+            else
+            {
+                _52 = _33;
+            }
+            _53 = _52;
         }
         else
         {
-            _52 = _29;
+            _53 = _33;
         }
-        if (_40)
+        _55 = _34 + 1ul;
+        ulong _57 = 0ul + 0ul;
+        long _58 = long(_57);
+        float _60 = _19[_58];
+        float _62 = 1.00100004673004150390625 * _60;
+        bool _63 = _62 < (_35 * _35);
+        if (_63)
         {
-            _28 = _31;
-            _29 = _52;
+            ulong _67 = 0ul + 0ul;
+            long _68 = long(_67);
+            float _70 = _19[_68];
+            float _71 = _70 / _35;
+            float _72 = _35 + _71;
+            float _74 = 0.5 * _72;
+            _75 = _74;
+        }
+        else
+        {
+            _75 = _35;
+        }
+        if (_63)
+        {
+            _33 = _53;
+            _34 = _55;
+            _35 = _75;
             continue;
         }
         else
         {
-            _53 = _31;
-            _54 = _52;
+            _76 = _53;
+            _77 = _55;
+            _78 = _75;
             break;
         }
     }
-    ulong _55 = 0ul + 0ul;
-    ulong _58 = arguments.at16;
-    device float* _59 = reinterpret_cast<device float*>(_58);
-    long _60 = long(_55);
-    float _62 = _59[_60];
-    ulong _63 = 0ul + 0ul;
-    long _65 = long(_63);
-    _59[_65] = 0.0;
-    ulong _72 = _53 + 15ul;
-    ulong _74 = ulong(long(_72) >> long(4ul));
-    bool _78 = long(0ul) < long(_74);
-    float _344;
-    if (_78)
+    ulong _79 = 0ul + 0ul;
+    ulong _82 = arguments.at16;
+    device float* _83 = reinterpret_cast<device float*>(_82);
+    long _84 = long(_79);
+    float _86 = _83[_84];
+    ulong _87 = 0ul + 0ul;
+    long _89 = long(_87);
+    _83[_89] = 0.0;
+    ulong _91 = _77 - 1ul;
+    ulong _92 = _91 - 1ul;
+    ulong _94 = ulong(long(_92) >> long(4ul));
+    bool _98 = long(0ul) <= long(_94);
+    float _370;
+    if (_98)
     {
-        ulong _77[32];
-        _77[0u] = 0ul;
-        float _70[32];
-        _70[0u] = _23;
-        uint _90 = arguments.at36;
-        ulong _93 = arguments.at24;
-        ulong _105;
-        uint _339;
-        float _238[16];
-        float _334;
-        uint _341;
-        float _342;
-        ulong _343;
-        uint _98 = 0u;
-        float _99 = _62;
-        ulong _100 = _74;
-        for (;;)
+        ulong _97[64];
+        _97[0u] = 0ul;
+        _27[0u] = _23;
+        uint _106 = 64u - 1u;
+        ulong _107 = ulong(int(_106));
+        ulong _108 = _107 + _107;
+        ulong _109 = _108 - _94;
+        ulong _110 = ulong(min(long(_94), long(_109)));
+        ulong _111 = ulong(max(long(_110), long(0ul)));
+        uint _112 = uint(_111);
+        bool _113 = int(0u) < int(_112);
+        if (_113)
         {
-            float _102 = _70[_98];
-            ulong _104 = _77[_98];
-            _105 = _100 - 1ul;
-            bool _106 = long(_104) < long(_105);
-            float _229;
-            uint _230;
-            if (_106)
+            uint _120;
+            _120 = 0u;
+            uint _124;
+            uint _128;
+            for (;;)
             {
-                ulong _163;
-                float _215;
-                uint _225;
-                float _226;
-                ulong _227;
-                uint _228;
-                float _114 = _102;
-                ulong _115 = _104;
-                uint _116 = _98;
-                for (;;)
+                uint _121 = _120 + 1u;
+                ulong _122 = ulong(int(_121));
+                _97[_121] = _122;
+                _124 = _120 + 1u;
+                bool _125 = int(_124) < int(_112);
+                bool _127 = _125 && true;
+                if (_127)
                 {
-                    uint _117 = 32u - _116;
-                    ulong _118 = _100 - _115;
-                    ulong _119 = ulong(int(_117));
-                    ulong _120 = _119 + 1ul;
-                    bool _121 = long(_120) < long(_118);
-                    ulong _161;
-                    if (_121)
-                    {
-                        float _125 = float(long(_118));
-                        float _126 = float(int(_117));
-                        float _132;
-                        float _133;
-                        float _134;
-                        float _135;
-                        _132 = 0.0;
-                        _133 = 0.0;
-                        _134 = 0.0;
-                        _135 = 1.0;
-                        float _136;
-                        float _140;
-                        float _142;
-                        float _143;
-                        float _144;
-                        float _145;
-                        for (;;)
-                        {
-                            _136 = _132 + 1.0;
-                            float _137 = _126 + _136;
-                            float _138 = _135 * _137;
-                            float _139 = _138 / _136;
-                            _140 = rint(_139);
-                            bool _141 = _140 < _125;
-                            if (_141)
-                            {
-                                _132 = _136;
-                                _133 = _134;
-                                _134 = _135;
-                                _135 = _140;
-                                continue;
-                            }
-                            else
-                            {
-                                _142 = _136;
-                                _143 = _134;
-                                _144 = _135;
-                                _145 = _140;
-                                break;
-                            }
-                        }
-                        float _147 = _125 - (_145 - _144);
-                        float _148 = precise::max(_147, _143);
-                        float _149 = precise::max(_148, 1.0);
-                        bool _151 = (-9223372036854775808.0) < _149;
-                        ulong _152 = ulong(long(_149));
-                        ulong _154 = _151 ? _152 : 9223372036854775808ul;
-                        bool _155 = isnan(_149);
-                        bool _157 = 9223372036854775808.0 <= _149;
-                        ulong _159 = _157 ? 9223372036854775807ul : _154;
-                        ulong _160 = _155 ? 0ul : _159;
-                        _161 = _160;
-                    }
-                    else
-                    {
-                        _161 = 1ul;
-                    }
-                    _163 = ulong(min(long(_115 + _161), long(_105)));
-                    bool _164 = long(_115) < long(_163);
-                    if (_164)
-                    {
-                        ulong _210;
-                        float _209;
-                        float _213;
-                        ulong _214;
-                        float _172 = _114;
-                        ulong _173 = _115;
-                        for (;;)
-                        {
-                            bool _175 = int(0u) < int(16u);
-                            if (_175)
-                            {
-                                uint _203;
-                                float _202;
-                                float _207;
-                                uint _208;
-                                float _183 = _172;
-                                uint _184 = 0u;
-                                for (;;)
-                                {
-                                    ulong _186 = 0ul + 0ul;
-                                    long _187 = long(_186);
-                                    float _189 = _19[_187];
-                                    float _190 = 1.00100004673004150390625 * _189;
-                                    bool _191 = _190 < (_183 * _183);
-                                    if (_191)
-                                    {
-                                        ulong _195 = 0ul + 0ul;
-                                        long _196 = long(_195);
-                                        float _198 = _19[_196];
-                                        float _199 = _198 / _183;
-                                        float _200 = _183 + _199;
-                                        float _201 = 0.5 * _200;
-                                        _202 = _201;
-                                    }
-                                    else
-                                    {
-                                        _202 = _183;
-                                    }
-                                    _203 = _184 + 1u;
-                                    bool _204 = int(_203) < int(16u);
-                                    bool _206 = _204 && true;
-                                    if (_206)
-                                    {
-                                        _183 = _202;
-                                        _184 = _203;
-                                        continue;
-                                    }
-                                    else
-                                    {
-                                        _207 = _202;
-                                        _208 = _203;
-                                        break;
-                                    }
-                                }
-                                _209 = _207;
-                            }
-                            else
-                            {
-                                _209 = _172;
-                            }
-                            _210 = _173 + 1ul;
-                            bool _211 = long(_210) < long(_163);
-                            bool _212 = _211 && true;
-                            if (_212)
-                            {
-                                _172 = _209;
-                                _173 = _210;
-                                continue;
-                            }
-                            else
-                            {
-                                _213 = _209;
-                                _214 = _210;
-                                break;
-                            }
-                        }
-                        _215 = _213;
-                    }
-                    else
-                    {
-                        _215 = _114;
-                    }
-                    bool _216 = long(_163) < long(_105);
-                    bool _217 = int(1u) < int(_117);
-                    bool _218 = _216 && _217;
-                    if (_218)
-                    {
-                        uint _222 = _116 + 1u;
-                        _77[_222] = _163;
-                        _70[_222] = _215;
-                        _225 = _222;
-                    }
-                    else
-                    {
-                        _225 = _116;
-                    }
-                    if (_216)
-                    {
-                        _114 = _215;
-                        _115 = _163;
-                        _116 = _225;
-                        continue;
-                    }
-                    else
-                    {
-                        _226 = _215;
-                        _227 = _163;
-                        _228 = _225;
-                        break;
-                    }
+                    _120 = _124;
+                    continue;
                 }
-                _229 = _226;
-                _230 = _228;
-            }
-            else
-            {
-                _229 = _102;
-                _230 = _98;
-            }
-            ulong _232 = _105 * 16ul;
-            ulong _233 = _53 - _232;
-            ulong _234 = ulong(min(long(_233), long(16ul)));
-            uint _235 = uint(_234);
-            bool _239 = int(0u) < int(_235);
-            if (_239)
-            {
-                uint _267;
-                float _265;
-                float _270;
-                uint _271;
-                float _246 = _229;
-                uint _247 = 0u;
-                for (;;)
+                else
                 {
-                    ulong _249 = 0ul + 0ul;
-                    long _250 = long(_249);
-                    float _252 = _19[_250];
-                    float _253 = 1.00100004673004150390625 * _252;
-                    bool _254 = _253 < (_246 * _246);
-                    if (_254)
-                    {
-                        ulong _258 = 0ul + 0ul;
-                        long _259 = long(_258);
-                        float _261 = _19[_259];
-                        float _262 = _261 / _246;
-                        float _263 = _246 + _262;
-                        float _264 = 0.5 * _263;
-                        _265 = _264;
-                    }
-                    else
-                    {
-                        _265 = _246;
-                    }
-                    _238[_247] = _246;
-                    _267 = _247 + 1u;
-                    bool _268 = int(_267) < int(_235);
-                    bool _269 = _268 && true;
-                    if (_269)
-                    {
-                        _246 = _265;
-                        _247 = _267;
-                        continue;
-                    }
-                    else
-                    {
-                        _270 = _265;
-                        _271 = _267;
-                        break;
-                    }
+                    _128 = _124;
+                    break;
                 }
-            }
-            uint _272 = _235 - 1u;
-            bool _274 = int(4294967295u) < int(_272);
-            if (_274)
-            {
-                uint _329;
-                float _328;
-                float _332;
-                uint _333;
-                float _282 = _99;
-                uint _283 = _272;
-                for (;;)
-                {
-                    float _285 = _238[_283];
-                    ulong _286 = 0ul + 0ul;
-                    long _287 = long(_286);
-                    float _289 = _19[_287];
-                    float _290 = 1.00100004673004150390625 * _289;
-                    float _291 = _285 * _285;
-                    bool _292 = _290 < _291;
-                    if (_292)
-                    {
-                        ulong _296 = 0ul + 0ul;
-                        long _297 = long(_296);
-                        float _299 = _19[_297];
-                        bool _300 = _282 == 0.0;
-                        float _301 = _282 * 0.5;
-                        float _302 = _300 ? 0.0 : _301;
-                        float _303 = _299 / _285;
-                        float _304 = 1.0 / _285;
-                        bool _305 = _302 == 0.0;
-                        float _306 = _302 * _304;
-                        float _307 = _305 ? 0.0 : _306;
-                        float _308 = 1.0 / _285;
-                        float _309 = _303 * _308;
-                        float _310 = -_309;
-                        bool _311 = _302 == 0.0;
-                        float _312 = _302 * _310;
-                        float _313 = _311 ? 0.0 : _312;
-                        float _314 = _302 + _313;
-                        bool _315 = _90 != 0u;
-                        if (_315)
-                        {
-                            ulong _318 = 0ul + 0ul;
-                            float _327 = kcc_device_add_float(_93, _318, _307);
-                        }
-                        _328 = _314;
-                    }
-                    else
-                    {
-                        _328 = _282;
-                    }
-                    _329 = _283 + 4294967295u;
-                    bool _330 = int(4294967295u) < int(_329);
-                    bool _331 = _330 && true;
-                    if (_331)
-                    {
-                        _282 = _328;
-                        _283 = _329;
-                        continue;
-                    }
-                    else
-                    {
-                        _332 = _328;
-                        _333 = _329;
-                        break;
-                    }
-                }
-                _334 = _332;
-            }
-            else
-            {
-                _334 = _99;
-            }
-            ulong _336 = _77[_230];
-            bool _337 = _336 == _105;
-            uint _338 = _230 - 1u;
-            _339 = _337 ? _338 : _230;
-            bool _340 = long(0ul) < long(_105);
-            if (_340)
-            {
-                _98 = _339;
-                _99 = _334;
-                _100 = _105;
-                continue;
-            }
-            else
-            {
-                _341 = _339;
-                _342 = _334;
-                _343 = _105;
-                break;
             }
         }
-        _344 = _342;
+        bool _130 = long(18446744073709551615ul) < long(_94);
+        float _369;
+        if (_130)
+        {
+            uint _137 = arguments.at36;
+            ulong _140 = arguments.at24;
+            uint _362;
+            ulong _363;
+            float _275[16];
+            float _357;
+            uint _366;
+            float _367;
+            ulong _368;
+            uint _145 = _112;
+            float _146 = _86;
+            ulong _147 = _94;
+            for (;;)
+            {
+                float _149 = _27[_145];
+                ulong _151 = _97[_145];
+                bool _152 = long(_151) < long(_147);
+                float _267;
+                uint _268;
+                if (_152)
+                {
+                    ulong _209;
+                    float _253;
+                    uint _263;
+                    float _264;
+                    ulong _265;
+                    uint _266;
+                    float _160 = _149;
+                    ulong _161 = _151;
+                    uint _162 = _145;
+                    for (;;)
+                    {
+                        uint _163 = 64u - _162;
+                        ulong _164 = _147 - _161;
+                        ulong _165 = ulong(int(_163));
+                        bool _166 = long(_165) < long(_164);
+                        ulong _207;
+                        if (_166)
+                        {
+                            float _170 = float(long(_164));
+                            float _172 = _170 + 1.0;
+                            float _173 = float(int(_163));
+                            float _178;
+                            float _179;
+                            float _180;
+                            float _181;
+                            _178 = 0.0;
+                            _179 = 0.0;
+                            _180 = 0.0;
+                            _181 = 1.0;
+                            float _182;
+                            float _186;
+                            float _188;
+                            float _189;
+                            float _190;
+                            float _191;
+                            for (;;)
+                            {
+                                _182 = _178 + 1.0;
+                                float _183 = _173 + _182;
+                                float _184 = _181 * _183;
+                                float _185 = _184 / _182;
+                                _186 = rint(_185);
+                                bool _187 = _186 < _172;
+                                if (_187)
+                                {
+                                    _178 = _182;
+                                    _179 = _180;
+                                    _180 = _181;
+                                    _181 = _186;
+                                    continue;
+                                }
+                                else
+                                {
+                                    _188 = _182;
+                                    _189 = _180;
+                                    _190 = _181;
+                                    _191 = _186;
+                                    break;
+                                }
+                            }
+                            float _193 = _172 - (_191 - _190);
+                            float _194 = precise::max(_193, _189);
+                            float _195 = precise::max(_194, 1.0);
+                            bool _197 = (-9223372036854775808.0) < _195;
+                            ulong _198 = ulong(long(_195));
+                            ulong _200 = _197 ? _198 : 9223372036854775808ul;
+                            bool _201 = isnan(_195);
+                            bool _203 = 9223372036854775808.0 <= _195;
+                            ulong _205 = _203 ? 9223372036854775807ul : _200;
+                            ulong _206 = _201 ? 0ul : _205;
+                            _207 = _206;
+                        }
+                        else
+                        {
+                            _207 = 1ul;
+                        }
+                        ulong _208 = ulong(min(long(_207), long(_164)));
+                        _209 = _161 + _208;
+                        bool _210 = long(_161) < long(_209);
+                        if (_210)
+                        {
+                            ulong _248;
+                            float _247;
+                            float _251;
+                            ulong _252;
+                            float _218 = _160;
+                            ulong _219 = _161;
+                            for (;;)
+                            {
+                                bool _221 = int(0u) < int(16u);
+                                if (_221)
+                                {
+                                    uint _242;
+                                    float _241;
+                                    float _245;
+                                    uint _246;
+                                    float _229 = _218;
+                                    uint _230 = 0u;
+                                    for (;;)
+                                    {
+                                        if (true)
+                                        {
+                                            ulong _234 = 0ul + 0ul;
+                                            long _235 = long(_234);
+                                            float _237 = _19[_235];
+                                            float _238 = _237 / _229;
+                                            float _239 = _229 + _238;
+                                            float _240 = 0.5 * _239;
+                                            _241 = _240;
+                                        }
+                                        else
+                                        {
+                                            _241 = _229;
+                                        }
+                                        _242 = _230 + 1u;
+                                        bool _243 = int(_242) < int(16u);
+                                        bool _244 = _243 && true;
+                                        if (_244)
+                                        {
+                                            _229 = _241;
+                                            _230 = _242;
+                                            continue;
+                                        }
+                                        else
+                                        {
+                                            _245 = _241;
+                                            _246 = _242;
+                                            break;
+                                        }
+                                    }
+                                    _247 = _245;
+                                }
+                                else
+                                {
+                                    _247 = _218;
+                                }
+                                _248 = _219 + 1ul;
+                                bool _249 = long(_248) < long(_209);
+                                bool _250 = _249 && true;
+                                if (_250)
+                                {
+                                    _218 = _247;
+                                    _219 = _248;
+                                    continue;
+                                }
+                                else
+                                {
+                                    _251 = _247;
+                                    _252 = _248;
+                                    break;
+                                }
+                            }
+                            _253 = _251;
+                        }
+                        else
+                        {
+                            _253 = _160;
+                        }
+                        bool _254 = long(_209) < long(_147);
+                        bool _255 = int(1u) < int(_163);
+                        bool _256 = _254 && _255;
+                        if (_256)
+                        {
+                            uint _260 = _162 + 1u;
+                            _97[_260] = _209;
+                            _27[_260] = _253;
+                            _263 = _260;
+                        }
+                        else
+                        {
+                            _263 = _162;
+                        }
+                        if (_254)
+                        {
+                            _160 = _253;
+                            _161 = _209;
+                            _162 = _263;
+                            continue;
+                        }
+                        else
+                        {
+                            _264 = _253;
+                            _265 = _209;
+                            _266 = _263;
+                            break;
+                        }
+                    }
+                    _267 = _264;
+                    _268 = _266;
+                }
+                else
+                {
+                    _267 = _149;
+                    _268 = _145;
+                }
+                ulong _269 = _147 * 16ul;
+                ulong _270 = _91 - _269;
+                ulong _271 = ulong(min(long(_270), long(16ul)));
+                uint _272 = uint(_271);
+                bool _276 = int(0u) < int(_272);
+                if (_276)
+                {
+                    uint _297;
+                    float _295;
+                    float _300;
+                    uint _301;
+                    float _283 = _267;
+                    uint _284 = 0u;
+                    for (;;)
+                    {
+                        if (true)
+                        {
+                            ulong _288 = 0ul + 0ul;
+                            long _289 = long(_288);
+                            float _291 = _19[_289];
+                            float _292 = _291 / _283;
+                            float _293 = _283 + _292;
+                            float _294 = 0.5 * _293;
+                            _295 = _294;
+                        }
+                        else
+                        {
+                            _295 = _283;
+                        }
+                        _275[_284] = _283;
+                        _297 = _284 + 1u;
+                        bool _298 = int(_297) < int(_272);
+                        bool _299 = _298 && true;
+                        if (_299)
+                        {
+                            _283 = _295;
+                            _284 = _297;
+                            continue;
+                        }
+                        else
+                        {
+                            _300 = _295;
+                            _301 = _297;
+                            break;
+                        }
+                    }
+                }
+                uint _302 = _272 - 1u;
+                bool _304 = int(4294967295u) < int(_302);
+                if (_304)
+                {
+                    uint _352;
+                    float _351;
+                    float _355;
+                    uint _356;
+                    float _312 = _146;
+                    uint _313 = _302;
+                    for (;;)
+                    {
+                        float _315 = _275[_313];
+                        if (true)
+                        {
+                            ulong _319 = 0ul + 0ul;
+                            long _320 = long(_319);
+                            float _322 = _19[_320];
+                            bool _323 = _312 == 0.0;
+                            float _324 = _312 * 0.5;
+                            float _325 = _323 ? 0.0 : _324;
+                            float _326 = _322 / _315;
+                            float _327 = 1.0 / _315;
+                            bool _328 = _325 == 0.0;
+                            float _329 = _325 * _327;
+                            float _330 = _328 ? 0.0 : _329;
+                            float _331 = 1.0 / _315;
+                            float _332 = _326 * _331;
+                            float _333 = -_332;
+                            bool _334 = _325 == 0.0;
+                            float _335 = _325 * _333;
+                            float _336 = _334 ? 0.0 : _335;
+                            float _337 = _325 + _336;
+                            bool _338 = _137 != 0u;
+                            if (_338)
+                            {
+                                ulong _341 = 0ul + 0ul;
+                                float _350 = kcc_device_add_float(_140, _341, _330);
+                            }
+                            _351 = _337;
+                        }
+                        else
+                        {
+                            _351 = _312;
+                        }
+                        _352 = _313 + 4294967295u;
+                        bool _353 = int(4294967295u) < int(_352);
+                        bool _354 = _353 && true;
+                        if (_354)
+                        {
+                            _312 = _351;
+                            _313 = _352;
+                            continue;
+                        }
+                        else
+                        {
+                            _355 = _351;
+                            _356 = _352;
+                            break;
+                        }
+                    }
+                    _357 = _355;
+                }
+                else
+                {
+                    _357 = _146;
+                }
+                ulong _359 = _97[_268];
+                bool _360 = _359 == _147;
+                uint _361 = _268 - 1u;
+                _362 = _360 ? _361 : _268;
+                _363 = _147 + 18446744073709551615ul;
+                bool _364 = long(18446744073709551615ul) < long(_363);
+                bool _365 = _364 && true;
+                if (_365)
+                {
+                    _145 = _362;
+                    _146 = _357;
+                    _147 = _363;
+                    continue;
+                }
+                else
+                {
+                    _366 = _362;
+                    _367 = _357;
+                    _368 = _363;
+                    break;
+                }
+            }
+            _369 = _367;
+        }
+        else
+        {
+            _369 = _86;
+        }
+        _370 = _369;
     }
     else
     {
-        _344 = _62;
+        _370 = _86;
     }
-    uint _346 = arguments.at36;
-    bool _347 = _346 != 0u;
-    if (_347)
+    uint _372 = arguments.at36;
+    bool _373 = _372 != 0u;
+    if (_373)
     {
-        ulong _350 = 0ul + 0ul;
-        ulong _352 = arguments.at24;
-        float _353 = kcc_device_add_float(_352, _350, _344);
+        ulong _376 = 0ul + 0ul;
+        ulong _378 = arguments.at24;
+        float _379 = kcc_device_add_float(_378, _376, _370);
     }
 }

@@ -12,11 +12,13 @@ from kcc.ad.forward import tangent
 from kcc.ad.order import refuse_order_dependence, without_private_order
 from kcc.ad.reverse import adjoint_steps
 from kcc.ad.shared_extrema import linearise_shared
+from kcc.ad.softmax import flatten_softmax
+from kcc.ad.winners import revisit_winners
 from kcc.analysis.effects import block_effects
 from kcc.diagnostics import CompileError, Diagnostic
 from kcc.ir.nodes import Buffer, Kernel
 from kcc.ir.program import Argument, Clear, Dispatch, Program, Signature, Unit
-from kcc.opt.dead import prune_program
+from kcc.opt.dead import prune_kernel, prune_program
 from kcc.opt.inline import inline
 from kcc.options import Options
 
@@ -98,14 +100,19 @@ def derivatives(
     setup, kernels = linearise(kernel, active)
     programs = {}
     if options.grad or options.second:
+        *starts, last = kernels
         active = activity(*kernels) if setup else active
+        for rewrite in (flatten_softmax, revisit_winners) if options.optimise else ():
+            while (rewritten := rewrite(last, active)) is not last:
+                last = prune_kernel(rewritten)
+                active = activity(*starts, last)
         gradients = {
             buffer: rules.companion(buffer, "d", "grad" if is_differentiated(buffer) else None)
-            for buffer in Program(tuple(map(Dispatch, kernels))).buffers()
+            for buffer in Program(tuple(map(Dispatch, (*starts, last)))).buffers()
             if buffer in active
         }
         steps = [*setup, *(Clear(gradient) for gradient in gradients.values() if gradient.is_scratch)]
-        for each in reversed(kernels):
+        for each in (last, *reversed(starts)):
             steps += adjoint_steps(each, active, gradients, options.optimise)
         programs["adjoint"] = prune_program(Program(tuple(steps)))
     if options.forward or options.second:

@@ -1,14 +1,15 @@
 """Finds the loops whose iterations may be reversed in any order, and so in their own.
 
 That holds when all they carry with a derivative are plain sums, and no iteration's gradient in memory is another's
-input. Such an adjoint walks memory forwards, and its indices stay as easy to analyse as the source's.
+input. Such an adjoint walks memory forwards, and its indices stay as easy to analyse as the source's. It needs no
+checkpoints of whatever else the loop carries, such as a counter or a power, since it can compute that as it goes.
 """
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
 
-from kcc.ad.activity import Active
+from kcc.ad.activity import Active, active_uses
 from kcc.analysis.effects import accesses, block_effects
 from kcc.analysis.ranges import Ranges
 from kcc.ir.nodes import Buffer, Kernel, LoopOp, MemoryOp, Op, Value
@@ -20,9 +21,9 @@ def commuting_loops(kernel: Kernel, active: Active) -> set[Op]:
     ranges = Ranges(kernel)
     found: set[Op] = set()
     for op in ranges.walk(kernel.body):
-        if isinstance(op, LoopOp) and op.counted and not block_effects(op.body).synchronises:
+        if isinstance(op, LoopOp) and not block_effects(op.body).synchronises:
             with ranges.inside(op, op.body):
-                may_wrap = not ranges.not_negative(op.body.params[0])
+                may_wrap = not (op.counted and ranges.not_negative(op.body.params[0]))
             if _only_sums(op, active) and _cells_apart(op, active, may_wrap):
                 found.add(op)
     return found
@@ -45,7 +46,7 @@ def _cells_apart(loop: LoopOp, active: Active, may_wrap: bool) -> bool:
 
 
 def _only_sums(loop: LoopOp, active: Active) -> bool:
-    uses = Counter(loop.body.uses())
+    uses = active_uses(loop, active)
     definers = {result: op for op in loop.body.walk() for result in op.results}
     for param, following in zip(loop.carried, loop.following, strict=True):
         if param in active:

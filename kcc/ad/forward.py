@@ -35,7 +35,7 @@ def tangent(program: Program, is_differentiated: Callable[[Buffer], bool], suffi
                 yield Clear(private)
         for step in program.steps:
             if isinstance(step, Dispatch):
-                kernel = _Forward(active, tangents, optimise).run(step.kernel)
+                kernel = Forward(active, tangents, Builder(optimise)).run(step.kernel)
                 yield Dispatch(replace(kernel, name=f"{kernel.name}_{suffix}"))
                 continue
             yield step
@@ -46,9 +46,9 @@ def tangent(program: Program, is_differentiated: Callable[[Buffer], bool], suffi
     return Program(tuple(steps()))
 
 
-class _Forward(Rewriter):
-    def __init__(self, active: Active, buffers: Mapping[Buffer, Buffer], optimise: bool) -> None:
-        super().__init__(Builder(optimise))
+class Forward(Rewriter):
+    def __init__(self, active: Active, buffers: Mapping[Buffer, Buffer], builder: Builder) -> None:
+        super().__init__(builder)
         self._active = active
         self._tangent_buffers = dict(buffers)
         self._tangents: dict[Value, Value] = {}

@@ -7,8 +7,11 @@ from functools import cache
 
 from kcc.ad import rules
 from kcc.ad.activity import Active
+from kcc.ad.commuting import commuting_loops
 from kcc.ad.footprints import Footprints, Slab, defined_in
-from kcc.analysis.effects import accesses, block_effects
+from kcc.ad.slices import carried_liveness, rewritten
+from kcc.ad.temporaries import temporaries
+from kcc.analysis.effects import accesses, block_effects, effects
 from kcc.analysis.liveness import Liveness
 from kcc.ir.builder import Builder
 from kcc.ir.nodes import Block, Buffer, Const, Input, Kernel, LoopOp, MemoryOp, Op, Value
@@ -32,15 +35,26 @@ def differentiated_slice(kernel: Kernel, active: Active) -> Kernel:
     return keep_only(kernel, live.need(list(checks(kernel.body))))
 
 
+class _Given(Liveness):
+    """Liveness where some values are at hand, so that needing one needs nothing else."""
+
+    def __init__(self, block: Block, given: Collection[Value]) -> None:
+        super().__init__(block, through_memory=False)
+        for value in given:
+            self._needs[value].clear()
+
+
 class Needs:
     def __init__(self, kernel: Kernel, active: Active, reloaded: Collection[Buffer]) -> None:
         """Of the global buffers, only those in `reloaded` have writes that a load can see."""
         self._active, self._reloaded = active, reloaded
-        self.footprints = Footprints(kernel)
+        self.footprints, self.temporaries = Footprints(kernel), temporaries(kernel)
         self._shares = any(buffer.space == "shared" for buffer in kernel.body.buffers())
         self._reversed: dict[Op, bool] = {}
+        self._commuting = commuting_loops(kernel, active)
         self.of_block, self.of_iterations = cache(self._of_block), cache(self._of_iterations)
         self.of_reversing, self.slabs = cache(self._of_reversing), cache(self._slabs)
+        self.runs_forwards = cache(self._runs_forwards)
 
     def is_reversed(self, op: Op) -> bool:
         """Whether the backward sweep has anything to do for this op."""
@@ -56,9 +70,31 @@ class Needs:
     def is_replayed(self, buffer: Buffer) -> bool:
         return buffer.space != "global" or buffer in self._reloaded
 
-    def _of_block(self, block: Block) -> Liveness:
+    def counts_trips(self, loop: LoopOp) -> bool:
+        """Whether the loop must be run to learn how many iterations there are to reverse."""
+        return not (loop.counted and isinstance(loop.go, Const)) and not self.runs_forwards(loop)
+
+    def carried(self, loop: LoopOp) -> list[int]:
+        """The places of the carried values that reversing the iterations needs."""
+        return [place for place, param in enumerate(loop.carried) if param in self.of_iterations(loop)]
+
+    def is_recurrence_in_variables(self, loop: LoopOp) -> bool:
+        if not self.is_reversed(loop) or self.runs_forwards(loop) or block_effects(loop.body).synchronises:
+            return False
+        return bool(self.carried(loop)) and not self._memory(loop, self.of_iterations(loop))
+
+    def reused(self, loop: LoopOp) -> list[int]:
+        """The places of carried values that inner loops compute, and that the next iteration's checkpoint holds."""
+        if not self.is_recurrence_in_variables(loop):
+            return []
+        makers = {result: op for op in loop.body.ops if effects(op).has_loop for result in op.results}
+        known = {place: value for place in self.carried(loop) if (value := loop.following[place]) in makers}
+        live = self.of_block(loop.body, frozenset(known.values())) if known else ()
+        return [place for place, value in known.items() if value in live and makers[value] not in live]
+
+    def _of_block(self, block: Block, given: frozenset[Value] = frozenset()) -> Liveness:
         """What to run before a block is reversed. A write counts only if a needed load comes after it."""
-        live = Liveness(block, through_memory=False)
+        live = _Given(block, given)
         contents: dict[Buffer, Hashable] = {}
         roots: list[Hashable] = []
         for op in block.ops:
@@ -77,13 +113,26 @@ class Needs:
             if isinstance(op, LoopOp) and self.is_reversed(op):
                 roots += (contents[buffer] for buffer in self.slabs(op))
             roots += self._own_roots(op)
-        return live.need(roots)
+        live.need(roots)
+        # A recurrence that has to run anyway takes its checkpoints as it does.
+        for op in reversed(block.ops):
+            if isinstance(op, LoopOp) and op in live and self.is_recurrence_in_variables(op):
+                live.need(op.carried[place] for place in self.carried(op))
+        return live
+
+    def _runs_forwards(self, loop: LoopOp) -> bool:
+        """Whether the iterations are reversed in their own order."""
+        return loop in self._commuting and not self._memory(loop, self._recurrence(loop).need([loop.go]))
 
     def _of_iterations(self, loop: LoopOp) -> Liveness:
         """What reversing a loop's iterations needs, and what earlier iterations must compute for that."""
-        live, last = Liveness(loop.body), self.of_block(loop.body)
-        for param, following in zip(loop.carried, loop.following, strict=True):
-            live.link(param, following)
+        return self._recurrence(loop).need([loop.go] if self.runs_forwards(loop) else [])
+
+    def _memory(self, loop: LoopOp, live: Liveness) -> list[Buffer]:
+        return [x for x in rewritten(loop, live) if self.is_replayed(x) and x not in self.temporaries.get(loop, ())]
+
+    def _recurrence(self, loop: LoopOp) -> Liveness:
+        live, last = carried_liveness(loop), self.of_block(loop.body)
         return live.need([*_from_outside(loop.body, last), *(param for param in loop.carried if param in last)])
 
     def _of_reversing(self, op: Op) -> tuple[Value | Buffer, ...]:
@@ -98,10 +147,9 @@ class Needs:
 
     def _slabs(self, loop: LoopOp) -> Mapping[Buffer, Slab]:
         """One for each buffer that the iterations change and need, if that is all that they need of each other."""
-        live, touched = self.of_iterations(loop), block_effects(loop.body)
-        if any(param in live for param in loop.carried):
+        if self.carried(loop):
             return {}
-        state = [x for x in touched.writes if x in live and self.is_replayed(x) and x not in touched.declares]
+        state = self._memory(loop, self.of_iterations(loop))
         found = {buffer: slab for buffer in state if (slab := self.footprints.slab(loop, buffer))}
         return found if len(found) == len(state) else {}
 
@@ -116,9 +164,10 @@ class Needs:
                 yield from (values[place] for place in _read_by_partial(op.code, operand) if arg in self._active)
         elif isinstance(op, MemoryOp):
             yield from op.indices
+        elif isinstance(op, LoopOp):
+            yield from [op] if self.counts_trips(op) else op.args[: 2 * op.counted]
         elif op.blocks:
-            counts_trips = isinstance(op, LoopOp) and not (op.counted and isinstance(op.go, Const))
-            yield from [op] if counts_trips else op.args[: 2 if isinstance(op, LoopOp) else 1]
+            yield op.args[0]
         elif op.code in ("call", "group_min", "group_max"):
             yield from op.args if op.code == "call" else op.results
 

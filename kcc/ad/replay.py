@@ -21,7 +21,6 @@ from kcc.ir.builder import FALSE, TRUE, Builder, Var
 from kcc.ir.nodes import Block, Buffer, Const, Input, Kernel, LoopOp, MemoryOp, Op, ReportOp, Value, const
 from kcc.ir.ops import OPS
 from kcc.ir.rewrite import Rewriter, Values, assign
-from kcc.ir.types import I64
 
 
 class Corner:
@@ -126,8 +125,10 @@ class Replay(Rewriter):
         super().__init__(b)
         self.buffers.update(working_copies)
         self.needs, self.live = needs, needs.of_block(kernel.body)
-        self.trips: dict[LoopOp, Var] = {}
-        """Counts the iterations of each loop that is in here, the next time that it is copied."""
+        self.observers: dict[LoopOp, Callable[[Values], None]] = {}
+        """Each is given its loop's parameters at the top of the body, the next time that the loop is copied."""
+        self.holding: frozenset[Value] = frozenset()
+        """The conditions of the `while` loops whose iterations are being reversed."""
         atomics = [op.buffer for op in accesses(kernel.body) if OPS[op.code].effect == "atomic"]
         self.keepers = Keepers(
             b, kernel, set(map(self.buffer, set(atomics) - private_buffers(kernel))) if atomics else ()
@@ -135,9 +136,11 @@ class Replay(Rewriter):
         # Several threads' adds to one shared cell cannot be undone one by one, so each barrier takes a checkpoint.
         self._contended = dict.fromkeys(buffer for buffer in atomics if buffer.space == "shared")
         self._undos: dict[Op, Undo] = {}
-        self._slabs: dict[LoopOp, Slabs] = {}
         self._deferred: dict[Value, Op] = {}
         self._noting: tuple[Mapping[Buffer, Keeper], Value] = ({}, FIRST_SLOT)
+
+    def value(self, old: Value) -> Value:
+        return TRUE if old in self.holding else super().value(old)
 
     @contextmanager
     def running(self, live: Liveness) -> Iterator[None]:
@@ -149,7 +152,8 @@ class Replay(Rewriter):
         """The buffers that this op may change, and that the live code reads."""
         touched = effects(op)
         changed = touched.writes | (self._contended if touched.synchronises else {})
-        return [x for x in changed if self.needs.is_replayed(x) and x in self.live and x not in touched.declares]
+        own = {*touched.declares, *self.needs.temporaries.get(op, ())}
+        return [x for x in changed if self.needs.is_replayed(x) and x in self.live and x not in own]
 
     def undoable_parts(self, ops: Sequence[Op], state: Collection[Buffer]) -> Iterator[tuple[Op, list[Buffer]]]:
         """The writes, loops and synchronising ops that change `state`, looking through plain `if`s."""
@@ -188,11 +192,10 @@ class Replay(Rewriter):
                 undo.keepers[buffer] = self.keepers.small_box(self.buffer(buffer), shape, corner.box)
         return undo
 
-    def prepare_slabs(self, loop: LoopOp) -> Slabs | None:
-        """Have the next copy of this loop save what each iteration will overwrite, if it is of that kind."""
-        if twins := [(self._twin(loop, buffer), slab) for buffer, slab in self.needs.slabs(loop).items()]:
-            self._slabs[loop] = Slabs(self, twins)
-        return self._slabs.get(loop)
+    def slabs(self, loop: LoopOp) -> Slabs | None:
+        """Room for what each iteration will overwrite, if the loop is of that kind."""
+        twins = [(self._twin(loop, buffer), slab) for buffer, slab in self.needs.slabs(loop).items()]
+        return Slabs(self, twins) if twins else None
 
     def _twin(self, loop: LoopOp, buffer: Buffer) -> Twin:
         is_untouched = self.needs.footprints.is_first_write(loop, buffer)
@@ -251,13 +254,7 @@ class Replay(Rewriter):
     def report(self, op: ReportOp, args: Values) -> None:
         """A check is made once, when its block is swept for reversing."""
 
-    def count_trips(self, op: LoopOp) -> Var:
-        self.trips[op] = self.b.var(const(I64, 0), "trips")
-        return self.trips[op]
-
     def iteration(self, op: LoopOp, args: Values, params: Values) -> Values:
-        if trips := self.trips.pop(op, None):
-            trips.set(self.b.add(trips.get(), 1))
-        if slabs := self._slabs.pop(op, None):
-            slabs.save(params[0])
+        if observer := self.observers.pop(op, None):
+            observer(params)
         return super().iteration(op, args, params)

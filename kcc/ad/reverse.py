@@ -10,17 +10,18 @@ from dataclasses import dataclass, replace
 
 from kcc.ad import rules
 from kcc.ad.activity import Active
-from kcc.ad.commuting import commuting_loops
-from kcc.ad.loops import reverse_loop
+from kcc.ad.loops import LoopReversal
 from kcc.ad.needs import Needs, differentiated_slice
-from kcc.ad.replay import Replay, Slabs, Undo
+from kcc.ad.replay import Replay, Undo
+from kcc.ad.trips import counter_types
 from kcc.analysis.effects import block_effects, reloaded_buffers
 from kcc.ir import expr, idioms
 from kcc.ir.builder import Builder, Var
-from kcc.ir.nodes import Block, Buffer, CallOp, Const, Kernel, LoopOp, MemoryOp, Op, ReportOp, Value, launch_value
+from kcc.ir.nodes import Block, Buffer, CallOp, Kernel, LoopOp, MemoryOp, Op, ReportOp, Value, launch_value
 from kcc.ir.ops import OPS
 from kcc.ir.program import Copy, Dispatch, Step
-from kcc.ir.rewrite import Values, read
+from kcc.ir.remarks import Remark
+from kcc.ir.rewrite import Values, assign, read
 from kcc.ir.types import BOOL
 
 
@@ -35,7 +36,10 @@ def adjoint_steps(kernel: Kernel, active: Active, gradients: Mapping[Buffer, Buf
     }
     sweep = _Reverse(kernel, active, gradients, copies, optimise)
     sweep.block(kernel.body, (), (), frozenset())
-    adjoint = replace(kernel, name=f"{kernel.name}_adjoint", body=sweep.b.finish())
+    # A loop that was rewritten for this sweep has already been described.
+    told = {(remark.topic, remark.position) for remark in kernel.remarks}
+    remarks = (*kernel.remarks, *(x for x in dict.fromkeys(sweep.remarks[::-1]) if (x.topic, x.position) not in told))
+    adjoint = replace(kernel, name=f"{kernel.name}_adjoint", body=sweep.b.finish(), remarks=remarks)
     return [*(Copy(*pair) for pair in copies.items()), *sweep.replay.keepers.setup(), Dispatch(adjoint)]
 
 
@@ -47,8 +51,7 @@ class _Swept:
     kept: frozenset[Buffer]
     """The buffers that are still to be read after this op is reversed."""
     undos: Sequence[Undo] = ()
-    trips: Var | None = None
-    slabs: Slabs | None = None
+    loop: LoopReversal | None = None
 
 
 class _Reverse:
@@ -64,7 +67,8 @@ class _Reverse:
         self._kernel, self._active = kernel, active
         self._needs = Needs(kernel, active, copies)
         self.replay = Replay(self.b, kernel, copies, self._needs)
-        self._commuting = commuting_loops(kernel, active)
+        self.remarks: list[Remark] = []
+        self._counters = counter_types(kernel)
         self._gradient_buffers = dict(gradients)
         self._gradients: dict[Value, Var] = {}
         scanned = (op.result.type for op in kernel.body.walk() if op.code == "group_scan" and op.result in active)
@@ -74,21 +78,31 @@ class _Reverse:
         }
 
     def block(
-        self, block: Block, params: Values, seeds: Sequence[tuple[Value, Value]], kept: frozenset[Buffer]
+        self,
+        block: Block,
+        params: Values,
+        seeds: Sequence[tuple[Value, Value]],
+        kept: frozenset[Buffer],
+        known: Mapping[Value, Value] | None = None,
     ) -> None:
-        """Spreads `seeds`, the gradients of some of the block's yields. The `kept` buffers are left as they were."""
+        """Spreads `seeds`, the gradients of some of the block's yields. The `kept` buffers are left as they were.
+
+        `known` has values of the block that need not be computed.
+        """
         replay = self.replay
+        live = self._needs.of_block(block, frozenset(known)) if known else self._needs.of_block(block)
         replay.values.update(zip(block.params, params, strict=True))
         for value in (*block.params, *(result for op in block.ops for result in op.results)):
             if value in self._active:
                 self._gradients[value] = self.b.var(rules.zero(value.type), value.name and f"d_{value.name}")
-        with replay.keepers.scope(), replay.deferring(), replay.running(self._needs.of_block(block)):
+        with replay.keepers.scope(), replay.deferring(), replay.running(live):
             swept = []
             for op in block.ops:
                 swept.append(_Swept(op, kept))
                 if read_again := [item for item in self._needs.of_reversing(op) if isinstance(item, Buffer)]:
                     kept = kept.union(read_again)
                 self._sweep_forwards(swept[-1], kept)
+                replay.values.update(known or {})
             for value, seed in seeds:
                 self._add(value, seed)
             for each in reversed(swept):
@@ -112,8 +126,7 @@ class _Reverse:
         if isinstance(op, MemoryOp) and op.code == "declare" and op.buffer in self._active:
             self._gradient_buffers[op.buffer] = self._declare_gradient(op.buffer)
         if isinstance(op, LoopOp) and self._needs.is_reversed(op):
-            swept.trips = None if op.counted and isinstance(op.go, Const) else replay.count_trips(op)
-            swept.slabs = replay.prepare_slabs(op)
+            swept.loop = LoopReversal(replay, op, self._counters[op])
             to_undo = to_undo.difference(self._needs.slabs(op))
         swept.undos = replay.prepare_undos([op], to_undo)
         replay.visit(op)
@@ -146,8 +159,8 @@ class _Reverse:
 
     def _sweep_backwards(self, swept: _Swept) -> None:
         op = swept.op
-        if isinstance(op, LoopOp):
-            self._loop(op, swept)
+        if isinstance(op, LoopOp) and swept.loop:
+            self._loop(op, swept.loop, swept.kept)
         elif op.code == "if":
             self._branch(op, swept.kept)
         elif isinstance(op, MemoryOp):
@@ -215,22 +228,24 @@ class _Reverse:
                     branch.otherwise()
                 self.block(arm, (), [(x, seed) for x, seed in zip(arm.yields, seeds, strict=True) if seed], kept)
 
-    def _loop(self, op: LoopOp, swept: _Swept) -> None:
+    def _loop(self, op: LoopOp, reversal: LoopReversal, kept: frozenset[Buffer]) -> None:
         places = [place for place, param in enumerate(op.carried) if param in self._active]
         carried = [
             self.b.var(self._gradient(op.results[k]), op.carried[k].name and f"d_{op.carried[k].name}") for k in places
         ]
+        kept = kept.union(item for item in self._needs.of_reversing(op) if isinstance(item, Buffer))
+        if refilled := self._needs.temporaries.get(op, ()):
+            kept = kept.difference(refilled)
+        if any(buffer.space == "shared" for buffer in refilled):
+            self.b.barrier()  # another thread may still be reading a tile
 
-        kept = swept.kept.union(item for item in self._needs.of_reversing(op) if isinstance(item, Buffer))
-
-        def backward(params: Values) -> None:
+        def backward(params: Values, known: Mapping[Value, Value]) -> None:
             seeds = list(zip((op.following[place] for place in places), read(carried), strict=True))
-            self.block(op.body, params, seeds, kept)
-            for place, variable in zip(places, carried, strict=True):
-                variable.set(self._gradient(op.carried[place]))
+            self.block(op.body, params, seeds, kept, known)
+            if not self._needs.runs_forwards(op):  # a sum's gradient is the same in every iteration
+                assign(carried, [self._gradient(op.carried[place]) for place in places])
 
-        with self.replay.running(self._needs.of_iterations(op)):
-            trips, commutes = swept.trips.get() if swept.trips else None, op in self._commuting
-            reverse_loop(self.replay, op, self._values(op.args), trips, commutes, swept.slabs, backward)
+        reversal.run(self._values(op.args), backward)
+        self.remarks.append(reversal.remark())
         for place, variable in zip(places, carried, strict=True):
             self._add(op.initial[place], variable.get())

@@ -34,6 +34,11 @@ def plus(b: Builder, total: Value, term: Value) -> Value:
     return b.op("mad", *factors, total) if factors else b.add(total, term)
 
 
+def with_derivative_of(b: Builder, value: Value, source: Value) -> Value:
+    """`value`, with the derivative of `source`, which first derivatives then have no need to compute."""
+    return b.add(b.op("detach", value), b.op("slope", source, 1))
+
+
 def partial(b: Builder, code: str, operand: int, t: Value, result: Value, args: Values) -> Value | None:
     rule = OPS[code].partials[operand]
     return rule and rule(b, t, result, *args)

@@ -11,11 +11,11 @@ from abc import ABC, abstractmethod
 from kcc.ad.keepers import FIRST_SLOT, local_array
 from kcc.ir.builder import Builder
 from kcc.ir.nodes import Value, const
-from kcc.ir.types import F32, I64
+from kcc.ir.types import F32, I32
 
 
 class Recurrence(ABC):
-    """Steps are numbered by `i64`, and slots by `i32`."""
+    """Slots are numbered by `i32`."""
 
     @abstractmethod
     def save(self, slot: Value) -> None: ...
@@ -32,18 +32,27 @@ class Recurrence(ABC):
         """Reverse the step whose starting state is the present one, leaving memory as it was."""
 
 
-def reverse_steps(b: Builder, recurrence: Recurrence, steps: Value, slots: Value, most_slots: int) -> None:
-    marks = local_array(b, "checkpoint_step", I64, most_slots)
-    top, left = b.var(FIRST_SLOT, "top"), b.var(steps, "left")
-    with b.when(b.lt(0, steps)):
+def reverse_steps(
+    b: Builder, recurrence: Recurrence, final: Value, slots: Value, most_slots: int, saved: Value | None
+) -> None:
+    """Reverses steps `final` down to 0, in a counted loop. Slot `k` already holds step `k`, if `0 < k <= saved`."""
+    marks = local_array(b, "checkpoint_step", final.type, most_slots)
+    top = b.var(FIRST_SLOT, "top")
+    with b.when(b.le(0, final)):
         b.store(marks, [0], 0)
         recurrence.save(FIRST_SLOT)
-        with b.repeat() as rounds:
+        if saved:
+            # Give up one for each step that has no slot, so that those steps have room for checkpoints.
+            highest = b.convert(b.sub(slots, 1), final.type)
+            top.set(b.convert(b.op("max", b.op("min", saved, b.sub(b.add(highest, highest), final)), 0), I32))
+            with b.counted(0, top.get()) as below:
+                b.store(marks, [slot := b.add(below.index, 1)], b.convert(slot, final.type))
+        with b.counted(final, -1, -1, "step") as steps:
             recurrence.restore(top.get())
-            at, last = b.var(b.load(marks, [top.get()]), "at"), b.sub(left.get(), 1)
+            at, last = b.var(b.load(marks, [top.get()]), "at"), steps.index
             with b.when(b.lt(at.get(), last)), b.repeat() as climb:
-                usable = b.sub(slots, top.get())
-                stop = b.op("min", b.add(at.get(), _stride(b, b.sub(left.get(), at.get()), usable)), last)
+                usable, ahead = b.sub(slots, top.get()), b.sub(last, at.get())
+                stop = b.add(at.get(), b.op("min", _stride(b, ahead, usable), ahead))
                 recurrence.advance(at.get(), stop, top.get())
                 at.set(stop)
                 climb.go = b.lt(stop, last)
@@ -52,16 +61,14 @@ def reverse_steps(b: Builder, recurrence: Recurrence, steps: Value, slots: Value
                     b.store(marks, [top.get()], stop)
                     recurrence.save(top.get())
             recurrence.reverse(last)
-            left.set(last)
             top.set(b.select(b.eq(b.load(marks, [top.get()]), last), b.sub(top.get(), 1), top.get()))
-            rounds.go = b.lt(0, last)
 
 
-def _stride(b: Builder, steps: Value, slots: Value) -> Value:
+def _stride(b: Builder, ahead: Value, slots: Value) -> Value:
     """How far to go before the next checkpoint. Any answer is right; this one recomputes least, so floats will do."""
-    stride = b.var(const(I64, 1), "stride")
-    with b.when(b.lt(b.add(b.convert(slots, I64), 1), steps)):
-        length, room = b.convert(steps, F32), b.convert(slots, F32)
+    stride = b.var(const(ahead.type, 1), "stride")
+    with b.when(b.lt(b.convert(slots, ahead.type), ahead)):
+        length, room = b.add(b.convert(ahead, F32), 1), b.convert(slots, F32)
         repeats, reach, shorter, shortest = (b.var(const(F32, value)) for value in (0, 1, 0, 0))
         with b.repeat() as loop:
             repeats.set(b.add(repeats.get(), 1))
@@ -70,5 +77,5 @@ def _stride(b: Builder, steps: Value, slots: Value) -> Value:
             reach.set(b.op("round", b.div(b.mul(reach.get(), b.add(room, repeats.get())), repeats.get())))
             loop.go = b.lt(reach.get(), length)
         must_skip = b.sub(length, b.sub(reach.get(), shorter.get()))
-        stride.set(b.convert(b.op("max", b.op("max", must_skip, shortest.get()), 1), I64))
+        stride.set(b.convert(b.op("max", b.op("max", must_skip, shortest.get()), 1), ahead.type))
     return stride.get()

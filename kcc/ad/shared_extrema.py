@@ -11,12 +11,13 @@ from dataclasses import dataclass, replace
 
 from kcc.ad.activity import Active
 from kcc.ad.extrema import EXTREMES, take_in_turn
+from kcc.ad.slices import Slicer
 from kcc.analysis.effects import accesses, block_effects, effects
 from kcc.analysis.liveness import Liveness
 from kcc.diagnostics import error
 from kcc.ir import idioms
 from kcc.ir.builder import Builder
-from kcc.ir.nodes import Block, Buffer, Kernel, MemoryOp, Op, Value, const
+from kcc.ir.nodes import Block, Buffer, Kernel, MemoryOp, Op, Value
 from kcc.ir.rewrite import Rewriter, Values
 from kcc.ir.types import I32
 
@@ -33,17 +34,11 @@ def linearise_shared(kernel: Kernel, private: Collection[Buffer], active: Active
     return _Adding(kernel, contested & active, private).run(kernel) if contested & active else kernel
 
 
-class _Rehearsal(Rewriter):
+class _Rehearsal(Slicer):
     def __init__(self, source: Rewriter, live: Liveness, contend: Callable[[MemoryOp, Values, Value], object]) -> None:
         super().__init__(source.b)
-        self.values, self.buffers = dict(source.values), dict(source.buffers)
-        self._live, self._contend = live, contend
-
-    def visit(self, op: Op) -> None:
-        if op in self._live:
-            super().visit(op)
-        else:
-            self.values.update((result, const(result.type, 0)) for result in op.results)
+        self.continuing(source, live)
+        self._contend = contend
 
     def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
         if op.code not in EXTREMES or op.buffer.space != "shared":

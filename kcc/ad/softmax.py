@@ -1,0 +1,190 @@
+"""Turns the sums of an online softmax into plain sums, and detaches a maximum that the results do not depend on.
+
+    for k in 0..n { let m2 = max(m, x[k]); s = s * exp(m - m2) + exp(x[k] - m2); m = m2; }
+
+The factors telescope, so `s` ends as it would if `m` had had its last value all along. The loop runs once to find that
+value, and the derivative comes from a second loop, which needs no checkpoints:
+
+    for k in 0..n { s += exp(x[k] - last); }
+
+`offsets` proves it, whatever the spelling. It does not handle sums that are kept in memory, such as a local array with
+run-time indices, or a loop whose maximum depends on memory that the loop changes, other than a tile that it refills.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from kcc.ad import remarks, rules
+from kcc.ad.activity import Active
+from kcc.ad.offsets import Form, Kind, Offsets, Scaled, Shifted, cancels, offset
+from kcc.ad.slices import Slicer, carried_liveness, detached, rewritten
+from kcc.ad.temporaries import temporaries
+from kcc.analysis.effects import block_effects
+from kcc.analysis.liveness import Liveness
+from kcc.ir.builder import Builder
+from kcc.ir.nodes import Block, Kernel, LoopOp, MemoryOp, Op, Value, const
+from kcc.ir.rewrite import Rewriter, Values
+
+_EXPS = ("exp", "exp2")
+
+
+@dataclass(frozen=True)
+class _Softmax:
+    top: int
+    """The place of the carried value that is the offset."""
+    sums: Mapping[int, Form]
+    body: Offsets
+    is_detached: bool
+
+
+def flatten_softmax(kernel: Kernel, active: Active) -> Kernel:
+    """Rewrites the first such loop, or returns the kernel itself."""
+    compared = _compared(kernel.body) if _has_exp(kernel.body) else ()
+    for loop in (op for op in kernel.body.walk() if isinstance(op, LoopOp)):
+        for place, param in enumerate(loop.carried):
+            if param in compared and (found := _analyse(kernel, loop, place, active)):
+                note = remarks.softmax(loop, param, [loop.carried[k] for k in found.sums])
+                return replace(_Flattening(loop, found).run(kernel), remarks=(*kernel.remarks, note))
+    return kernel
+
+
+def _has_exp(block: Block) -> bool:
+    return any(op.code in _EXPS for op in block.walk())
+
+
+def _compared(block: Block) -> set[Value]:
+    """The floats that might be a running maximum. This only keeps the analysis away from the others."""
+    found: set[Value] = set()
+    for op in reversed(list(block.walk())):
+        if op.code in ("min", "max", "lt", "le") and op.args[0].type.is_float:
+            found.update(op.args)
+        elif isinstance(op, LoopOp):
+            found.update(first for first, param in zip(op.initial, op.carried, strict=True) if param in found)
+    return found
+
+
+def _analyse(kernel: Kernel, loop: LoopOp, top: int, active: Active) -> _Softmax | None:
+    param, written = loop.carried[top], block_effects(kernel.body).writes
+    probe, body = (Offsets(active, written, exact=True, through_detach=param not in active) for _ in range(2))
+    sums = _guess_scales(loop, top, probe) if _has_exp(loop.body) else {}
+    kinds: list[Kind] = [Scaled(sums[k]) if k in sums else None for k in range(len(loop.carried))]
+    kinds[top] = offset(param)
+    if active.isdisjoint(loop.carried[k] for k in sums or [top]) or not body.keeps(loop, kinds) or body.escapes:
+        return None
+    in_exponents = {x for op, (kind, *_) in body.operands.items() if op.code in _EXPS and kind for x, _ in kind.form}
+    if param not in active and not active.isdisjoint(in_exponents):
+        return None  # a `detach` stands between two factors, so their derivatives do not cancel
+    after = Offsets(active, written, exact=False)
+    after.given[loop] = body.passed(kinds, loop.carried, loop.results)
+    if param in active:
+        after.block(kernel.body)
+    found = _Softmax(top, sums, body, not after.escapes)
+    if not sums:
+        return found if found.is_detached and not in_exponents else None
+    memory = rewritten(loop, _rehearsed(loop, found))
+    is_repeatable = not memory or (found.is_detached and set(memory) <= set(temporaries(kernel).get(loop, ())))
+    return found if is_repeatable else None
+
+
+def _rehearsed(loop: LoopOp, found: _Softmax) -> Liveness:
+    return carried_liveness(loop).need([loop.go, *(loop.carried[place] for place in (found.top, *found.sums))])
+
+
+def _guess_scales(loop: LoopOp, top: int, probe: Offsets) -> dict[int, Form]:
+    """For each carried value that is multiplied by a power of the offset, the scale that this would undo."""
+    param = loop.carried[top]
+    probe.keeps(
+        loop, [offset(x) if x is param else Scaled(offset(x).form) if x.type.is_float else None for x in loop.carried]
+    )
+    tops = {param}
+    for inner in (op for op in loop.body.walk() if isinstance(op, LoopOp)):
+        tops.update(x for first, x in zip(inner.initial, inner.carried, strict=True) if first in tops)
+    found: dict[int, Form] = {}
+    for form in (kind.form for kind in probe.kinds.values() if isinstance(kind, Scaled)):
+        if scale := {(param, factors): -size for (name, factors), size in form.items() if name in tops}:
+            for place in (loop.carried.index(x) for x, _ in form if x is not param and x in loop.carried):
+                found.setdefault(place, scale)
+    return found
+
+
+class _Rehearsal(Slicer):
+    """The tiles that it fills are filled again, so no derivative need pass through them here."""
+
+    def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
+        return super().access(op, indices, detached(self, operands) if op.buffer.space == "shared" else operands)
+
+
+class _Flattening(Rewriter):
+    def __init__(self, loop: LoopOp, found: _Softmax) -> None:
+        super().__init__(Builder(simplify=True))
+        self._loop, self._found = loop, found
+        self._last: Value = const(loop.carried[found.top].type, 0)
+
+    def loop(self, op: LoopOp, args: Values) -> Values:
+        if op is not self._loop:
+            return super().loop(op, args)
+        b, top, sums = self.b, self._found.top, self._found.sums
+        if not sums:
+            return [b.op("detach", x) if k == top else x for k, x in enumerate(super().loop(op, args))]
+        rehearsal = _Rehearsal(b)
+        rehearsal.continuing(self, _rehearsed(op, self._found))
+        rehearsed = list(rehearsal.loop(op, args))
+        if block_effects(op.body).synchronises:
+            b.barrier()  # another thread may still be reading a tile
+        if self._found.is_detached:
+            rehearsed[top] = b.op("detach", rehearsed[top])
+        bounds, initial, self._last = args[: 2 * op.counted], list(args[2 * op.counted :]), rehearsed[top]
+        b.position = op.position
+        first = initial[top] if op.carried[top] in self._found.body.active else b.op("detach", initial[top])
+        for place, form in sums.items():
+            if not rules.is_zero(initial[place]):
+                initial[place] = b.mul(initial[place], self._scale(form, lambda _: first, initial[place]))
+        initial[top] = b.op("detach", initial[top])
+        results = list(super().loop(op, [*bounds, *initial]))
+        for place in sums:
+            results[place] = rules.with_derivative_of(b, rehearsed[place], results[place])
+        return [self._last if place == top else result for place, result in enumerate(results)]
+
+    def iteration(self, op: LoopOp, args: Values, params: Values) -> Values:
+        yields = list(super().iteration(op, args, params))
+        if op is self._loop and self._found.sums:
+            yields[1 + self._found.top] = self.b.op("detach", yields[1 + self._found.top])
+        return yields
+
+    def compute(self, op: Op, args: Values) -> Value:
+        b, body = self.b, self._found.body
+        if op.code in _EXPS and isinstance(exponent := body.operands.get(op, [None])[0], Shifted):
+            return const(op.result.type, 1) if exponent.is_bare and cancels(exponent.form) else self._at_last(op, {})
+        scales = body.rescaled.get(op, {})
+        args = [b.mul(x, self._scale(scales[k], self.value, x)) if k in scales else x for k, x in enumerate(args)]
+        return super().compute(op, args)
+
+    def _at_last(self, op: Op, known: dict[Op, Value]) -> Value:
+        """An op on shifted values, with the last offset in place of the others."""
+
+        def operand(old: Value, kind: Kind) -> Value:
+            if kind == offset(old):
+                return self.b.convert(self._last, old.type)
+            return self._at_last(old.op, known) if kind and old.op else self.value(old)
+
+        if op not in known:
+            known[op] = self.b.op(op.code, *map(operand, op.args, self._found.body.operands[op]))
+        return known[op]
+
+    def _scale(self, form: Form, value: Callable[[Value], Value], like: Value) -> Value:
+        """What a value of this scale is multiplied by, to have the last offset in place of its own."""
+        b, exponent = self.b, rules.zero(like.type)
+        for (name, factors), size in form.items():
+            gap = b.sub(b.convert(value(name), like.type), b.convert(self._last, like.type))
+            term = b.mul(b.select(b.op("isnan", gap), 0, gap), float(-size))  # both may be the same infinity
+            for factor, power in factors:
+                for _ in range(abs(power)):
+                    term = b.op("mul" if power > 0 else "div", term, b.convert(self._fixed(factor), like.type))
+            exponent = b.add(exponent, term)
+        return b.op("exp", exponent)
+
+    def _fixed(self, old: Value) -> Value:
+        """A value that the launch fixes, wherever the source computes it."""
+        return Rewriter(self.b).op(old.op, [self._fixed(arg) for arg in old.op.args])[0] if old.op else old
