@@ -2,7 +2,8 @@
 
 Who won a cell is known only when the launch is over. So two runs of the kernel on copies come first: one finds each
 cell's final value, and one counts the contenders that tie for it. Then the cell is set to its final value, and each
-winner adds its share of the derivative, and nothing else.
+winner adds its share of the derivative, and nothing else. It computes its value again for that, so that an adjoint
+does nothing more for a loser than find that it lost.
 
 A cell that is also loaded, stored or added to belongs to one thread. The first run marks those, and they take each
 minimum or maximum in turn, with a running count of ties.
@@ -13,11 +14,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
+from kcc.ad import remarks
 from kcc.ad.activity import Active
 from kcc.ad.rules import scratch
+from kcc.ad.sinking import Sinking
 from kcc.analysis.effects import accesses, block_effects
 from kcc.ir.builder import FALSE, Builder
-from kcc.ir.nodes import Axis, Buffer, Kernel, MemoryOp, ReportOp, Value, input_value
+from kcc.ir.nodes import Axis, Block, Buffer, Kernel, MemoryOp, ReportOp, Value, input_value
 from kcc.ir.ops import ATOMIC_COMBINES
 from kcc.ir.program import Clear, Copy, Dispatch, Step
 from kcc.ir.rewrite import Rewriter, Values
@@ -38,9 +41,11 @@ class _Contest:
     def is_owned(self, b: Builder, indices: Values) -> Value:
         return b.ne(b.load(self.owned, indices), 0) if self.owned else FALSE
 
-    def share(self, b: Builder, indices: Values, value: Value) -> Value:
-        wins = b.eq(value, b.load(self.final, indices))
-        return b.select(wins, b.div(1, b.convert(b.op("max", b.load(self.ties, indices), 1), value.type)), 0)
+    def wins(self, b: Builder, indices: Values, value: Value) -> Value:
+        return b.eq(value, b.load(self.final, indices))
+
+    def share(self, b: Builder, indices: Values) -> Value:
+        return b.div(1, b.convert(b.op("max", b.load(self.ties, indices), 1), self.final.element.computed))
 
 
 def linearise(kernel: Kernel, active: Active) -> tuple[list[Step], list[Kernel]]:
@@ -58,6 +63,8 @@ def linearise(kernel: Kernel, active: Active) -> tuple[list[Step], list[Kernel]]
     }
     if not contests:
         return [], [kernel]
+    # Each run compares its values with those of the first, so all must round alike.
+    kernel = replace(kernel, reorder=False)
     setup: list[Step] = [
         Clear(counts) for each in contests.values() for counts in (each.ties, each.owned, each.run) if counts
     ]
@@ -65,7 +72,9 @@ def linearise(kernel: Kernel, active: Active) -> tuple[list[Step], list[Kernel]]
     setup += _Counting(contests, {}).rehearse(kernel, "count")
     setup += (Dispatch(_each_cell(kernel, "count_old", buffer, each, _count_old)) for buffer, each in contests.items())
     starts = [_each_cell(kernel, "start", buffer, each, _start_from_final) for buffer, each in contests.items()]
-    return setup, [*starts, _Adding(contests).run(kernel)]
+    notes = dict.fromkeys(remarks.contest(op) for op in ops if op.code in EXTREMES)
+    adding = _Adding(contests, Sinking(kernel, active)).run(kernel)
+    return setup, [*starts, replace(adding, remarks=(*kernel.remarks, *notes))]
 
 
 class _Rehearsal(Rewriter):
@@ -98,7 +107,7 @@ class _Settling(_Rehearsal):
 class _Counting(_Rehearsal):
     def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
         if (contest := self.contests.get(op.buffer)) and op.code in EXTREMES:
-            with self.b.when(self.b.eq(operands[0], self.b.load(contest.final, indices))):
+            with self.b.when(contest.wins(self.b, indices, operands[0])):
                 self.b.atomic("atomic_add", contest.ties, indices, 1)
         return super().access(op, indices, operands)
 
@@ -121,20 +130,21 @@ def _each_cell(
 
 
 def _count_old(b: Builder, buffer: Buffer, contest: _Contest, indices: Values) -> None:
-    with b.when(b.eq(b.load(buffer, indices), b.load(contest.final, indices))):
+    with b.when(contest.wins(b, indices, b.load(buffer, indices))):
         b.atomic("atomic_add", contest.ties, indices, 1)
 
 
 def _start_from_final(b: Builder, buffer: Buffer, contest: _Contest, indices: Values) -> None:
     old = b.load(buffer, indices)
     final = b.op("detach", b.load(contest.final, indices))
-    b.store(buffer, indices, b.add(final, b.op("slope", old, contest.share(b, indices, old))))
+    share = b.select(contest.wins(b, indices, old), contest.share(b, indices), 0)
+    b.store(buffer, indices, b.add(final, b.op("slope", old, share)))
 
 
 class _Adding(Rewriter):
-    def __init__(self, contests: dict[Buffer, _Contest]) -> None:
+    def __init__(self, contests: dict[Buffer, _Contest], sinking: Sinking) -> None:
         super().__init__(Builder())
-        self._contests = contests
+        self._contests, self._sinking = contests, sinking
 
     def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
         b, contest = self.b, self._contests.get(op.buffer)
@@ -144,7 +154,12 @@ class _Adding(Rewriter):
             return super().access(op, indices, operands)
         (value,) = operands
         with b.when(b.not_(contest.is_owned(b, indices))) as branch:
-            b.atomic("atomic_add", op.buffer, indices, b.op("slope", value, contest.share(b, indices, value)))
+            with b.when(contest.wins(b, indices, value)):
+                again = Rewriter(b)
+                again.values, again.buffers = dict(self.values), dict(self.buffers)
+                (won,) = again.block(Block((), () if contest.owned else tuple(self._sinking.feeding(op)), op.operands))
+                b.position = op.position
+                b.atomic("atomic_add", op.buffer, indices, b.op("slope", won, contest.share(b, indices)))
             if contest.owned:
                 branch.otherwise()
                 take_in_turn(b, op.code, op.buffer, contest.run, indices, value)

@@ -7,6 +7,7 @@ body has chunks of one iteration, and the record's memory goes to more checkpoin
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial, reduce
 from math import prod
 
 from kcc.ad.footprints import small_shape
@@ -29,6 +30,8 @@ _CHECKPOINT_BYTES = 2048
 _MOST_SLOTS, _FEWEST_SLOTS = 64, 4
 _TRAIL_SLOTS, _MOST_TRAIL_SLOTS = 8, 16
 """A trail's slot is as large as its array, so it has fewer: the bits of the trip count, if the launch knows that."""
+_SPARE_SCRATCH = 1 << 28
+"""Copies of slices get more slots than that, while those take no more bytes than this."""
 _UNROLLED_COST = 48
 """A body this small has whole chunks unrolled, so that the record stays in registers."""
 _LARGE_COST = 256
@@ -84,10 +87,15 @@ class Plan:
             most = max(1, min(most, most_chunks))
         if not self.in_scratch:
             return most, most
-        if most_chunks is None:
-            return min(most, _TRAIL_SLOTS), min(most, _TRAIL_SLOTS)
         most = min(most, _MOST_TRAIL_SLOTS, max(1, most_chunks - 1) if isinstance(most_chunks, int) else most)
-        return most, expr.combine("min", expr.combine("max", expr.combine("digits", most_chunks, 2), 1), most)
+        slots = _TRAIL_SLOTS if most_chunks is None else expr.combine("digits", most_chunks, 2)
+        if all(buffer in self.boxes and buffer.space == "global" for buffer in self.in_scratch):
+            sizes = (expr.product([buffer.element.size, *buffer.shape]) for buffer in self.in_scratch)
+            affordable = expr.combine("/", _SPARE_SCRATCH, reduce(partial(expr.combine, "+"), sizes))
+            useful = affordable if most_chunks is None else expr.combine("min", affordable, most_chunks)
+            slots = expr.combine("max", slots, useful)
+        slots = expr.combine("min", expr.combine("max", slots, 1), most)
+        return slots if isinstance(slots, int) else most, slots
 
     def declare_checkpoints(self) -> list[Buffer]:
         params = (self.op.carried[place] for place in self.places)

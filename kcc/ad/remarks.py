@@ -7,7 +7,7 @@ from math import comb
 
 from kcc.ad.recurrences import SHORT, Plan
 from kcc.ad.trips import most_trips
-from kcc.ir.nodes import Buffer, LoopOp, Value
+from kcc.ir.nodes import Buffer, LoopOp, MemoryOp, Value
 from kcc.ir.remarks import Remark
 
 _MOST_NAMES = 4
@@ -18,6 +18,11 @@ def _names(items: Iterable[Value | Buffer]) -> str:
     names = [f"`{name}`" for name in dict.fromkeys(item.name for item in items) if name] or ["the loop's variables"]
     *others, last = names if len(names) <= _MOST_NAMES else [*names[:_MOST_NAMES], "others"]
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def contest(op: MemoryOp) -> Remark:
+    text = f"the adjoint runs what leads to this `{op.code}` twice more, to find each cell's winners and count them"
+    return Remark("recompute", op.position, text)
 
 
 def winner(op: LoopOp, chosen: Sequence[Value]) -> Remark:
@@ -50,10 +55,8 @@ def recurrence(op: LoopOp, plan: Plan, is_swept: bool) -> Remark:
     text += f"keeps up to {plan.most_slots} checkpoints in {'scratch' if plan.in_scratch else 'local'} memory"
     text += f", and replays {plan.chunk} iterations at a time" * (plan.chunk > 1)
     runs = 2 + (plan.chunk > 1) + (is_swept and not plan.swept)
-    # Where the launch decides, these are the slots that it gives to a few hundred steps.
-    slots = plan.slots if isinstance(plan.slots, int) else min(plan.most_slots, _FEW_SLOTS)
-    once, twice = (plan.chunk * comb(slots + repeats, repeats) for repeats in (1, 2))
-    text += f". With {slots}, it" if slots != plan.most_slots else ". It"
+    once, twice = (plan.chunk * comb(plan.most_slots + repeats, repeats) for repeats in (1, 2))
+    text += ". It" if plan.slots == plan.most_slots else ". The launch's sizes decide how many; with all of them, it"
     text += f" runs the body {runs} times for up to {once:,} iterations"
     text += f", and {runs + 1 + bool(plan.swept)} times for up to {twice:,}"
     text += f". Up to {SHORT} iterations stay in registers, with no checkpoints" * plan.has_short_path

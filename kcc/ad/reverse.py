@@ -14,7 +14,7 @@ from kcc.ad.loops import LoopReversal
 from kcc.ad.needs import Needs, differentiated_slice
 from kcc.ad.replay import Replay, Undo
 from kcc.ad.trips import counter_types
-from kcc.analysis.effects import block_effects, reloaded_buffers
+from kcc.analysis.effects import block_effects, effects, reloaded_buffers
 from kcc.ir import expr, idioms
 from kcc.ir.builder import Builder, Var
 from kcc.ir.nodes import Block, Buffer, CallOp, Kernel, LoopOp, MemoryOp, Op, ReportOp, Value, launch_value
@@ -23,6 +23,9 @@ from kcc.ir.program import Copy, Dispatch, Step
 from kcc.ir.remarks import Remark
 from kcc.ir.rewrite import Values, assign, read
 from kcc.ir.types import BOOL
+
+_MOST_HELD = 64
+"""With more loads from shared memory than this, the backward sweep repeats them, as their values would spill."""
 
 
 def adjoint_steps(kernel: Kernel, active: Active, gradients: Mapping[Buffer, Buffer], optimise: bool) -> list[Step]:
@@ -41,6 +44,17 @@ def adjoint_steps(kernel: Kernel, active: Active, gradients: Mapping[Buffer, Buf
     remarks = (*kernel.remarks, *(x for x in dict.fromkeys(sweep.remarks[::-1]) if (x.topic, x.position) not in told))
     adjoint = replace(kernel, name=f"{kernel.name}_adjoint", body=sweep.b.finish(), remarks=remarks)
     return [*(Copy(*pair) for pair in copies.items()), *sweep.replay.keepers.setup(), Dispatch(adjoint)]
+
+
+def _repeatable_loads(block: Block) -> list[Op]:
+    """The loads from shared memory that still give the same at the end of a block that the whole group runs."""
+    found: list[Op] = []
+    written: set[Buffer] = set()
+    for op in reversed(block.ops) if block_effects(block).synchronises else ():
+        if isinstance(op, MemoryOp) and op.code == "load" and op.buffer.space == "shared" and op.buffer not in written:
+            found.append(op)
+        written.update(effects(op).writes)
+    return found
 
 
 @dataclass
@@ -103,6 +117,10 @@ class _Reverse:
                     kept = kept.union(read_again)
                 self._sweep_forwards(swept[-1], kept)
                 replay.values.update(known or {})
+            if len(loads := _repeatable_loads(block)) > _MOST_HELD:
+                self.b.barrier()  # or the compiler would see that these are the same loads, and hold their values
+                for load in loads:
+                    replay.defer(load)
             for value, seed in seeds:
                 self._add(value, seed)
             for each in reversed(swept):

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
+from kcc.ad import remarks
 from kcc.ad.activity import Active
 from kcc.ad.extrema import EXTREMES, take_in_turn
 from kcc.ad.slices import Slicer
@@ -31,7 +32,13 @@ class _Contest:
 
 def linearise_shared(kernel: Kernel, private: Collection[Buffer], active: Active) -> Kernel:
     contested = {op.buffer for op in accesses(kernel.body) if op.code in EXTREMES and op.buffer.space == "shared"}
-    return _Adding(kernel, contested & active, private).run(kernel) if contested & active else kernel
+    if not contested & active:
+        return kernel
+    notes = (
+        remarks.contest(op) for op in accesses(kernel.body) if op.code in EXTREMES and op.buffer in contested & active
+    )
+    adding = _Adding(kernel, contested & active, private).run(kernel)
+    return replace(adding, reorder=False, remarks=(*kernel.remarks, *dict.fromkeys(notes)))
 
 
 class _Rehearsal(Slicer):

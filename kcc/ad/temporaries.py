@@ -1,19 +1,21 @@
-"""Finds the arrays that a loop fills afresh in each iteration, such as a tile in shared memory.
+"""Finds the arrays that a loop fills afresh in each iteration, such as a tile in shared memory, or a work array.
 
-No iteration needs what an earlier one left in them, so they need no checkpoints. They have constant sizes, so this just
-works out each thread's indices. It does not handle a store whose index or condition depends on data, unless both arms
-of the condition store to the cell.
+No iteration needs what an earlier one left in them, so they need no checkpoints. Where the size is constant, this just
+works out each thread's indices. Otherwise each load must follow a store to its cell, or a loop along its whole row. It
+does not handle a store under a condition that depends on data, unless the size is constant and both arms store.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import product, takewhile
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress, product, takewhile
 
-from kcc.analysis.effects import block_effects, effects
+from kcc.ad.footprints import Box
+from kcc.analysis.effects import accesses, block_effects, effects
 from kcc.ir.builder import TRUE
-from kcc.ir.nodes import Block, Buffer, Const, Kernel, LoopOp, MemoryOp, Op, Value, input_value
+from kcc.ir.expr import Expr
+from kcc.ir.nodes import Block, Buffer, Const, Kernel, LoopOp, MemoryOp, Op, Value, input_value, launch_expr
 from kcc.ir.ops import OPS, apply
 from kcc.ir.types import Number
 
@@ -26,7 +28,8 @@ Known = dict[Value, Number | None]
 def temporaries(kernel: Kernel) -> dict[Op, list[Buffer]]:
     """For each loop, the arrays that it fills before it reads them, and that only such loops read."""
     found: dict[Op, list[Buffer]] = defaultdict(list)
-    for buffer in block_effects(kernel.body).declares:
+    touched = block_effects(kernel.body)
+    for buffer in filter(touched.reads.__contains__, touched.writes):
         readers = list(_readers(kernel.body, buffer, kernel))
         for loop in filter(None, readers) if all(readers) else ():
             found[loop].append(buffer)
@@ -51,12 +54,37 @@ def _fills(loop: LoopOp, buffer: Buffer, kernel: Kernel) -> bool:
     touched, is_shared = block_effects(loop.body), buffer.space == "shared"
     if buffer not in touched.writes or buffer in touched.declares or (is_shared and not touched.synchronises):
         return False
+    if buffer.space == "global":
+        return _loads_follow_stores(loop.body, buffer)
     first = list(takewhile(lambda op: buffer not in effects(op).reads, loop.body.ops))
     stores, axes = _Stores(buffer, first), kernel.group_shape if is_shared else ()
     inputs = [input_value(kernel.index, "thread", axis) for axis in range(len(axes))]
     threads = product(*map(range, axes))
     filled = set().union(*(stores.cells(first, dict(zip(inputs, thread, strict=True))) for thread in threads))
     return filled.issuperset(product(*map(range, buffer.constant_shape)))
+
+
+def _loads_follow_stores(body: Block, buffer: Buffer) -> bool:
+    stored: list[Box] = []
+    for op in body.ops:
+        loads = (x for x in accesses(Block((), (op,), ())) if x.buffer is buffer and x.results)
+        for load in loads:
+            if not any(all(x in (None, index) for x, index in zip(box, load.indices, strict=True)) for box in stored):
+                return False
+        stored += _boxes(op, buffer, {})
+    return True
+
+
+def _boxes(op: Op, buffer: Buffer, sweeps: Mapping[Value, Expr]) -> Iterator[Box]:
+    """What an op surely stores to. `sweeps` has the indices of the loops around it, which run from 0 to these."""
+    if isinstance(op, MemoryOp) and op.code == "store" and op.buffer is buffer:
+        whole = [sweeps.get(index) == extent for index, extent in zip(op.indices, buffer.shape, strict=True)]
+        if Counter(compress(op.indices, whole)) == Counter(sweeps.keys()):
+            yield tuple(None if is_whole else index for index, is_whole in zip(op.indices, whole, strict=True))
+    elif isinstance(op, LoopOp) and op.counted and op.step == 1 and op.go is TRUE:
+        start, stop = map(launch_expr, op.args[:2])
+        for inner in op.body.ops if start == 0 else ():
+            yield from () if stop is None else _boxes(inner, buffer, {**sweeps, op.body.params[0]: stop})
 
 
 class _Stores:

@@ -11,7 +11,7 @@ from kcc.ir.interpret import Interpreter
 from kcc.ir.verify import verify_program
 from kcc.options import Options
 
-HEAD = "kernel k(c: f64, x: f64[n], w: f64[2], y: mut f64[2])"
+HEAD = "kernel k(c: f64, x: f64[n], w: f64[2], y: mut f64[2], work: mut f64[2, n])"
 INF = "f64(INF)"
 ONLINE = "let m2 = max(m, x[j]); s = s * exp(m - m2) + exp(x[j] - m2); m = m2;"
 START, LSE = "var m: f64 = -9; var s: f64 = 0;", "y[0] = m + log(s + exp(w[0] - m));"
@@ -36,6 +36,23 @@ SUMS = {
     "tiles": TILES.format(
         start="var s = w[t];", filled=4, body="for e in 0..4 { s += sin(tile[e] * w[t]); }", result="s"
     ),
+    "a large tile": """for t in threads(2) {
+        shared tile: f64[70];
+        for j in 0..n {
+            for e in t..70 step 2 { tile[e] = x[j] * f64(e) / 70; }
+            barrier();
+            var s: f64 = 0;
+            @unroll for e in 0..70 { s = s * w[t] + tile[e] * tile[69 - e]; }
+            y[t] += s;
+            barrier();
+        }
+    }""",
+    "a local work array": """var t: f64[70]; for j in 0..min(n, 3) {
+        for e in 0..70 { t[e] = x[j] * f64(e) / 70; } y[0] += t[j + 9] * t[j + 5]; }""",
+    "a work array": """for j in 0..min(n, 3) {
+        for i in 0..n { work[0, i] = x[i] * x[j]; }
+        for i in 0..n { work[1, i] = sin(work[0, i - 1]); }
+        y[0] += work[1, j] * work[0, 0]; }""",
 }
 WINNERS = {
     "a minimum": f"var b = {INF}; for j in 0..n {{ b = min(b, x[j] * w[1]); }} y[0] = n > 0 ? b * b : 0;",
@@ -109,6 +126,9 @@ RECURRENCES = {
         body="s += sin(tile[3] + tile[0]); barrier(); tile[2 + t] *= 0.5; if t == 1 { tile[3] += s; }",
         result="s",
     ),
+    "a work array that is partly kept": """for j in 0..min(n, 3) {
+        for i in 1..n { work[0, i] = x[i] * x[j] * work[1, 0]; }
+        y[0] += work[0, j] * work[0, 0]; work[0, 0] = sin(y[0]); }""",
     "Horner's rule": "var v = w[0]; for j in 0..n { v = v * w[1] + x[j]; } y[0] = v * v;",
     "substeps": """var p = w[0]; var s: f64 = 0;
         for j in 0..n { for _ in 0..j % 11 { p = sin(p + x[j]); } s += p * p; } y[0] = s * s;""",
@@ -130,7 +150,13 @@ def built(body, optimise=True):
 
 
 def arguments(x, w=(0.5, 0.75)):
-    return {"c": np.float64(0.9), "x": np.array(x, float), "w": np.array(w, float), "y": np.zeros(2)}
+    return {
+        "c": np.float64(0.9),
+        "x": np.array(x, float),
+        "w": np.array(w, float),
+        "y": np.zeros(2),
+        "work": np.ones((2, len(x))),
+    }
 
 
 SEED = np.array([0.75, -1.5])
@@ -232,6 +258,27 @@ def test_lengths_around_the_number_of_checkpoints(name, count):
     random = np.random.default_rng(count)
     point = np.append(random.uniform(-0.1, 0.1, count), [0.5, 0.999])
     assert_matches_differences(RECURRENCES[name], point, random.uniform(-0.01, 0.01, (1, count + 2)))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "for j in 0..n { var s = w[0]; for i in j..n { s += x[i] - 0.5; } if j != 1 { atomic_max(y[0], s * w[1]); } }",
+        "let v = w[1] * w[0]; for j in 0..n { let u = x[j] * v; atomic_max(y[0], u); atomic_min(y[1], 0.25 - u); }",
+    ],
+)
+def test_winners_of_an_atomic(body):
+    assert_matches_differences(body, np.random.default_rng(0).uniform(0.1, 1, 9), np.eye(9))
+    assert_matches_tangents(body, [0.5, 1, 0.5, 1, 0.5])
+
+
+def test_a_loser_of_an_atomic_touches_no_gradient():
+    source = Source("k.k", "k.k", HEAD + "for j in 0..n { atomic_max(y[0], x[j] * w[0]); }")
+    (kernel,) = pipeline.translate(source, Options(grad=True)).kernels
+    grads = {"x": np.full(3, -0.0), "w": np.zeros(2), "y": SEED.copy()}
+    Interpreter(kernel.programs["adjoint"], kernel.signature).run(arguments([1, 3, 2]), grads=grads)
+    assert grads["x"].tolist() == [0, SEED[0] * 0.5, 0]
+    assert np.signbit(grads["x"]).tolist() == [True, False, True]  # adding a zero would have cleared the sign
 
 
 def test_an_adjoint_that_compares_what_it_recomputes_keeps_the_order_of_sums():
