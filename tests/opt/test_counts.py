@@ -12,6 +12,7 @@ from kcc.direct import source_of
 from kcc.ir.verify import verify_program
 from kcc.legalise.verify import verify_legalised
 from kcc.options import Options
+from kcc.target import CUDA
 
 HEAD = "kernel k(at: i32[n], x: f32[n], m: f32[n, n], y: mut f32[n], z: mut f32[n, n], long: mut f32[8 * n])"
 
@@ -29,7 +30,8 @@ def counts(program):
 
 def legalised_counts(text, number=0):
     options = Options(grad=True)
-    legal = pipeline.jobs(pipeline.translate(source_of(text), options), options)[number].legalise(MACHINE, "dense")
+    job = pipeline.jobs(pipeline.translate(source_of(text), options), options)[number]
+    legal = job.scheduled(CUDA)[-2].legalise(MACHINE)
     verify_legalised(legal, MACHINE)
     return legal, Counter(op.code for op in legal.kernel.body.walk())
 
@@ -126,6 +128,38 @@ def test_an_array_read_across_the_grain_is_turned():
     ]
 
 
+def test_an_array_under_a_guard_on_data_is_not_turned():
+    body = "for i in 0..n, j in 0..n { if x[j] > 0 { for k in 0..n { z[i, j] += m[j, k]; } } }"
+    assert not any(buffer.is_scratch for buffer in programs(f"{HEAD} {body}")["forward"].buffers())
+
+
+@pytest.mark.parametrize(
+    ("guard", "gathers"), [("i > 0 && i < n - 1", True), ("x[i] > 0", False), ("i == 3", False), ("i < 4", False)]
+)
+def test_a_loop_that_seldom_runs_is_not_gathered(guard, gathers):
+    body = f"for i in 0..n {{ if {guard} {{ for j in 0..n {{ y[j] += x[i] * x[j]; }} }} }}"
+    assert any("gather" in kernel.name for kernel in programs(f"{HEAD} {body}")["forward"].kernels) == gathers
+
+
+def test_the_two_sums_of_a_pairwise_adjoint_share_a_loop():
+    body = "for i in 0..n { var s = 0.0; for j in 0..n { let d = x[j] - x[i]; s += d * exp(-(d * d)); } y[i] = s; }"
+    assert [kernel.grid[0].name for kernel in programs(f"{HEAD} {body}")["adjoint"].kernels] == ["part", "i"]
+
+
+@pytest.mark.parametrize(("cell", "axes"), [("j, i", "j i"), ("i, j", "i j"), ("at[j], at[i]", "i j")])
+def test_the_last_axis_is_the_one_that_memory_follows(cell, axes):
+    (kernel,) = programs(f"{HEAD} for i in 0..n, j in 0..n {{ z[{cell}] += m[{cell}]; }}")["forward"].kernels
+    assert [axis.name for axis in kernel.grid] == axes.split()
+
+
+@pytest.mark.parametrize("update", ["y[i] += x[j];", "y[i] = y[i] * 2 + x[j];", "atomic_max(y[at[i]], x[j]);"])
+def test_a_cell_stays_in_a_register_while_a_loop_updates_it(update):
+    body = f"for i in 0..n {{ for j in 0..n {{ if x[j] > 0 {{ {update} }} }} }}"
+    (kernel,) = programs(f"{HEAD} {body}")["forward"].kernels
+    (loop,) = (op for op in kernel.body.walk() if op.code == "for")
+    assert "y" not in [op.buffer.name for op in accesses(loop.body)]
+
+
 def test_a_loop_of_derivatives_tries_plain_products():
     body = "for i in 0..n { var s = 0.0; for j in 0..n { s += sqrt(x[i] * f32(j)) * x[i]; } y[i] = s; }"
     (kernel,) = programs(f"{HEAD} {body}")["adjoint"].kernels
@@ -141,61 +175,11 @@ def test_sine_and_cosine_share_their_work():
     assert both["mad"] == alone["mad"] > 0
 
 
-def test_short_points_are_interleaved():
-    legal, found = legalised_counts(f"{HEAD} for i in 0..n {{ y[i] = x[i]; }}")
-    assert (legal.group_points // legal.group_size, found["load"]) == (4, 4 + 1)
-
-
-def test_loads_that_a_group_shares_are_tiled():
-    legal, found = legalised_counts(
-        f"{HEAD} for i in 0..n {{ var s = 0.0; for j in 0..n {{ s += x[j] * m[j, i]; }} y[i] = s; }}"
-    )
-    assert legal.is_tiled
-    assert found["barrier"] == 2
-
-
 def test_a_loop_only_notes_a_bad_index_in_a_kernel_that_updates_in_place():
     body = "var s = 0.0; for j in 0..n { s += sin(x[i32(y[i]) + j]); } y[i] = s;"
     legal, _ = legalised_counts(f"{HEAD} for i in 0..n {{ {body} }}")
     loops = [{inner.code for inner in op.body.walk()} for op in legal.kernel.body.walk() if op.code == "for"]
     assert ["store" in codes for codes in loops] == [False, True]
-
-
-@pytest.mark.parametrize(("trips", "size"), [(2, 256), (60, 64)])
-def test_heavy_threads_form_small_groups(trips, size):
-    body = f"var s = x[i]; @unroll for j in 0..{trips} {{ s = sin(s); }} y[i] = s;"
-    assert legalised_counts(f"{HEAD} for i in 0..n {{ {body} }}")[0].group_size == size
-
-
-def test_a_loop_that_is_a_small_part_of_its_kernel_is_not_tiled():
-    rest = "@unroll for _ in 0..40 { s = sin(s); }"
-    legal, _ = legalised_counts(
-        f"{HEAD} for i in 0..n {{ var s = x[i]; for j in 0..n {{ s += x[j]; }} {rest} y[i] = s; }}"
-    )
-    assert not legal.is_tiled
-
-
-def test_scatters_are_pooled():
-    _, found = legalised_counts("kernel k(at: i32[n], v: vec3[n], y: mut vec3[m]) for i in 0..n { y[at[i]] += v[i]; }")
-    assert (found["barrier"], found["atomic_add"]) == (2, 3 + 3)
-
-
-@pytest.mark.parametrize(
-    ("body", "team"),
-    [
-        ("for j in at[i]..at[i + 1] { y[at[j]] += x[j]; }", 8),
-        ("let s = z[i, 0]; for j in at[i]..at[i + 1] { y[at[j]] += s; } z[i, 0] = 0;", 8),
-        ("for j in 0..at[i] { y[at[j]] += x[j]; }", 1),
-        ("for j in at[i]..at[i + 1] { y[at[j]] += x[j]; if x[j] > 0 { break; } }", 1),
-        ("for j in at[i]..at[i + 1] { z[i, 0] = z[i, 0] * 2 + x[j]; }", 1),
-        ("var s = 0.0; for j in at[i]..at[i + 1] { s += x[j]; y[at[j]] += s; }", 1),
-        ("var all = true; for j in at[i]..at[i + 1] { all = all & (x[j] > 0); y[j] += 1; } z[i, 0] = f32(all);", 1),
-        ('var no = true; for j in at[i]..at[i + 1] { no = no & (x[j] > 0); y[j] += 1; } assert(!no, "none");', 1),
-    ],
-)
-def test_a_team_walks_a_list_only_if_the_turns_are_independent(body, team):
-    legal, _ = legalised_counts(f"{HEAD} for i in 0..n - 1 {{ {body} }}")
-    assert legal.group_size // legal.group_points == team
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,8 @@ from kcc.target import CUDA
 
 
 @cache
-def translated(source, optimise=True):
-    (kernel,) = pipeline.translate(source_of(source), Options(grad=True, optimise=optimise)).kernels
+def translated(source, optimise=True, grad=True):
+    (kernel,) = pipeline.translate(source_of(source), Options(grad=grad, optimise=optimise)).kernels
     return kernel
 
 
@@ -69,5 +69,11 @@ def every_way(program, signature, arguments):
 
 def counted(source, name, arguments, gradients=None):
     kernel, counts = translated(source), Counts()
-    run(as_launched(kernel.programs[name], kernel.signature, arguments), kernel.signature, arguments, gradients, counts=counts)
+    run(
+        as_launched(kernel.programs[name], kernel.signature, arguments),
+        kernel.signature,
+        arguments,
+        gradients,
+        counts=counts,
+    )
     return counts

@@ -36,7 +36,10 @@ KERNELS = {
         }""",
         {"n": 9, "m": 35},
     ),
-    "half precision": ("kernel k(at: i32[n], x: f32[n], y: mut f16[m]) for i in 0..n { y[at[i]] += f16(x[i] > 0); }", {"n": 99, "m": 4}),
+    "half precision": (
+        "kernel k(at: i32[n], x: f32[n], y: mut f16[m]) for i in 0..n { y[at[i]] += f16(x[i] > 0); }",
+        {"n": 99, "m": 4},
+    ),
     "a triangle below": (
         """kernel k(x: f32[n], y: mut f32[n]) for i in 0..n {
             for j in 0..i { let f = x[i] * x[j]; y[i] += f; y[j] -= 2 * f; }
@@ -113,10 +116,8 @@ KERNELS = {
         {"n": 5, "m": 9, "q": 3},
     ),
     "more taps than points": (
-        "kernel k(w: f32[q], x: f32[n], y: mut f32[n + q]) for i in 0..n { for a in 0..q { y[i + a] += w[a] * x[i]; } }",
-        {"n": 3, "q": 8},
-    ),
-    "a shared array that a group adds to": (
+        "kernel k(w: f32[q], x: f32[n], y: mut f32[n + q]) for i in 0..n { for a in 0..q { y[i + a] += w[a] * x[i]; }
+        }", {"n": 3, "q": 8}, ), "a shared array that a group adds to": (
         """kernel k(x: f32[n, 32], y: mut f32[n, 3]) for i in 0..n, t in threads(32) {
             shared s: f32[3];
             barrier();
@@ -133,7 +134,10 @@ def arguments(signature, sizes):
     """Random arrays, and gradients to add to. An integer is an index into `m` cells, and may count from the end."""
     random, values, gradients = np.random.default_rng(0), {}, {}
     for argument in signature.arguments:
-        extents = [sum(sizes.get(x, x) for x in each[1:]) if isinstance(each, tuple) else sizes.get(each, each) for each in argument.shape]
+        extents = [
+            sum(sizes.get(x, x) for x in each[1:]) if isinstance(each, tuple) else sizes.get(each, each)
+            for each in argument.shape
+        ]
         shape, dtype = (*extents, *argument.type.shape), re.sub("^f", "float", argument.type.base.name)
         if dtype == "i32":
             values[argument.name] = random.integers(-2, min(sizes["m"] - 1, 4), shape, np.int32)

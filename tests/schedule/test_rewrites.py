@@ -26,7 +26,9 @@ def test_every_schedule_in_the_interpreter(name, program):
     expected = run(plain.programs[program], plain.signature, values, gradients)
     ways = every_way(kernel.programs[program], kernel.signature, values)
     for (scheduled, text), size in zip(ways, cycle([MOST_SUBGROUP, LEAST_SUBGROUP, 16]), strict=False):
-        assert_close(run(scheduled, kernel.signature, values, gradients, races=True, subgroup_size=size), expected, text)
+        assert_close(
+            run(scheduled, kernel.signature, values, gradients, races=True, subgroup_size=size), expected, text
+        )
 
 
 def test_a_gradient_that_is_not_wanted_is_not_touched():

@@ -6,20 +6,18 @@ import pytest
 from language.programs import built, same, zeros
 
 SHARED = """
-kernel weights(x: f32[n], y: mut f32[m]) for i in 0..n { if x[i] < 0 { return; } for j in 0..m { y[j] += x[i] * f32(j + 1); } }
-kernel table(x: f32[n], y: mut f32[m]) for i in 0..n { y[i32(x[i] * f32(i % 7) * 10) % m] += x[i]; }
-kernel rows(x: f32[m, n], y: mut f32[m]) for r in 0..m, i in 0..n { y[r] += x[r, i]; }
-kernel columns(x: f32[n, m], y: mut f32[m]) for i in 0..n, c in 0..m { y[c] += x[i, c]; }
+kernel weights(x: f32[n], y: mut f32[m]) for i in 0..n { if x[i] < 0 { return; } for j in 0..m { y[j] += x[i] * f32(j +
+1); } } kernel table(x: f32[n], y: mut f32[m]) for i in 0..n { y[i32(x[i] * f32(i % 7) * 10) % m] += x[i]; } kernel
+rows(x: f32[m, n], y: mut f32[m]) for r in 0..m, i in 0..n { y[r] += x[r, i]; } kernel columns(x: f32[n, m], y: mut
+f32[m]) for i in 0..n, c in 0..m { y[c] += x[i, c]; }
 kernel halves(x: f32[n], y: mut f16[m]) for i in 0..n { y[i % m] += f16(x[i]); }"""
 
 ORDERED = """
-kernel along(x: f32[rows, n], y: mut f32[rows]) for r in 0..rows { var s = 0.0; for j in 0..n { s += x[r, j]; } y[r] = s; }
-kernel into(x: f32[rows, n], y: mut f32[rows]) for r in 0..rows { for j in 0..n { y[r] += x[r, j]; } }
-kernel down(x: f32[n, rows], y: mut f32[rows]) for r in 0..rows { var s = 0.0; for j in 0..n { s += x[j, r]; } y[r] += s; }
-@reorder kernel free(x: f32[rows, n], y: mut f32[rows]) for r in 0..rows {
-    var s = 0.0;
-    for j in 0..n { s += x[r, j]; }
-    y[r] = s;
+kernel along(x: f32[rows, n], y: mut f32[rows]) for r in 0..rows { var s = 0.0; for j in 0..n { s += x[r, j]; } y[r] =
+s; } kernel into(x: f32[rows, n], y: mut f32[rows]) for r in 0..rows { for j in 0..n { y[r] += x[r, j]; } } kernel
+down(x: f32[n, rows], y: mut f32[rows]) for r in 0..rows { var s = 0.0; for j in 0..n { s += x[j, r]; } y[r] += s; }
+@reorder kernel free(x: f32[rows, n], y: mut f32[rows]) for r in 0..rows { var s = 0.0; for j in 0..n { s += x[r, j]; }
+y[r] = s;
 }"""
 
 

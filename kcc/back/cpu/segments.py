@@ -51,7 +51,9 @@ def split_rows(legal: Legalised, axis: int) -> Segment | None:
     if not splitter.gains:
         return None
     body, length = prune_block(splitter.b.finish()), splitter.intervals.length(splitter.params[1])
-    fixed = dict.fromkeys(value for value in body.uses() if value in splitter.fixed)
+    # Folding may reach past a value of the head to its operands.
+    made = {*splitter.params, *(result for op in splitter.head.finish().ops for result in op.results)}
+    fixed = dict.fromkeys(value for value in body.uses() if value in made)
     return Segment(prune_block(splitter.head.finish(splitter.params, [length, *fixed])), body)
 
 

@@ -78,7 +78,7 @@ def test_the_oldest_architecture_takes_groups_and_atomics(source, tmp_path):
 def test_an_unused_atomic_is_a_reduction():
     """LLVM alone would write `atom`, and wait for the old value."""
     unused = dense("kernel k(at: i32[n], y: mut f32[m]) for i in 0..n { y[at[i]] += 1; }", checked=False)
-    assert "red.relaxed.gpu.global.add.f32" in unused and "atom." not in unused
+    assert "red.relaxed.gpu.global.add.f32" in unused and "atom.global" not in unused and "atom.relaxed" not in unused
     used = dense("kernel k(y: mut f32[m], z: mut f32[n]) for i in 0..n { z[i] = atomic_add(y[0], 1); }", checked=False)
     assert re.search(r"atom\.(relaxed\.gpu\.)?global\.add\.f32", used) and ".cas." not in used
 

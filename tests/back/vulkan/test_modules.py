@@ -90,10 +90,13 @@ def test_reflection_finds_the_manifests_offsets(path, tmp_path):
 
 def test_variants_end_with_one_that_asks_only_for_the_kernels_types():
     direct = {"address_arithmetic", "ieee_f32", "group_256"}
+    adds, merging = {"atomic_add_f32", "shared_atomic_add_f32"}, direct | {"subgroups_128"}
     assert variants(SCATTER.format("f32")) == [
-        ("dense", direct | {"atomic_add_f32"}),
-        ("dense", direct),
-        ("strided", direct | {"atomic_add_f32"}),
+        ("dense", merging | adds),
+        ("dense", merging),
+        ("dense", merging | {"atomic_add_f32"}),
+        ("dense", merging),
+        ("strided", direct | adds),
         ("strided", direct),
         ("strided", {"group_256"}),
     ]
@@ -102,13 +105,13 @@ def test_variants_end_with_one_that_asks_only_for_the_kernels_types():
 def test_for_one_device_only_what_it_would_pick_is_built():
     source = SCATTER.format("f64")
     for missing, layouts, atomics in [
-        (set(), ["dense", "strided"], {"atomic_add_f64"}),
-        ({"atomic_add_f64"}, ["dense", "strided"], {"atomic64"}),
+        (set(), ["dense", "dense", "strided"], {"atomic_add_f64"}),
+        ({"atomic_add_f64"}, ["dense", "dense", "strided"], {"atomic64"}),
         ({"ieee_f64"}, ["strided"], {"atomic64"}),
     ]:
         found = variants(source, features=EVERYTHING - missing)
         assert [layout for layout, _ in found] == layouts
-        assert all({name for name in features if "atomic" in name} == atomics for _, features in found)
+        assert all({name for name in features if name.startswith("atomic")} == atomics for _, features in found)
 
 
 def test_groups_and_shared_memory_are_named_in_steps():

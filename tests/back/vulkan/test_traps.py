@@ -148,12 +148,18 @@ def test_a_huge_grid_is_cut_to_the_devices_limits(vulkan):
     assert y.tolist() == [(k + 1 << 20) - 1 for k in range(70)]
 
 
-def test_no_signed_division_and_no_subgroup_size_reach_the_driver():
+def test_no_signed_division_reaches_the_driver():
     source = (
         "kernel f(x: i32[64], y: mut i32[64]) for t in threads(64) { y[t] = group_sum(x[t] % y[t] + x[t] / y[t]); }"
     )
     for text in modules(source):
-        assert "OpUDiv" in text and not re.search("OpSDiv|OpSRem|OpSMod|Subgroup", text)
+        assert "OpUDiv" in text and not re.search("OpSDiv|OpSRem|OpSMod", text)
+
+
+def test_only_a_module_that_asks_for_full_subgroups_uses_them():
+    *direct, portable = modules("kernel f(x: i32[64], y: mut i32[64]) for t in threads(64) { y[t] = group_sum(x[t]); }")
+    assert all("BuiltIn SubgroupSize" in text and "LocalInvocationIndex" not in text for text in direct)
+    assert direct and "Subgroup" not in portable
 
 
 def test_only_the_portable_module_indexes_a_pointer():

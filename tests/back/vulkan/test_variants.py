@@ -86,7 +86,7 @@ def test_a_missing_feature_is_named_and_stops_no_other_kernel(package, without, 
 
 @pytest.mark.parametrize(("adds", "layouts"), [(16, set()), (17, {"dense"})])
 def test_only_tuned_code_asks_for_many_barriers(adds, layouts):
-    body = f"@unroll for j in 0..{adds} {{ y[at[i, j]] += 1; }}"
+    body = f"@unroll for j in 0..{adds} {{ y[j] += f32(at[i, j]); }}"
     source = source_of(f"kernel k(at: i32[n, {adds}], y: mut f32[m]) for i in 0..n {{ {body} }}")
     (kernel,) = pipeline.build(source, Options(targets=("vulkan",))).manifest["kernels"]
     variants = kernel["programs"]["forward"]["steps"][0]["code"]["vulkan"]
