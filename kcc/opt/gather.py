@@ -212,11 +212,10 @@ class _Gather(Rewriter):
         b = self.b
         pairs = [(tap.length, owner.counter.length) for owner in self._family.owners for tap, _ in owner.taps]
         with b.when(all_of(b, [b.le(*map(self._launch, pair)) for pair in pairs])) as few_taps:
-            for shift in self._slices.scatters:
-                self._collect(place, shift, narrows=False)
+            self._collect(place, list(self._slices.scatters), narrows=False)
             few_taps.otherwise()
             for shift in self._slices.scatters if pairs else ():
-                self._collect(place, shift, narrows=True)
+                self._collect(place, [shift], narrows=True)
 
     def _send(self, owner: Owner, rest: Value) -> Value:
         """Fixes an owner from its index less the offsets, and gives whether that is in its range."""
@@ -226,28 +225,33 @@ class _Gather(Rewriter):
         sender = self._fixed[counter.value] = b.mul(rest, owner.sign)
         return b.and_(b.le(self._launch(counter.start), sender), b.lt(sender, self._launch(counter.stop)))
 
-    def _collect(self, place: Values, shift: tuple[int, ...], narrows: bool) -> None:
-        """Runs one slice for every sender to this cell."""
-        b, owners, self._live, self._fixed = self.b, self._family.owners, self._slices.live[shift], {}
-        rests = {
-            owner: b.sub(b.sub(index, by), self._launch(owner.offset))
-            for owner, index, by in zip(owners, place, shift, strict=True)
-        }
+    def _collect(self, place: Values, shifts: Sequence[tuple[int, ...]], narrows: bool) -> None:
+        """Runs the slices of these shifts for every sender to this cell."""
+        b, owners, self._fixed = self.b, self._family.owners, {}
         tapped = {tap: owner for owner in owners for tap, _ in owner.taps}
-        with ExitStack() as inside:
-            inside.enter_context(b.when(all_of(b, [self._send(x, rest) for x, rest in rests.items() if not x.taps])))
+
+        def rests(shift: tuple[int, ...]) -> dict[Owner, Value]:
+            triples = zip(owners, place, shift, strict=True)
+            return {owner: b.sub(b.sub(index, by), self._launch(owner.offset)) for owner, index, by in triples}
+
+        with ExitStack() as loops:
             for counter in self._family.summed:
                 start, stop = self._launch(counter.start), self._launch(counter.stop)
                 if narrows and (owner := tapped.get(counter)):
-                    start, stop = self._with_senders(owner, rests[owner], start, stop)
-                self._fixed[counter.value] = inside.enter_context(b.counted(start, stop, 1, counter.value.name)).index
-            inside.enter_context(b.when(all_of(b, [self._send(owner, rests[owner]) for owner in tapped.values()])))
-            self.values.update(self._fixed)
-            b.position = self._slices.scatters[shift][0].op.position
-            for value in (value for value in self._slices.stashed if value in self._live):
-                stash, counters = self._stashes[value]
-                self.values[value] = b.load(stash, _stash_place(b, counters, [self._fixed[x.value] for x in counters]))
-            self.block(self._kernel.body)
+                    start, stop = self._with_senders(owner, rests(shifts[0])[owner], start, stop)
+                self._fixed[counter.value] = loops.enter_context(b.counted(start, stop, 1, counter.value.name)).index
+            for shift in shifts:
+                with b.when(all_of(b, [self._send(*pair) for pair in rests(shift).items()])):
+                    self._run_slice(shift)
+
+    def _run_slice(self, shift: tuple[int, ...]) -> None:
+        b, self._live = self.b, self._slices.live[shift]
+        self.values.update(self._fixed)
+        b.position = self._slices.scatters[shift][0].op.position
+        for value in (value for value in self._slices.stashed if value in self._live):
+            stash, counters = self._stashes[value]
+            self.values[value] = b.load(stash, _stash_place(b, counters, [self._fixed[x.value] for x in counters]))
+        self.block(self._kernel.body)
 
     def _with_senders(self, owner: Owner, rest: Value, start: Value, stop: Value) -> tuple[Value, Value]:
         """The values of a tap for which the owner is in its range."""

@@ -116,8 +116,12 @@ KERNELS = {
         {"n": 5, "m": 9, "q": 3},
     ),
     "more taps than points": (
-        "kernel k(w: f32[q], x: f32[n], y: mut f32[n + q]) for i in 0..n { for a in 0..q { y[i + a] += w[a] * x[i]; }
-        }", {"n": 3, "q": 8}, ), "a shared array that a group adds to": (
+        """kernel k(w: f32[q], x: f32[n], y: mut f32[n + q]) for i in 0..n {
+            for a in 0..q { y[i + a] += w[a] * x[i]; }
+        }""",
+        {"n": 3, "q": 8},
+    ),
+    "a shared array that a group adds to": (
         """kernel k(x: f32[n, 32], y: mut f32[n, 3]) for i in 0..n, t in threads(32) {
             shared s: f32[3];
             barrier();

@@ -41,7 +41,7 @@ def test_a_gradient_that_is_not_wanted_is_not_touched():
 
 
 def test_few_groups_share_all_the_tiles():
-    source, sizes = KERNELS["rows and columns"]
+    source, _ = KERNELS["rows and columns"]
     kernel = translated(source)
     values, _ = arguments(kernel.signature, {"n": 70, "m": 35})
     forward = kernel.programs["forward"]

@@ -114,7 +114,7 @@ def test_the_check_rejects_spirv_cross_s_cast_of_an_atomic(double):
 def test_without_a_store_in_its_stub_a_call_is_lost_and_the_count_tells(msl, double, monkeypatch):
     monkeypatch.setattr(MetalEmitter, "stub_effect", lambda self, stub: None)
     monkeypatch.setattr(cross, "ARGUMENTS", tuple(word for word in cross.ARGUMENTS if word != "--force-temporary"))
-    with pytest.raises(Error, match="lost a call of kcc_[a-z]+_add_uint"):
+    with pytest.raises(Error, match=r"lost a call of kcc_[a-z]+_add_uint"):
         msl(COUNT.format("i32"))
 
 
