@@ -13,11 +13,11 @@ run-time indices, or a loop whose maximum depends on memory that the loop change
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 
 from kcc.ad import remarks, rules
-from kcc.ad.activity import Active
+from kcc.ad.activity import Active, Carrier, dependents
 from kcc.ad.offsets import Form, Kind, Offsets, Scaled, Shifted, cancels, offset
 from kcc.ad.slices import Slicer, carried_liveness, detached, rewritten
 from kcc.ad.temporaries import temporaries
@@ -73,6 +73,10 @@ def _analyse(kernel: Kernel, loop: LoopOp, top: int, active: Active) -> _Softmax
     kinds[top] = offset(param)
     if active.isdisjoint(loop.carried[k] for k in sums or [top]) or not body.keeps(loop, kinds) or body.escapes:
         return None
+    if not _only_adds(
+        loop, body, set().union(*dependents(loop.body, (loop.carried[k] for k in sums), active).values())
+    ):
+        return None
     in_exponents = {x for op, (kind, *_) in body.operands.items() if op.code in _EXPS and kind for x, _ in kind.form}
     if param not in active and not active.isdisjoint(in_exponents):
         return None  # a `detach` stands between two factors, so their derivatives do not cancel
@@ -86,6 +90,31 @@ def _analyse(kernel: Kernel, loop: LoopOp, top: int, active: Active) -> _Softmax
     memory = rewritten(loop, _rehearsed(loop, found))
     is_repeatable = not memory or (found.is_detached and set(memory) <= set(temporaries(kernel).get(loop, ())))
     return found if is_repeatable else None
+
+
+def _only_adds(loop: LoopOp, body: Offsets, partial_sums: Collection[Carrier]) -> bool:
+    """Whether each term would go straight into the final sum.
+
+    At the last offset an early term may underflow. That is harmless in the final sum, and not in a running ratio.
+    """
+    ones: set[Value] = set()
+    for op in loop.body.walk():
+        if _is_one(op, body) or (op.code in ("mul", "div") and ones.issuperset(op.args)):
+            ones.add(op.result)
+        elif op.code in ("mul", "div", "mad", "fma"):
+            left, right = factors = op.args[:2]
+            scaled = {x for x in (left, right, op.result) if isinstance(body.kinds.get(x), Scaled)}
+            if (scaled and op.result not in scaled) or (op.code == "div" and right in scaled - ones):
+                return False
+            if any(x in partial_sums for x in factors) and ones.isdisjoint(factors):
+                return False
+    return True
+
+
+def _is_one(op: Op, body: Offsets) -> bool:
+    """Whether this is a factor such as `exp(m - m2)`, which is 1 when both offsets are the last."""
+    exponent = body.operands.get(op, [None])[0]
+    return op.code in _EXPS and isinstance(exponent, Shifted) and exponent.is_bare and cancels(exponent.form)
 
 
 def _rehearsed(loop: LoopOp, found: _Softmax) -> Liveness:
@@ -155,8 +184,8 @@ class _Flattening(Rewriter):
 
     def compute(self, op: Op, args: Values) -> Value:
         b, body = self.b, self._found.body
-        if op.code in _EXPS and isinstance(exponent := body.operands.get(op, [None])[0], Shifted):
-            return const(op.result.type, 1) if exponent.is_bare and cancels(exponent.form) else self._at_last(op, {})
+        if op.code in _EXPS and op in body.operands:
+            return const(op.result.type, 1) if _is_one(op, body) else self._at_last(op, {})
         scales = body.rescaled.get(op, {})
         args = [b.mul(x, self._scale(scales[k], self.value, x)) if k in scales else x for k, x in enumerate(args)]
         return super().compute(op, args)

@@ -131,3 +131,42 @@ kernel sweeps_in_place(steps: i32[n], x: f32[n, m], y: mut f32[n, m]) for i in 0
     for r in -m..m { y[i, r] = 0.5 * y[i, r] + 0.4 * y[i, r] * y[i, 2]; }
     for r in 0..m + 3 { if r < m { y[i, r] *= 1 + y[i, r - 1]; } }
 }
+
+// Each thread has another winner, and another number of candidates.
+kernel nearest_with_a_payload(steps: i32[n], x: f32[n, m], y: mut f32[n, m]) for i in 0..n {
+    var (low, high, payload) = (y[i, 0], y[i, 1], y[i, 2]);
+    for k in 0..min(steps[i], n * m) {
+        let v = x[k / m, k % m] * x[i, 0];
+        high = max(high, v);
+        if v < low { low = v; payload = sin(x[i, k % m]); }
+    }
+    y[i, 3] = low * high * payload;
+}
+
+kernel attention_in_tiles(steps: i32[n], x: f32[n, m], y: mut f32[n, m]) for i in 0..n, t in threads(6) {
+    shared keys: f32[6];
+    var (top, total, mix) = (y[i, t], 1.0, 0.0);
+    for tile in 0..min(steps[i], n) {
+        barrier();
+        keys[t] = x[tile, t];
+        barrier();
+        for k in 0..t + 1 {
+            let score = 3 * keys[k] * x[i, t];
+            let higher = max(top, score);
+            total = total * exp(top - higher) + exp(score - higher);
+            mix = mix * exp(top - higher) + exp(score - higher) * keys[5 - k];
+            top = higher;
+        }
+    }
+    y[i, t] = mix / total;
+}
+
+// Threads side by side take the path for short loops and the one with checkpoints.
+kernel short_and_long_substeps(steps: i32[n], x: f32[n, m], y: mut f32[n, m]) for i in 0..n {
+    var (p, cost) = (y[i, 0], 0.0);
+    for k in 0..steps[i] % 70 {
+        for _ in 0..(k + i) % 12 { p = 0.8 * p + 0.2 * x[i, k % m] * (1 - p * p); }
+        cost += 0.1 * p * p;
+    }
+    y[i, 1] = cost * cost;
+}

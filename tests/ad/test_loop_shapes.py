@@ -117,6 +117,9 @@ RECURRENCES = {
     "a maximum in a while loop": "var b = w[0]; var j = 0; while j < n { b = max(b, x[j]); j += 1; } y[0] = b * b;",
     "the wrong factor": f"{START} for j in 0..n {{ {ONLINE.replace('(m - m2)', '(2 * (m - m2))')} }} {LSE}",
     "the wrong offset": f"var m = w[0]; var s = w[1]; for j in 0..n {{ {ONLINE.replace('] - m2', '] - m')} }} {LSE}",
+    "a running mean": f"{START} for j in 0..n {{ {ONLINE} y[1] += exp(x[j] - m) / s * sin(x[j]); }}",
+    "a decay": f"""{START} for j in 0..n {{
+        let m2 = max(m - 400, x[j]); s = s * exp(m - 400 - m2) + exp(x[j] - m2); m = m2; }} {LSE}""",
     "a term without one": f"{START} for j in 0..n {{ {ONLINE} s += 1; }} {LSE}",
     "partial sums stored": f"{START} for j in 0..n {{ {ONLINE} y[1] += s; }} {LSE}",
     "a test of a partial sum": f"{START} for j in 0..n {{ {ONLINE} if s > 2.1 {{ break; }} }} {LSE}",
@@ -238,6 +241,12 @@ def test_a_softmax_of_extreme_values(name):
     x = np.array([-np.inf, -900, 800, -np.inf, 801, 0])
     weights = np.exp(np.append(x, [0.5, -np.inf]) - 801)
     np.testing.assert_allclose(gradient(SOFTMAXES[name], x), SEED[0] * weights / weights.sum(), atol=1e-12)
+
+
+@pytest.mark.parametrize(("name", "x"), [("a running mean", [0, 1, 900]), ("a decay", [800, 1, 2, 3])])
+def test_an_offset_that_matters_on_the_way_is_kept(name, x):
+    assert np.isfinite(gradient(RECURRENCES[name], x)).all()
+    assert_matches_tangents(RECURRENCES[name], x)
 
 
 def test_an_empty_softmax_keeps_its_start():
