@@ -21,7 +21,7 @@ from kcc.ir.builder import TRUE
 from kcc.ir.expr import Expr
 from kcc.ir.nodes import Buffer, LoopOp, MemoryOp, Value, const, launch_value
 from kcc.ir.rewrite import Values, assign, read
-from kcc.ir.types import I32, Type
+from kcc.ir.types import I32, I64, Type
 from kcc.opt.unroll import cost
 
 _CHUNK = 16
@@ -132,7 +132,10 @@ class Chunks(Recurrence):
         if plan.is_one_chunk:
             self.reverse(const(self._trips.type, 0))
         elif plan.has_short_path:
-            with b.when(b.le(self._trips, SHORT)) as branch:
+            # If the launch knows the count, a schedule can tell from this that it decides.
+            known = most_trips(self._op)
+            trips = self._trips if known is None else launch_value(I64, expr.combine("max", known, 0))
+            with b.when(b.le(trips, SHORT)) as branch:
                 self._reverse_from(0)
                 branch.otherwise()
                 self._reverse_with_checkpoints()

@@ -75,7 +75,7 @@ def loop_counter(loop: LoopOp, kernel: Kernel) -> Counter | None:
 
 
 def affine(index: Value, counters: Mapping[Hashable, Counter], ranges: Ranges, kernel: Kernel) -> Affine | None:
-    form, factors = ranges.exact(index), {}
+    form, factors = ranges.of_index(index), {}
     terms: list[Expr] = []
     for name, factor in form.terms.items():
         if name in counters:

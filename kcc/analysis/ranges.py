@@ -94,6 +94,12 @@ class Ranges:
             self._remember(self._exact, value, known)
         return known
 
+    def of_index(self, value: Value) -> Linear:
+        """As `exact`. A sum that may have wrapped once has not, if it is known not to be negative."""
+        form = self._congruent(value)
+        fits = self.proves(form - value.type.lowest) and self.proves(-form + value.type.unsigned.highest)
+        return form if fits and self.not_negative(value) else self.exact(value)
+
     def in_steps(self, form: Linear) -> Linear:
         """The same, with the index of each loop that takes long steps written as its start plus a count of them."""
         for name, size in form.terms.items():

@@ -1,4 +1,4 @@
-"""Finds the atomic adds whose senders can be worked out from the cell: those with affine indices.
+"""Finds the atomic adds, minima and maxima whose senders can be worked out from the cell: those with affine indices.
 
 An add runs for each value of some counters. If each index of its cell is fixed, or is one counter plus an offset, then
 a cell says what those counters were. The others are summed over, and an offset may depend on them, as in `y + a`.
@@ -13,9 +13,11 @@ from dataclasses import dataclass
 from kcc.analysis.accesses import Access, Accesses
 from kcc.analysis.counters import Counter, affine, grid_counters, loop_counter, seldom_holds
 from kcc.analysis.ranges import Ranges
-from kcc.analysis.reductions import reduced_buffers
+from kcc.analysis.reductions import is_gradient, reduced_buffers
 from kcc.ir.expr import Expr
 from kcc.ir.nodes import Buffer, Kernel, LoopOp, MemoryOp, Op, launch_expr
+
+_GATHERED = ("add", "min", "max")
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,9 @@ class Family:
 
 
 def find_scatters(kernel: Kernel, accesses: Accesses) -> dict[Family, list[Scatter]]:
-    """Only those that may meet another thread's, in buffers that the kernel does nothing with but add to."""
+    """Only those that may meet others, in buffers that the kernel does nothing else with."""
     targets = {
-        buffer for buffer, by in reduced_buffers(kernel.body).items() if by == "add" and buffer.element.bits >= 32
+        buffer for buffer, by in reduced_buffers(kernel.body).items() if by in _GATHERED and buffer.element.bits >= 32
     }
     if not targets or kernel.threads:
         return {}
@@ -81,7 +83,9 @@ def _meeting(family: Family, scatters: list[Scatter], grid: tuple[Counter, ...])
     shifts: dict[Buffer, set[tuple[int, ...]]] = defaultdict(set)
     for scatter in scatters:
         shifts[scatter.op.buffer].add(tuple(scatter.shift[place] for place in places))
-    return [scatter for scatter in scatters if len(shifts[scatter.op.buffer]) > 1]
+    # In the adjoint of a layer, one loop goes along a thread's own row of a gradient, and another repeats that.
+    is_repeated = bool(family.summed) and len(places) < len(family.owners)
+    return [x for x in scatters if len(shifts[x.op.buffer]) > 1 or (is_repeated and is_gradient(x.op.buffer))]
 
 
 def _read(access: Access, grid: tuple[Counter, ...], ranges: Ranges, kernel: Kernel) -> tuple[Family, Scatter] | None:

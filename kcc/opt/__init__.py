@@ -16,6 +16,7 @@ from kcc.opt.gather import split_gathers
 from kcc.opt.half_sums import widen_half_sums
 from kcc.opt.inline import inline
 from kcc.opt.invariants import hoist_invariants
+from kcc.opt.like_terms import collect_like_terms
 from kcc.opt.loop_fusion import fuse_sums
 from kcc.opt.memory import promotable
 from kcc.opt.optimism import hope_for_the_best
@@ -42,7 +43,9 @@ def finish(program: Program, optimise: bool) -> Program:
     """A program that will not be differentiated again, ready to legalise."""
     if not optimise:
         return prune_program(program.map_kernels(lambda kernel: inline(kernel, differentiable=False)))
-    program = prune_program(program).map_kernels(lambda kernel: merge_branches(_settle(kernel, differentiable=False)))
+    program = prune_program(program).map_kernels(
+        lambda kernel: merge_branches(collect_like_terms(_settle(kernel, differentiable=False)))
+    )
     program = widen_half_sums(prune_program(program)).split_kernels(_gather).map_kernels(order_axes)
     program = program.split_kernels(split_transposes).map_kernels(split_long_sums).map_kernels(_thin_atomics)
     return prune_program(program.map_kernels(_order_ops))

@@ -17,6 +17,8 @@ from kcc.ir.ops import OPS
 from kcc.ir.rewrite import Rewriter
 
 _WORTHWHILE = 0.5
+_SHARE_OF_REREAD = 0.25
+"""Cells that many points read come from the cache, or from a transposed copy."""
 
 
 def order_axes(kernel: Kernel) -> Kernel:
@@ -26,7 +28,10 @@ def order_axes(kernel: Kernel) -> Kernel:
     grid, in_memory = accesses.grid, accesses.in_memory
 
     def sectors(index: Value) -> float:
-        return sum(access.frequency * access.sectors(index) for access in in_memory)
+        shares = (1 if all(map(access.moves_with, grid)) else _SHARE_OF_REREAD for access in in_memory)
+        return sum(
+            share * access.frequency * access.sectors(index) for share, access in zip(shares, in_memory, strict=True)
+        )
 
     def distance(index: Value) -> float:
         strides = ((access.frequency, access.stride(index)) for access in in_memory)

@@ -20,7 +20,7 @@ from kcc.analysis.counters import Affine, Counter
 from kcc.analysis.effects import accesses as accesses_of
 from kcc.analysis.effects import block_effects, reloaded_buffers
 from kcc.analysis.liveness import Liveness
-from kcc.analysis.reductions import Reductions, is_gradient, reduced_buffers
+from kcc.analysis.reductions import Reductions, is_gradient, neutral, reduced_buffers
 from kcc.analysis.scatters import Family, Owner, Scatter, find_scatters
 from kcc.ir.builder import TRUE, Builder, Var
 from kcc.ir.expr import Expr
@@ -38,6 +38,7 @@ from kcc.ir.nodes import (
     launch_value,
     scratch_buffer,
 )
+from kcc.ir.ops import ATOMIC_COMBINES
 from kcc.ir.remarks import Remark, spoken
 from kcc.ir.rewrite import Rewriter, Values
 from kcc.opt.dead import keep_only, prune_kernel
@@ -124,7 +125,7 @@ def _pays(kernel: Kernel, accesses: Accesses, family: Family, slices: Slices) ->
 
 
 def _remarks(scatters: Sequence[Scatter]) -> tuple[Remark, ...]:
-    text = "the adds to {} are gathered: a pass of their own recomputes each cell's terms, and sums them in a register"
+    text = "the atomics to {} are gathered: a pass of their own recomputes each cell's terms, and combines them"
     return tuple(Remark("add", each.op.position, text.format(spoken(each.op.buffer))) for each in scatters)
 
 
@@ -191,9 +192,9 @@ class _Gather(Rewriter):
         self._adds = {scatter.op: _cell(scatter) for scatter in scatters}
         wanted = {scatter.op.buffer: next(filter(None, map(_wanted, scatter.around)), TRUE) for scatter in scatters}
         with b.when(reduce(b.or_, wanted.values())):
-            self._sums = {
-                cell: b.var(const(cell[0].element, -0.0), "total") for cell in dict.fromkeys(self._adds.values())
-            }
+            combiners = {cell: ATOMIC_COMBINES[op.code] for op, cell in self._adds.items()}
+            fast = self._kernel.fast
+            self._sums = {cell: b.var(neutral(by, cell[0].element, fast), "total") for cell, by in combiners.items()}
             self._collect_all(place)
             b.position = scatters[0].op.position
             for (buffer, indices), total in self._sums.items():
@@ -203,7 +204,7 @@ class _Gather(Rewriter):
                     range_tests(b, x, self._launch(extent), False) for x, extent in zip(cell, buffer.shape, strict=True)
                 ]
                 with b.when(all_of(b, [wanted[buffer], *(x for pair in tests for x in pair if not buffer.guarded)])):
-                    b.atomic("atomic_add", buffer, cell, total.get())
+                    b.atomic(f"atomic_{combiners[buffer, indices]}", buffer, cell, total.get())
         sums_points = any(isinstance(counter.value, Input) for counter in self._family.summed)
         return replace(self._kernel, grid=tuple(self._axes), body=b.finish(), reorder=sums_points)
 
@@ -271,7 +272,7 @@ class _Gather(Rewriter):
     def _recompute(self, op: Op) -> None:
         if op in self._adds:
             total = self._sums[self._adds[op]]
-            total.set(self.b.add(total.get(), self.value(op.args[-1])))
+            total.set(self.b.op(ATOMIC_COMBINES[op.code], total.get(), self.value(op.args[-1])))
         elif isinstance(op, LoopOp):
             unneeded = [const(param.type, 0) for param in op.carried]
             self.block(op.body, [self._fixed[op.body.params[0]], *unneeded])

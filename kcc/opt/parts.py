@@ -49,16 +49,18 @@ def _iterations(loop: LoopOp, kernel: Kernel) -> Expr:
 
 
 def only_adds_sums(kernel: Kernel) -> bool:
-    """Whether all that the kernel writes is the sums of its outermost loops, which start from zero."""
+    """Whether all that the kernel writes is its outermost loops' sums, which start from zero, or their extrema."""
     reduced, sums = reduced_buffers(kernel.body), set[Value]()
+    ways = {reduced.get(buffer) for buffer in block_effects(kernel.body).writes}
+    by = ways.pop() if len(ways) == 1 else None
 
     def is_sum(value: Value) -> bool:
-        return value in sums or (isinstance(value, Const) and value.value == 0)
+        return value in sums or (isinstance(value, Const) and (value.value == 0 or by != "add"))
 
     def follow(block: Block) -> bool:
         for op in block.ops:
             if isinstance(op, LoopOp):
-                adds_up = all(is_sum(x) and reduction(op, place) == "add" for place, x in enumerate(op.initial))
+                adds_up = all(is_sum(x) and reduction(op, place) == by for place, x in enumerate(op.initial))
                 if not adds_up or not sums.isdisjoint((*op.args[:2], *op.body.uses())):
                     return False
                 sums.update(op.results)
@@ -69,15 +71,14 @@ def only_adds_sums(kernel: Kernel) -> bool:
                     if not sums.isdisjoint(yielded) and not all(map(is_sum, yielded)):
                         return False
                     sums.update(() if sums.isdisjoint(yielded) else [result])
-            elif isinstance(op, MemoryOp) and op.code == "atomic_add":
+            elif isinstance(op, MemoryOp) and op.code == f"atomic_{by}":
                 if not is_sum(op.operands[0]) or not sums.isdisjoint(op.indices):
                     return False
             elif not sums.isdisjoint(op.args):
                 return False
         return True
 
-    only_adds = all(reduced.get(buffer) == "add" for buffer in block_effects(kernel.body).writes)
-    return only_adds and all(op.code != "print" for op in kernel.body.walk()) and follow(kernel.body)
+    return by is not None and all(op.code != "print" for op in kernel.body.walk()) and follow(kernel.body)
 
 
 class _Cutting(Rewriter):

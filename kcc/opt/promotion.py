@@ -45,7 +45,7 @@ def promote_cells(kernel: Kernel) -> Kernel:
         return kernel
     private = private_buffers(kernel)
     while cells := _Finder(kernel, private).cells:
-        promoted = _Promoter(cells).run(kernel)
+        promoted = _Promoter(cells, kernel.fast).run(kernel)
         # A cell may be the thread's own only under the conditions that its accesses were in.
         replaced = {cell.buffer for each in cells.values() for cell in each.values() if not cell.by}
         if not (shared := replaced - private_buffers(promoted) if replaced else set()):
@@ -112,15 +112,16 @@ class _Finder:
 
 
 class _Promoter(Rewriter):
-    def __init__(self, cells: dict[LoopOp, dict[Op, _Cell]]) -> None:
+    def __init__(self, cells: dict[LoopOp, dict[Op, _Cell]], fast: bool) -> None:
         super().__init__(Builder(simplify=True))
-        self._cells = cells
+        self._cells, self._fast = cells, fast
         self._registers: dict[Hashable, Var] = {}
 
     def loop(self, op: LoopOp, args: Values) -> Values:
         b, cells = self.b, self._cells.get(op, {})
         registers = {
-            cell: b.var(neutral(cell.by or "add", cell.buffer.element.computed), "total") for cell in cells.values()
+            cell: b.var(neutral(cell.by or "add", cell.buffer.element.computed, self._fast), "total")
+            for cell in cells.values()
         }
         self._registers.update((inner, registers[cell]) for inner, cell in cells.items())
         for cell, indices in self._each([cell for cell in registers if not cell.by]):

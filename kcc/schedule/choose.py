@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import reduce
 
 from kcc.analysis.accesses import Access, Accesses, counter_of
+from kcc.analysis.counters import loop_counter
 from kcc.analysis.effects import block_effects
 from kcc.ir import expr
 from kcc.ir.expr import Expr
@@ -19,12 +20,15 @@ from kcc.ir.ops import OPS
 from kcc.ir.remarks import spoken
 from kcc.opt.unroll import cost
 from kcc.schedule.ladder import Allowed, choose_rungs, reducible
+from kcc.schedule.loops import SpreadLoop, find_spread
 from kcc.schedule.plan import Bound, Condition, Rung, Schedule, Tile
+from kcc.schedule.rotation import rotate_loops
 from kcc.schedule.rows import for_short_rows
-from kcc.schedule.spread import SpreadLoop, find_spread, spread_loops
+from kcc.schedule.spread import Turns, spread_loops
 from kcc.schedule.staging import find_staged
 from kcc.schedule.tables import constant_cells
 from kcc.schedule.uniformity import Uniformity
+from kcc.schedule.versions import lighter_version
 from kcc.target import LEAST_SUBGROUP, MOST_SUBGROUP, Target
 
 _GROUP_SIZE = 256
@@ -35,14 +39,14 @@ _HEAVY, _HEAVY_GROUP_SIZE = 1000, 64
 
 _COPIES = 4
 _MOST_COPIED_COST, _MOST_COPIED_LOADS, _FEW_LOADS = 160, 16, 4
-_MOST_COPIED_LOOPS_COST = 240
+_MOST_COPIED_LOOPS_COST, _TINY_LOOP = 240, 10
 
 _MOST_TABLE_BYTES, _SMALL_TABLE_BYTES, _PORTABLE_TABLE_BYTES = 16 << 10, 1 << 10, 8 << 10
-_SHORTEST_ROW = 48
+_SHORTEST_ROW = 96
 """A tile keeps to one row only if that fills enough of its lanes."""
 
 _TEAM = LEAST_SUBGROUP
-_SHORTEST_FOR_A_TEAM, _SHORTEST_FOR_A_GROUP = 24, 256
+_FEWEST_BYTES_FOR_A_TEAM, _SHORTEST_FOR_A_GROUP = 64, 256
 _FEW_POINTS, _LARGE_GROUP_SIZE = 512, 512
 
 _LENGTH, _POINTS = "the loop's length", "the number of points"
@@ -64,6 +68,12 @@ def fallback_schedule(kernel: Kernel, target: Target) -> Schedule:
 def choose_schedules(kernel: Kernel, target: Target) -> list[Schedule]:
     """For contiguous arrays, best first. A launch that none of them is for takes the fallback."""
     found: list[Schedule] = []
+    if lighter := lighter_version(kernel):
+        light, bound = lighter
+        for schedule in choose_schedules(light, target):
+            counters = {loop: loop_counter(loop, light) for loop in schedule.staged}
+            staged = {loop: schedule.staged[loop] for loop, x in counters.items() if not x or x.length != bound.value}
+            found.append(replace(schedule, when=schedule.when & bound, staged=staged))
     for schedule in _Chooser(kernel, target).candidates():
         found += [schedule] * schedule.when.is_possible
         if not schedule.when.bounds:
@@ -75,6 +85,10 @@ def _plain_tile(kernel: Kernel) -> Tile:
     if kernel.threads or not kernel.grid:
         return Tile(kernel.group_size, len(kernel.grid))
     return Tile(_LOOPING_GROUP_SIZE if block_effects(kernel.body).has_loop else _GROUP_SIZE)
+
+
+def _cooperates(schedule: Schedule) -> bool:
+    return bool(schedule.staged) or any(rung.lanes == "uniform" for rung in schedule.rungs.values())
 
 
 def _along(axes: Sequence[Axis], least: int) -> Bound:
@@ -150,19 +164,28 @@ class _Chooser:
             return
         spread = find_spread(kernel, self._accesses) if self._has_loop and self._cost < _HEAVY else {}
         walks_rows = bool(spread) and self._walks_rows(spread)
-        if spread and not walks_rows and not any(each.chain for each in spread.values()):
+        if spread and not walks_rows:
             yield from self._for_short_grids(spread)
         yield from self._with_small_scatters()
         if walks_rows:
             yield from self._along_rows(spread)
         if walks_rows or not kernel.grid:
             yield self.complete(_plain_tile(kernel), Condition())
-        elif self._has_loop and self._can_copy_loops():
-            yield from self._with_loops()
-        elif self._cost >= _HEAVY:
-            yield from self._heavy()
         else:
-            yield from self._with_loops() if self._has_loop else self._without_loops()
+            yield from self._rotated()._by_points()
+
+    def _rotated(self) -> _Chooser:
+        """With the loops rotated in which the lanes add to one cell."""
+        summing = {loop for add in self._adds for loop in add.loops if add.moves_with(counter_of(loop))}
+        summing &= {loop for add in self._adds if not add.moves_with(self._accesses.grid[-1]) for loop in add.loops}
+        free = find_spread(self._kernel, self._accesses) if summing else {}
+        loops = [x for x in free if x in summing and not free[x].chain and None not in map(launch_expr, x.args[:2])]
+        return _Chooser(rotate_loops(self._kernel, loops), self._target) if loops else self
+
+    def _by_points(self) -> Iterator[Schedule]:
+        if self._cost >= _HEAVY and not (self._has_loop and self._can_copy_loops()):
+            return self._heavy()
+        return self._with_loops() if self._has_loop else self._without_loops()
 
     # Kernels with `threads`
 
@@ -207,47 +230,59 @@ class _Chooser:
         longest = reduce(lambda left, right: expr.combine("max", left, right), dict.fromkeys(lengths))
         return Condition() & Bound(longest, _LENGTH, least)
 
-    def _in_teams(self, spread: dict[LoopOp, SpreadLoop], size: int) -> _Chooser:
-        return _Chooser(spread_loops(self._kernel, spread, size), self._target)
+    def _in_teams(self, spread: dict[LoopOp, SpreadLoop], size: int, turns: Turns = "single") -> _Chooser:
+        return _Chooser(spread_loops(self._kernel, spread, size, turns), self._target)
 
     def _along_rows(self, spread: dict[LoopOp, SpreadLoop]) -> Iterator[Schedule]:
         if not any(each.chain for each in spread.values()):
             is_long = self._length(spread, _SHORTEST_FOR_A_GROUP)
             knows_length = all(launch_expr(bound) is not None for loop in spread for bound in loop.args[:2])
+            # A group pays where it keeps a row for several loops, or sums over rows.
+            if knows_length and len(spread) == 1 and not self._adds:
+                is_long &= Bound(self._kernel.points, _POINTS, most=self._target.busy_threads // _TEAM)
             if knows_length and is_long.is_possible:
                 yield from self._in_teams(spread, _GROUP_SIZE)._of_groups(is_long)
             elif not knows_length:
                 yield from self._for_few_points(spread)
-        yield self._in_teams(spread, _TEAM).complete(
-            Tile(_LOOPING_GROUP_SIZE), self._length(spread, _SHORTEST_FOR_A_TEAM)
-        )
+        widest = max(each.buffer.element.size for each in self._accesses.in_memory if each.loops)
+        when = self._length(spread, max(_TEAM, _FEWEST_BYTES_FOR_A_TEAM // widest))
+        yield self._in_teams(spread, _TEAM, "overlapped").complete(Tile(_LOOPING_GROUP_SIZE), when)
 
     def _for_few_points(self, spread: dict[LoopOp, SpreadLoop]) -> Iterator[Schedule]:
         when = self._length(spread, 2 * _LARGE_GROUP_SIZE) & Bound(self._kernel.points, _POINTS, most=_FEW_POINTS)
         if when.is_possible:
-            teams = self._in_teams(spread, _LARGE_GROUP_SIZE)
+            teams = self._in_teams(spread, _LARGE_GROUP_SIZE, "overlapped")
             yield teams.complete(Tile(_LARGE_GROUP_SIZE, len(self._kernel.grid)), when)
 
+    def _streams(self, loop: LoopOp) -> bool:
+        """Whether each point reads cells of its own in each iteration, and so waits for memory."""
+        counters = [*self._accesses.grid, counter_of(loop)]
+        return any(each.op.code == "load" and all(map(each.tells, counters)) for each in self._accesses.in_memory)
+
     def _for_short_grids(self, spread: dict[LoopOp, SpreadLoop]) -> Iterator[Schedule]:
-        """The lanes stay with the grid, which suits the loads, and each subgroup takes a share of the iterations."""
         if any(self._is_list(loop) or self._accesses.slopes(loop.args[0]) for loop in spread):
             return
         if any(launch_expr(loop.args[1]) is None and not self._is_triangular(loop) for loop in spread):
             return
+        is_long, most, streams = (
+            self._length(spread, 16 * _TEAM),
+            self._target.busy_threads,
+            all(map(self._streams, spread)),
+        )
+        if any(each.chain for each in spread.values()):
+            # One thread must follow the chain, but its team can keep many more loads in flight.
+            if streams and (when := is_long & Bound(self._kernel.points, _POINTS, most=most // 2)).is_possible:
+                yield self._in_teams(spread, _TEAM, "overlapped").complete(Tile(_LOOPING_GROUP_SIZE), when)
+            return
         yield from self._for_few_points(spread)
-        # Staged loads keep a thread busy, unless it must also wait for its subgroup's sums.
-        sums_lanes = any(add.loops for add in self._adds)
-        is_staged = not sums_lanes and any(self._is_shared(access, 0) for access in self._shareable)
-        most = self._target.busy_threads // (_TEAM if is_staged else 1)
-        when = self._length(spread, 8 * _TEAM) & Bound(self._kernel.points, _POINTS, most=most)
+        # The lanes stay with the grid, which suits the loads, and each subgroup takes a share of the iterations.
+        # Staged loads keep a thread as busy, unless it must also wait for memory or for its subgroup's sums.
+        sums_lanes = any(self._is_shared(add, 0) and add.loops for add in self._adds)
+        when = is_long & Bound(self._kernel.points, _POINTS, most=most if streams or sums_lanes else most // _TEAM)
         if when.is_possible and self._kernel.grid:
-            copies = (
-                _COPIES
-                if any(self._is_shared(add, 0) and add.loops for add in self._adds) and self._can_copy_loops()
-                else 1
-            )
-            tile = Tile(_TEAM * MOST_SUBGROUP, copies=copies, teams_interleave=True)
-            yield self._in_teams(spread, _TEAM).complete(tile, when)
+            copies = _COPIES if sums_lanes and not streams and self._can_copy_loops() else 1
+            teams = self._in_teams(spread, _TEAM, "blocks" if sums_lanes and not streams else "overlapped")
+            yield teams.complete(Tile(_TEAM * MOST_SUBGROUP, copies=copies, teams_interleave=True), when)
 
     def _is_triangular(self, loop: LoopOp) -> bool:
         return any(self._accesses.slopes(loop.args[1]) == {axis: 1} for axis in self._accesses.grid)
@@ -279,7 +314,7 @@ class _Chooser:
         def gains(row_axes: int) -> tuple[float, float]:
             shared = sum(self._gain(access) for access in self._shareable if self._is_shared(access, row_axes))
             common = sum(self._gain(access) for access in self._shareable if self._is_in_common(access, row_axes))
-            return shared, common * copies_rows
+            return shared, common * copies_rows * (1 - 1 / _COPIES)
 
         best = max(range(len(self._kernel.grid)), key=lambda row_axes: (sum(gains(row_axes)), -row_axes))
         shared, common = gains(best)
@@ -303,7 +338,7 @@ class _Chooser:
         row_axes, _ = self._rows(copies_rows=False)
         for axes in dict.fromkeys((row_axes, 0)):
             schedule = self.complete(Tile(_LOOPING_GROUP_SIZE, axes), self._long_rows(axes))
-            if schedule.staged or any(x.sink == "table" or x.lanes == "uniform" for x in schedule.rungs.values()):
+            if _cooperates(schedule) or (not axes and any(rung.sink == "table" for rung in schedule.rungs.values())):
                 yield schedule
             elif not axes:
                 yield self.complete(Tile(_HEAVY_GROUP_SIZE), Condition())
@@ -312,27 +347,30 @@ class _Chooser:
         row_axes, across = self._rows(copies_rows=True)
         if self._can_copy_loops() and self._gains_by_copies(row_axes, across):
             tile = Tile(_LOOPING_GROUP_SIZE, row_axes, _COPIES, across)
-            when = self._long_rows(row_axes, _SHORTEST_ROW * (1 if across else 2 * _COPIES))
+            when = self._long_rows(row_axes, _SHORTEST_ROW // 2 if across else _SHORTEST_ROW * _COPIES)
             if across:
                 when &= _along([self._kernel.grid[row_axes - 1]], _COPIES)
             yield self.complete(tile, when & Bound(self._kernel.points, _POINTS, _COPIES * self._target.busy_threads))
         row_axes, _ = self._rows(copies_rows=False)
-        if row_axes:
-            yield self.complete(Tile(_LOOPING_GROUP_SIZE, row_axes), self._long_rows(row_axes))
+        if row_axes and _cooperates(
+            in_rows := self.complete(Tile(_LOOPING_GROUP_SIZE, row_axes), self._long_rows(row_axes))
+        ):
+            yield in_rows
         yield self.complete(Tile(_LOOPING_GROUP_SIZE), Condition())
 
     def _gains_by_copies(self, row_axes: int, across: bool) -> bool:
-        """They share accesses, but a thread that reads its own row over and over needs all the cache that it has."""
-        shared = [
-            access
-            for access in self._shareable
-            if (self._is_in_common(access, row_axes) if across else self._is_shared(access, row_axes))
-        ]
-        rereads = any(
-            access.op.code == "load" and access not in shared and not access.moves_with(counter_of(access.loops[0]))
-            for access in self._shareable
-        )
-        return any(access.op.code != "load" or not rereads for access in shared)
+        """A thread's points share their common accesses, and the counting of their loops."""
+        is_common = self._is_in_common if across else self._is_shared
+        shared = [access for access in self._shareable if is_common(access, row_axes)]
+        if any(access.op.code != "load" for access in shared):
+            return True
+        own = [access for access in self._shareable if access.op.code == "load" and access not in shared]
+        # A thread that reads its own row over and over needs all the cache that it has.
+        if any(not access.moves_with(counter_of(access.loops[0])) for access in own):
+            return False
+        # Along a row, staging shares as much. So copies pay only in a tiny loop, with no guard to part them.
+        is_guarded = any(self._accesses.slopes(op.args[0]) for each in own for op in each.around if op.code == "if")
+        return any(across or (cost(access.loops[-1].body) <= _TINY_LOOP and not is_guarded) for access in shared)
 
     def _without_loops(self) -> Iterator[Schedule]:
         copies = self._points_in_flight()

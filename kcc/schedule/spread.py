@@ -6,162 +6,63 @@
     }                                           }
 
 A carried value that must keep its order stays a chain: each member prepares the terms of its own iterations, and then
-all of them follow the chain, passing the terms round by shuffles. A loop that leaves early is not spread, nor one whose
-iterations may meet in memory.
+all of them follow the chain, passing the terms round by shuffles.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Literal
 
-from kcc.analysis.accesses import Accesses, trips
-from kcc.analysis.effects import block_effects, effects
-from kcc.analysis.liveness import Liveness
-from kcc.analysis.ranges import Ranges
-from kcc.analysis.reductions import Reductions, neutral, reduced_buffers
+from kcc.analysis.effects import block_effects
+from kcc.analysis.reductions import neutral
 from kcc.ir.builder import TRUE, Builder, Var
-from kcc.ir.nodes import Axis, Block, Buffer, Const, Kernel, LoopOp, MemoryOp, Op, ReportOp, Value, const, input_value
-from kcc.ir.ops import OPS
+from kcc.ir.nodes import (
+    Axis,
+    Block,
+    Const,
+    Kernel,
+    LoopOp,
+    MemoryOp,
+    Value,
+    const,
+    input_value,
+    launch_expr,
+)
 from kcc.ir.rewrite import Rewriter, Values, assign, read
 from kcc.ir.types import I32
-from kcc.opt.branches import speculate_branches
 from kcc.opt.dead import prune_kernel
 from kcc.opt.unroll import cost
+from kcc.schedule.loops import Chain, SpreadLoop
 
-_FEWEST_TRIPS = 16
 _PREPARED_TOGETHER = 4
 """How many of its iterations a member prepares before the chain, so that their loads are in flight together."""
-_LONGEST_CHAIN, _MOST_TERMS = 64, 6
+_BLOCK = 16
+_MOST_OVERLAPPED = 120
+
+Turns = Literal["single", "overlapped", "blocks"]
+"""How members take iterations: one at a time; several, op by op; or a block of neighbouring ones."""
 _GROUP_FUNCTIONS = {"add": "group_sum", "min": "group_min", "max": "group_max"}
 
 
-@dataclass(frozen=True)
-class Chain:
-    """A loop's body in three parts."""
-
-    before: Block
-    """What needs no carried value. It yields all that the other two use."""
-    links: Block
-    """From the ordered values and the terms, in that order, to the next ordered values."""
-    after: Block
-    """The rest, which has the loop's parameters and yields."""
-
-
-@dataclass(frozen=True)
-class SpreadLoop:
-    any_order: Sequence[str | None]
-    """For each carried value, the op that combines the members' parts; or None if it is ordered."""
-    chain: Chain | None
-
-
-def find_spread(kernel: Kernel, accesses: Accesses) -> dict[LoopOp, SpreadLoop]:
-    """The outermost loops that can be spread, or none if a team could not run the rest of the kernel."""
-    if kernel.threads or any(isinstance(op, ReportOp) and op.code == "print" for op in kernel.body.walk()):
-        return {}
-    finder = _Finder(kernel, accesses)
-    loops = dict(finder.within(kernel.body))
-    return loops if loops and finder.keeps_members_apart(loops) else {}
-
-
-class _Finder:
-    def __init__(self, kernel: Kernel, accesses: Accesses) -> None:
-        self._kernel, self._accesses = kernel, accesses
-        self._reductions, self._reduced = Reductions(kernel), reduced_buffers(kernel.body)
-        ranges = Ranges(kernel)
-        self._from_the_front = {
-            op for op in ranges.walk(kernel.body) if op.code == "for" and ranges.not_negative(op.args[0])
-        }
-
-    def within(self, block: Block) -> Iterator[tuple[LoopOp, SpreadLoop]]:
-        for op in block.ops:
-            if isinstance(op, LoopOp) and (spread := self._spread(op)):
-                yield op, spread
-            else:
-                for inner in op.blocks:
-                    yield from self.within(inner)
-
-    def _spread(self, loop: LoopOp) -> SpreadLoop | None:
-        if not (loop.counted and loop.step == 1 and loop.go is TRUE and loop.args[0].type.bits >= 32):
-            return None
-        if trips(loop) < _FEWEST_TRIPS or not all(self._own_axes(loop, buffer) for buffer in self._changed(loop)):
-            return None
-        any_order = self._reductions.any_order(loop)
-        if None not in any_order:
-            return SpreadLoop(any_order, None)
-        chain = _find_chain(loop, any_order, self._kernel)
-        return SpreadLoop(any_order, chain) if chain else None
-
-    def _changed(self, loop: LoopOp) -> list[Buffer]:
-        inside = block_effects(loop.body)
-        return [buffer for buffer in inside.writes if buffer not in inside.declares and buffer not in self._reduced]
-
-    def _own_axes(self, loop: LoopOp, buffer: Buffer) -> set[int]:
-        """The axes on which each of the loop's accesses to a buffer has the loop's index."""
-        if buffer.space != "global" or (buffer.wraps and loop not in self._from_the_front):
-            return set()
-        ops = [access.op for access in self._accesses if access.buffer is buffer and loop in access.loops]
-        return {axis for axis in range(len(buffer.shape)) if all(op.indices[axis] is loop.body.params[0] for op in ops)}
-
-    def keeps_members_apart(self, loops: dict[LoopOp, SpreadLoop]) -> bool:
-        """Whether each cell that is written belongs to one member: the first, or the one whose turn it is."""
-        places: dict[Buffer, set[LoopOp | None]] = defaultdict(set)
-        for access in self._accesses.in_memory:
-            if access.buffer in block_effects(self._kernel.body).writes and access.buffer not in self._reduced:
-                places[access.buffer].add(next((loop for loop in access.loops if loop in loops), None))
-        for buffer, found in places.items():
-            if inside := [loop for loop in found if loop]:
-                agree = set.intersection(*(self._own_axes(loop, buffer) for loop in inside))
-                starts = {loop.args[0] for loop in inside}
-                # In an outer loop, a start that moves would pass a cell from one member to another.
-                is_steady = all(start.op is None and not self._accesses.slopes(start) for start in starts)
-                if None in found or not agree or len(starts) > 1 or not (is_steady or self._runs_once(inside)):
-                    return False
-        return True
-
-    def _runs_once(self, loops: Sequence[LoopOp]) -> bool:
-        inner = {op for outer in self._kernel.body.walk() if isinstance(outer, LoopOp) for op in outer.body.walk()}
-        return inner.isdisjoint(loops)
-
-
-def _find_chain(loop: LoopOp, any_order: Sequence[str | None], kernel: Kernel) -> Chain | None:
-    body = speculate_branches(loop.body, block_effects(kernel.body).writes)
-    if block_effects(body).declares:
-        return None
-    late: list[Op] = []
-    late_values: set[Value] = set(loop.carried)
-    for op in body.ops:
-        own, before = effects(op), effects(*late)
-        meets = own.writes.keys() & (before.reads | before.writes).keys() or own.reads.keys() & before.writes.keys()
-        if meets or not late_values.isdisjoint(Block((), (op,), ()).uses()):
-            late.append(op)
-            late_values.update(op.results)
-    after = Block(body.params, tuple(late), body.yields)
-    early = tuple(op for op in body.ops if op not in late)
-    made = [body.params[0], *(result for op in early for result in op.results)]
-    ordered = [place for place, by in enumerate(any_order) if by is None]
-    following = tuple(body.yields[1 + place] for place in ordered)
-    needed = Liveness(after, through_memory=False).need(following)
-    links = tuple(op for op in late if op in needed)
-    terms = [value for value in made if value in needed]
-    chain = Block((*(loop.carried[place] for place in ordered), *terms), links, following)
-    if any(OPS[op.code].effect != "pure" for op in links) or cost(chain) > _LONGEST_CHAIN or len(terms) > _MOST_TERMS:
-        return None
-    used = set(after.uses())
-    return Chain(Block(body.params[:1], early, tuple(value for value in made if value in used)), chain, after)
-
-
-def spread_loops(kernel: Kernel, loops: dict[LoopOp, SpreadLoop], size: int) -> Kernel:
+def spread_loops(kernel: Kernel, loops: dict[LoopOp, SpreadLoop], size: int, turns: Turns) -> Kernel:
     """Chains need the team to lie within a subgroup."""
-    spread = prune_kernel(_Spreader(kernel, loops, size).run(kernel))
+    spread = prune_kernel(_Spreader(kernel, loops, size, turns).run(kernel))
     return replace(spread, threads=(Axis("member", 0, size),))
 
 
+def _can_overlap(loop: LoopOp) -> bool:
+    """A list is seldom long enough."""
+    is_light = cost(loop.body) <= _MOST_OVERLAPPED and not block_effects(loop.body).has_loop
+    return is_light and launch_expr(loop.args[0]) is not None
+
+
 class _Spreader(Rewriter):
-    def __init__(self, kernel: Kernel, loops: dict[LoopOp, SpreadLoop], size: int) -> None:
+    def __init__(self, kernel: Kernel, loops: dict[LoopOp, SpreadLoop], size: int, turns: Turns) -> None:
         super().__init__(Builder(simplify=True))
-        self._loops, self._size, self._inside = loops, size, False
+        self._loops, self._size, self._turns, self._inside = loops, size, turns, False
         self._written, self._used = block_effects(kernel.body).writes, set(kernel.body.uses())
         self._member = input_value(kernel.index, "thread", 0)
 
@@ -203,6 +104,10 @@ class _Spreader(Rewriter):
         self._inside = True
         if spread.chain:
             self._chained(spread, spread.chain, start, stop, state)
+        elif self._turns == "blocks":
+            self._in_blocks(op, start, stop, state)
+        elif self._turns == "overlapped" and _can_overlap(op):
+            self._in_turn(op, self._overlapped(op, start, stop, state), stop, state)
         else:
             self._in_turn(op, start, stop, state)
         self._inside = False
@@ -224,15 +129,51 @@ class _Spreader(Rewriter):
             index = turn.index if is_safe else b.op("assume", turn.index, start, stop)
             assign(state, self.block(op.body, [index, *read(state)])[1:])
 
+    def _in_blocks(self, op: LoopOp, start: Value, stop: Value, state: Sequence[Var]) -> None:
+        """Members then add to different lines of memory."""
+        b, length = self.b, self._length(start, stop)
+        with b.counted(b.mul(b.convert(self._member, length.type), _BLOCK), length, _BLOCK * self._size) as block:
+            end = b.add(block.index, b.op("min", b.sub(length, block.index), _BLOCK))
+            with b.counted(block.index, end) as turn:
+                index = b.op("assume", b.add(b.convert(turn.index, start.type), start), start, stop)
+                assign(state, self.block(op.body, [index, *read(state)])[1:])
+
+    @contextmanager
+    def _whole_rounds(self, start: Value, stop: Value) -> Iterator[list[Value]]:
+        """Gives this member's indices in each round that is full."""
+        b, step = self.b, _PREPARED_TOGETHER * self._size
+        whole = self._whole(start, stop)
+        with b.counted(const(whole.type, 0), whole, step) as rounds:
+            yield [self._index(b.add(rounds.index, first), start, stop) for first in range(0, step, self._size)]
+
+    def _whole(self, start: Value, stop: Value) -> Value:
+        return self.b.and_(self._length(start, stop), -_PREPARED_TOGETHER * self._size)
+
+    def _op_by_op(self, block: Block, params: Sequence[Values]) -> list[list[Value]]:
+        """Iterations that cannot meet in memory, so that their loads are all in flight before any store."""
+        copies = [Rewriter(self.b) for _ in params]
+        for copy, own in zip(copies, params, strict=True):
+            copy.values, copy.buffers = self.values | dict(zip(block.params, own, strict=True)), dict(self.buffers)
+        for op in block.ops:
+            for copy in copies:
+                copy.visit(op)
+        return [[copy.value(value) for value in block.yields] for copy in copies]
+
+    def _overlapped(self, op: LoopOp, start: Value, stop: Value, state: Sequence[Var]) -> Value:
+        """Runs the full rounds, and gives the index after them. Each iteration of a round starts its own parts."""
+        b, ways = self.b, self._loops[op].any_order
+        with self._whole_rounds(start, stop) as indices:
+            fresh = [neutral("add", x.type) if by == "add" else x for x, by in zip(read(state), ways, strict=True)]
+            for _, *parts in self._op_by_op(op.body, [[index, *fresh] for index in indices]):
+                assign(state, [b.op(by or "add", *pair) for by, *pair in zip(ways, read(state), parts, strict=True)])
+        return b.add(start, b.convert(self._whole(start, stop), start.type))
+
     def _chained(self, spread: SpreadLoop, chain: Chain, start: Value, stop: Value, state: Sequence[Var]) -> None:
         b, length = self.b, self._length(start, stop)
-        whole = b.and_(length, ~(_PREPARED_TOGETHER * self._size - 1))
-        with b.counted(const(length.type, 0), whole, _PREPARED_TOGETHER * self._size) as rounds:
-            firsts = [b.add(rounds.index, number * self._size) for number in range(_PREPARED_TOGETHER)]
-            prepared = [self.block(chain.before, [self._index(first, start, stop)]) for first in firsts]
-            for first, values in zip(firsts, prepared, strict=True):
-                self._follow(spread, chain, self._index(first, start, stop), values, state, None)
-        with b.counted(whole, length, self._size) as rest:
+        with self._whole_rounds(start, stop) as indices:
+            for index, values in zip(indices, self._op_by_op(chain.before, [[x] for x in indices]), strict=True):
+                self._follow(spread, chain, index, values, state, None)
+        with b.counted(self._whole(start, stop), length, self._size) as rest:
             left, index = b.sub(length, rest.index), self._index(rest.index, start, None)
             results = [b.var(const(value.type, 0)) for value in chain.before.yields]
             with b.when(b.lt(b.convert(self._member, left.type), left)):

@@ -61,7 +61,7 @@ def _shared_loads(loop: LoopOp, accesses: Accesses, uniformity: Uniformity) -> l
             if is_known and op.result.type.bits >= 32 and accesses[op].moves_with(counter_of(loop)):
                 loads += [op] * (not accesses[op].is_rare)
         else:
-            is_known &= OPS[op.code].effect == "pure" and op.code != "assume"
+            is_known &= OPS[op.code].effect == "pure" and (op.code != "assume" or op in loop.body.ops)
         unknown.update(() if is_known else op.results)
     return loads
 

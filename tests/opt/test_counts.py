@@ -115,14 +115,14 @@ def test_a_stencil_becomes_a_gather():
 
 
 def test_no_atomic_stays_in_a_loop_over_all_pairs():
-    body = "for i in 0..n { var s = 0.0; for j in 0..n { s += x[j] * m[i, j]; } y[i] = tanh(s); }"
+    body = "for i in 0..n { var s = 0.0; for j in 0..n { s += x[j] * x[i]; } y[i] = tanh(s); }"
     for kernel in programs(f"{HEAD} {body}")["adjoint"].kernels:
         loops = [op for op in kernel.body.walk() if op.code == "for"]
         assert not any(op.code == "atomic_add" for loop in loops for op in loop.body.walk())
 
 
 def test_an_array_read_across_the_grain_is_turned():
-    body = "for i in 0..n, j in 0..n { var s = 0.0; for k in 0..n { s += x[k] * m[j, k]; } z[i, j] = s; }"
+    body = "for i in 0..n, j in 0..n { var s = 0.0; for k in 0..n { s += m[i, k] * m[j, k]; } z[i, j] = s; }"
     assert [buffer.name for buffer in programs(f"{HEAD} {body}")["forward"].buffers() if buffer.is_scratch] == [
         "m_turned"
     ]
@@ -158,6 +158,11 @@ def test_a_cell_stays_in_a_register_while_a_loop_updates_it(update):
     (kernel,) = programs(f"{HEAD} {body}")["forward"].kernels
     (loop,) = (op for op in kernel.body.walk() if op.code == "for")
     assert "y" not in [op.buffer.name for op in accesses(loop.body)]
+
+
+def test_like_terms_of_a_derivative_are_collected():
+    body = "for i in 0..n { let s = x[i]; y[i] = m[i, 0] * s * s * s * s; }"
+    assert counts(programs(f"{HEAD} {body}")["adjoint"])["add"] == 2
 
 
 def test_a_loop_of_derivatives_tries_plain_products():
@@ -220,7 +225,7 @@ def test_what_the_workloads_keep():
         "saxpy": [0, 0, 0, 0],
         "fit": [0, 0, 0, 0],
         "wave": [0, 0, 0, 0],
-        "nbody": [0, 0, 0, 4],
+        "nbody": [0, 0, 0, 7],
         "rollout": [0, 0, 0, 0],
         "springs": [2, 6, 2, 6],
         "p2g": [27, 108, 27, 0],

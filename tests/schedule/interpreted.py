@@ -54,11 +54,13 @@ def as_launched(program, signature, arguments):
 
 
 def every_way(program, signature, arguments):
-    """Programs in which each schedule takes a turn. Only one that holds a row needs its condition, to be right."""
+    """Programs in which each schedule takes a turn. Only a limit on a loop's length is needed, to be right."""
     holds = _holding(signature, arguments)
 
     def is_right(schedule):
-        return all(holds(x) for x in schedule.when.bounds if x.name == "the loop's length" and x.most < ENDLESS)
+        return all(
+            holds(x) for x in schedule.when.bounds if x.name.endswith(("length", "iterations")) and x.most < ENDLESS
+        )
 
     usable = {kernel: list(filter(is_right, schedules(kernel))) for kernel in program.kernels}
     for turn in range(max(map(len, usable.values()), default=0)):

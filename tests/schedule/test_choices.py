@@ -79,7 +79,7 @@ def test_a_team_walks_a_row_only_if_its_members_cannot_meet(body, is_spread):
     assert any(each.takes_long_loops for each in chosen(f"for i in 0..n - 1 {{ {body} }}")) == is_spread
 
 
-@pytest.mark.parametrize(("marks", "threads"), [("", 1), ("@reorder ", 512)])
-def test_a_short_grid_shares_a_sum_only_if_it_may_be_reordered(marks, threads):
+@pytest.mark.parametrize(("marks", "threads"), [("", 8), ("@reorder ", 512)])
+def test_a_whole_group_shares_a_sum_only_if_it_may_be_reordered(marks, threads):
     body = "for i in 0..n { var s = 0.0; for j in 0..n { s += m[j, i]; } y[i] = s; }"
     assert max(each.kernel.group_size for each in chosen(body, marks)) == threads

@@ -7,6 +7,7 @@ from dataclasses import replace
 from kcc.analysis.magnitude import is_never_subnormal
 from kcc.back.cuda.arithmetic import PtxArithmetic, is_native, register
 from kcc.back.cuda.groups import MOST_WARP_TOTALS, WARP, Group, barrier, shared_variable, shuffle, vote
+from kcc.back.cuda.reloads import find_reloads
 from kcc.back.llvm.emitter import Emitter
 from kcc.back.llvm.text import Function, Module, Term, blank, element_of, i32
 from kcc.ir.fold import made_by, split_constant
@@ -20,7 +21,7 @@ from kcc.target import CUDA
 INLINE_LIMIT = 4096
 """The most bytes of parameters that every driver takes."""
 
-_MANY_VALUES = 16
+_MANY_VALUES, _SMALL_KERNEL = 16, 300
 _GLOBAL = "ptr addrspace(1)"
 _SPECIAL_REGISTERS = {"group_id": "ctaid.x", "local_id": "tid.x"}
 
@@ -56,7 +57,9 @@ def _register_budget(legal: Legalised, schedule: Schedule) -> int | None:
         return 128
     if _is_scheduled_by_hand(legal, schedule):
         return 128 if _most_carried(legal) <= 96 else 256
-    return (64 if _most_carried(legal) <= _MANY_VALUES // 2 else 96) if schedule.staged else None
+    if not schedule.staged or sum(1 for _ in schedule.kernel.body.walk()) > _SMALL_KERNEL:
+        return None
+    return 64 if _most_carried(legal) <= _MANY_VALUES // 2 else 96
 
 
 def _most_carried(legal: Legalised) -> int:
@@ -80,6 +83,7 @@ class _KernelEmitter(Emitter):
     def __init__(self, f: Function, legal: Legalised, block: Term, keeps_order: bool) -> None:
         super().__init__(PtxArithmetic(f, True, legal.kernel.fast), legal, block)
         self.dynamic_shared = 0
+        self._reloads = find_reloads(legal.kernel.body, self.read_only, legal.wide_loads)
         if keeps_order:
             self.read_only.clear()  # or ptxas would move a load that was started early past the barriers, to its use
         self._words: dict[Op, Term] = {}
@@ -98,6 +102,16 @@ class _KernelEmitter(Emitter):
         for op in block.ops:
             if isinstance(op, MemoryOp) and op.code == "declare" and op.buffer.space == "local":
                 self.f.invoke("llvm.lifetime.end", self.bases[op.buffer])
+
+    def op(self, op: Op) -> None:
+        for load in self._reloads.get(op, ()):
+            # As inline PTX, and not `.nc`, so that no compiler finds it equal to the first.
+            like = blank(load.buffer.element)
+            text = f'"ld.global.b{load.buffer.element.bits} $0, [$1];", "={register(like)},l"'
+            self.values[load.result] = self.f.emit(
+                like, f"call {like.type} asm sideeffect {text}({self._pointer(load)}) nounwind"
+            )
+        super().op(op)
 
     def compute(self, op: Op) -> Term:
         if op.code == "rsqrt" and op.result.type is F32 and is_never_subnormal(op.args[0]):
