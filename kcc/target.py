@@ -19,11 +19,14 @@ class Target:
     """About how many threads keep the device's arithmetic busy."""
     most_threads: int
     """Enough to fill the device several times over, so that it hardly idles while the last ones end."""
+    least_subgroup: int = LEAST_SUBGROUP
     sector_bytes: int = 32
     """Memory moves, and takes atomics, in aligned pieces of this size."""
 
 
-CUDA = Target("cuda", shared_bytes=48 << 10, registers=1 << 16, busy_threads=1 << 16, most_threads=1 << 20)
+CUDA = Target(
+    "cuda", shared_bytes=48 << 10, registers=1 << 16, busy_threads=1 << 16, most_threads=1 << 20, least_subgroup=32
+)
 VULKAN = Target("vulkan", shared_bytes=32 << 10, registers=1 << 16, busy_threads=1 << 16, most_threads=1 << 20)
 METAL = Target("metal", shared_bytes=32 << 10, registers=1 << 16, busy_threads=1 << 14, most_threads=1 << 18)
 GPUS = {target.name: target for target in (CUDA, VULKAN, METAL)}

@@ -26,7 +26,7 @@ _DATA = "data"
 Slopes = Mapping[Hashable, float]
 """How far a value moves with each counter that it depends on. It has the key `_DATA` if it depends on a load."""
 _Path = tuple[tuple[Op, bool], ...]
-_FOLLOWS_AN_OPERAND = frozenset({"convert", "min", "max", "clamp", "mod", "select", "assume"})
+_FOLLOWS_AN_OPERAND = frozenset({"convert", "min", "max", "clamp", "mod"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,8 +152,8 @@ class Accesses:
 
     def _of_result(self, op: Op) -> Slopes:
         operands = [self.slopes(arg) for arg in op.args]
-        if not any(operands):
-            return {}
+        if not any(operands) or op.code == "assume":
+            return operands[0]
         if not op.result.type.is_integer:
             return _unknown(*operands)
         if op.code in ("add", "sub", "neg"):

@@ -78,7 +78,7 @@ class Spread:
             elif op.blocks:
                 self._visit_control(op, block)
             elif effect != "group" or self._across_groups:
-                for arg in op.args:
+                for arg in op.args[:1] if op.code == "assume" else op.args:
                     spreads[arg] += op.results
 
     def _visit_control(self, op: Op, outer: Block) -> None:

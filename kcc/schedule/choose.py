@@ -6,12 +6,11 @@ Where only the launch's sizes can decide, there is a schedule for each case, wit
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 
 from kcc.analysis.accesses import Access, Accesses, counter_of
-from kcc.analysis.counters import loop_counter
 from kcc.analysis.effects import block_effects
 from kcc.ir import expr
 from kcc.ir.expr import Expr
@@ -25,7 +24,7 @@ from kcc.schedule.plan import Bound, Condition, Rung, Schedule, Tile
 from kcc.schedule.rotation import rotate_loops
 from kcc.schedule.rows import for_short_rows
 from kcc.schedule.spread import Turns, spread_loops
-from kcc.schedule.staging import find_staged
+from kcc.schedule.staging import FEWEST_TRIPS, find_staged
 from kcc.schedule.tables import constant_cells
 from kcc.schedule.uniformity import Uniformity
 from kcc.schedule.versions import lighter_version
@@ -70,10 +69,7 @@ def choose_schedules(kernel: Kernel, target: Target) -> list[Schedule]:
     found: list[Schedule] = []
     if lighter := lighter_version(kernel):
         light, bound = lighter
-        for schedule in choose_schedules(light, target):
-            counters = {loop: loop_counter(loop, light) for loop in schedule.staged}
-            staged = {loop: schedule.staged[loop] for loop, x in counters.items() if not x or x.length != bound.value}
-            found.append(replace(schedule, when=schedule.when & bound, staged=staged))
+        found = [replace(each, when=each.when & bound) for each in choose_schedules(light, target) if not each.staged]
     for schedule in _Chooser(kernel, target).candidates():
         found += [schedule] * schedule.when.is_possible
         if not schedule.when.bounds:
@@ -118,7 +114,16 @@ class _Chooser:
         kept = [op for op, rung in rungs.items() if rung.sink != "memory"]
         own = any(rungs[op].sink == "register" and any(map(uniformity.threads.varies, op.args[:-1])) for op in kept)
         groups = self._target.most_threads // max(tile.group_size, _HEAVY_GROUP_SIZE) // (1 + own)
-        return Schedule(kernel, tile, when, rungs, allowed.table_bytes, staged, groups if kept and kernel.grid else 0)
+        return Schedule(
+            kernel,
+            tile,
+            when,
+            rungs,
+            allowed.table_bytes,
+            staged,
+            groups if kept and kernel.grid else 0,
+            self._target.least_subgroup,
+        )
 
     def _allowed(self, tile: Tile, scatters: bool = False) -> Allowed:
         declared = [buffer for buffer in block_effects(self._kernel.body).declares if buffer.space == "shared"]
@@ -219,10 +224,10 @@ class _Chooser:
     def _is_list(self, loop: LoopOp) -> bool:
         return any(map(self._accesses.depends_on_data, loop.args[:2]))
 
-    def _length(self, spread: dict[LoopOp, SpreadLoop], least: int) -> Condition:
+    def _length(self, loops: Iterable[LoopOp], least: int) -> Condition:
         """That the longest of the loops is so long, if the launch can tell."""
         lengths: list[Expr] = []
-        for loop in spread:
+        for loop in loops:
             start, stop = map(launch_expr, loop.args[:2])
             if start is None or stop is None:
                 return Condition()
@@ -350,13 +355,17 @@ class _Chooser:
             when = self._long_rows(row_axes, _SHORTEST_ROW // 2 if across else _SHORTEST_ROW * _COPIES)
             if across:
                 when &= _along([self._kernel.grid[row_axes - 1]], _COPIES)
-            yield self.complete(tile, when & Bound(self._kernel.points, _POINTS, _COPIES * self._target.busy_threads))
+            when &= Bound(self._kernel.points, _POINTS, _COPIES * self._target.busy_threads)
+            yield self.complete(tile, when, stages=across)
         row_axes, _ = self._rows(copies_rows=False)
-        if row_axes and _cooperates(
-            in_rows := self.complete(Tile(_LOOPING_GROUP_SIZE, row_axes), self._long_rows(row_axes))
-        ):
+        in_rows = self.complete(Tile(_LOOPING_GROUP_SIZE, row_axes), self._long_rows(row_axes))
+        if any(rung.lanes == "uniform" for rung in in_rows.rungs.values()):
             yield in_rows
-        yield self.complete(Tile(_LOOPING_GROUP_SIZE), Condition())
+        elif in_rows.staged:
+            # Staging takes registers that short loops would rather spend on more threads.
+            is_long = self._length(in_rows.staged, FEWEST_TRIPS)
+            yield replace(in_rows, when=Condition(in_rows.when.bounds + is_long.bounds))
+        yield self.complete(Tile(_LOOPING_GROUP_SIZE), Condition(), stages=bool(row_axes))
 
     def _gains_by_copies(self, row_axes: int, across: bool) -> bool:
         """A thread's points share their common accesses, and the counting of their loops."""
@@ -379,7 +388,9 @@ class _Chooser:
             tile = Tile(_GROUP_SIZE, row_axes, 2 * copies if across else copies, across)
             yield self.complete(tile, self._long_rows(row_axes, _GROUP_SIZE * (1 if across else copies) // 2))
         scatters = any(math.isnan(add.stride(self._accesses.grid[-1])) for add in self._adds)
-        yield self.complete(Tile(_GROUP_SIZE, copies=1 if scatters and self._scattered else copies), Condition())
+        # A long scatter has many registers, and smaller groups waste fewer of them.
+        size = _LOOPING_GROUP_SIZE if scatters and self._cost > _MOST_COPIED_COST else _GROUP_SIZE
+        yield self.complete(Tile(size, copies=1 if scatters and self._scattered else copies), Condition())
 
     def _points_in_flight(self) -> int:
         """A short kernel that loads a few words cannot keep memory busy with one point to a thread."""

@@ -10,6 +10,7 @@ from typing import Literal
 from kcc.ir import expr
 from kcc.ir.expr import Expr
 from kcc.ir.nodes import Kernel, LoopOp, MemoryOp, Op
+from kcc.target import LEAST_SUBGROUP
 
 ENDLESS = (1 << 31) - 1
 """As a limit, none."""
@@ -98,6 +99,8 @@ class Schedule:
     """For some loops, the loads that the group fetches into shared memory for many iterations at once."""
     most_groups: int = 0
     """If not 0, so many groups share all the tiles, so that their registers and tables are flushed seldom."""
+    least_subgroup: int = LEAST_SUBGROUP
+    """So many totals can be reduced together."""
 
     @property
     def lanes(self) -> int:

@@ -24,10 +24,10 @@ from kcc.schedule.plan import Schedule
 from kcc.schedule.subgroup import NO_CELL, Subgroup, choose
 from kcc.schedule.tables import Tables, changes
 from kcc.schedule.uniformity import Uniformity
-from kcc.target import LEAST_SUBGROUP
 
 Key = TypeVar("Key")
 _MOST_COMPONENTS, _MOST_ELEMENTS = 4, 2
+_MOST_BYTES_HELD = 128
 _ZERO = const(I32, 0)
 _GROUP_FUNCTIONS = {"add": "group_sum", "min": "group_min", "max": "group_max"}
 
@@ -143,7 +143,7 @@ class Reducer:
         kind = term.by, term.value.type
         cells = self._waiting.uniform.setdefault(kind, {})
         self._join(cells, (term.op.buffer, term.indices, term.guard), term)
-        if len(cells) == LEAST_SUBGROUP:
+        if len(cells) == min(schedule.least_subgroup, _MOST_BYTES_HELD // term.value.type.size):
             self._reduce_uniform(kind)
 
     def _reduce_uniform(self, kind: Hashable) -> None:

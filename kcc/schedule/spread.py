@@ -54,9 +54,10 @@ def spread_loops(kernel: Kernel, loops: dict[LoopOp, SpreadLoop], size: int, tur
 
 
 def _can_overlap(loop: LoopOp) -> bool:
-    """A list is seldom long enough."""
-    is_light = cost(loop.body) <= _MOST_OVERLAPPED and not block_effects(loop.body).has_loop
-    return is_light and launch_expr(loop.args[0]) is not None
+    """A driver overlaps by itself the iterations that store nothing. A list is seldom long enough."""
+    inside = block_effects(loop.body)
+    is_light = cost(loop.body) <= _MOST_OVERLAPPED and not inside.has_loop
+    return is_light and bool(inside.writes) and launch_expr(loop.args[0]) is not None
 
 
 class _Spreader(Rewriter):

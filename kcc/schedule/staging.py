@@ -25,7 +25,7 @@ from kcc.schedule.plan import Tile
 from kcc.schedule.uniformity import Uniformity, is_simple
 
 _MOST_BYTES, _MOST_LOOPS = 64, 2
-_FEWEST_TRIPS = 32
+FEWEST_TRIPS = 32
 _UNROLLED_COST = 256
 _LEAST_SHARE = 0.02
 """Of the kernel's cost. A smaller loop cannot repay the barriers, and the registers that the rest of it loses."""
@@ -37,7 +37,7 @@ def find_staged(
     found: dict[LoopOp, tuple[MemoryOp, ...]] = {}
     least_cost = _LEAST_SHARE * cost(kernel.body)
     for loop in kernel.body.walk():
-        if not (isinstance(loop, LoopOp) and is_simple(loop)) or trips(loop) < _FEWEST_TRIPS:
+        if not (isinstance(loop, LoopOp) and is_simple(loop)) or trips(loop) < FEWEST_TRIPS:
             continue
         if (uniformity.tile.varies(loop.args[0]) and loop not in uniformity.aligned) or cost(loop.body) < least_cost:
             continue
@@ -77,7 +77,7 @@ class Stager:
 
     def is_worthwhile(self, start: Value, stop: Value) -> Value:
         b = self._b
-        return b.and_(b.lt(start, stop), b.le(_FEWEST_TRIPS, b.convert(b.sub(stop, start), stop.type.unsigned)))
+        return b.and_(b.lt(start, stop), b.le(FEWEST_TRIPS, b.convert(b.sub(stop, start), stop.type.unsigned)))
 
     def loop(
         self,

@@ -47,9 +47,8 @@ class Subgroup:
 
     def reduce_several(self, by: str, values: Values) -> Value:
         """Lane `k` gets the total of `values[k]`. At each step a lane hands over half of what it holds, so eight totals
-        take nine shuffles and not forty."""
+        take nine shuffles and not forty. There must be a lane for each."""
         b, distance = self._b, 1
-        assert len(values) <= LEAST_SUBGROUP
         while len(values) > 1:
             is_odd, halved = b.ne(b.and_(self._thread, distance), 0), []
             for pair in (values[place : place + 2] for place in range(0, len(values), 2)):

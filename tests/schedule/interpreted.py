@@ -12,7 +12,7 @@ from kcc.ir.verify import verify
 from kcc.options import Options
 from kcc.schedule import apply_schedule, choose_schedules, fallback_schedule
 from kcc.schedule.plan import ENDLESS
-from kcc.target import CUDA
+from kcc.target import VULKAN
 
 
 @cache
@@ -22,8 +22,8 @@ def translated(source, optimise=True, grad=True):
 
 
 @cache
-def schedules(kernel):
-    return [*choose_schedules(kernel, CUDA), fallback_schedule(kernel, CUDA)]
+def schedules(kernel, target=VULKAN):
+    return [*choose_schedules(kernel, target), fallback_schedule(kernel, target)]
 
 
 def applied(schedule):
@@ -53,7 +53,7 @@ def as_launched(program, signature, arguments):
     )
 
 
-def every_way(program, signature, arguments):
+def every_way(program, signature, arguments, target=VULKAN):
     """Programs in which each schedule takes a turn. Only a limit on a loop's length is needed, to be right."""
     holds = _holding(signature, arguments)
 
@@ -62,7 +62,7 @@ def every_way(program, signature, arguments):
             holds(x) for x in schedule.when.bounds if x.name.endswith(("length", "iterations")) and x.most < ENDLESS
         )
 
-    usable = {kernel: list(filter(is_right, schedules(kernel))) for kernel in program.kernels}
+    usable = {kernel: list(filter(is_right, schedules(kernel, target))) for kernel in program.kernels}
     for turn in range(max(map(len, usable.values()), default=0)):
         chosen = {kernel: each[turn] for kernel, each in usable.items() if turn < len(each)}
         scheduled = program.map_kernels(lambda x, chosen=chosen: applied(chosen[x]) if x in chosen else x)

@@ -43,7 +43,7 @@ def test_heavy_threads_form_small_groups(trips, size):
     ],
 )
 def test_loads_that_a_group_shares_are_staged(loop, is_staged):
-    assert bool(chosen(f"for i in 0..n {{ var s = 0.0; {loop} y[i] = s; }}")[-1].staged) == is_staged
+    assert any(each.staged for each in chosen(f"for i in 0..n {{ var s = 0.0; {loop} y[i] = s; }}")) == is_staged
 
 
 @pytest.mark.parametrize(

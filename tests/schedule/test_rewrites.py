@@ -6,7 +6,8 @@ from itertools import cycle
 import numpy as np
 import pytest
 
-from kcc.target import LEAST_SUBGROUP, MOST_SUBGROUP
+from kcc.ir.program import Dispatch, Program
+from kcc.target import CUDA, LEAST_SUBGROUP, MOST_SUBGROUP
 from language.programs import built
 from schedule.interpreted import applied, every_way, run, schedules, translated
 from schedule.kernels import KERNELS, arguments
@@ -29,6 +30,17 @@ def test_every_schedule_in_the_interpreter(name, program):
         assert_close(
             run(scheduled, kernel.signature, values, gradients, races=True, subgroup_size=size), expected, text
         )
+
+
+def test_a_target_with_wide_subgroups_reduces_more_totals_together():
+    adds = "@unroll for j in 0..45 { y[k, j] += x[i] * f32(j); }"
+    kernel = translated(
+        f"kernel k(x: f32[n], y: mut f32[3, 45]) for i in 0..n {{ for k in 0..min(n, 3) {{ {adds} }} }}"
+    )
+    values, _ = arguments(kernel.signature, {"n": 35})
+    forward = Program((Dispatch(kernel.kernel),))
+    for scheduled, text in every_way(forward, kernel.signature, values, CUDA):
+        assert_close(run(scheduled, kernel.signature, values), run(forward, kernel.signature, values), text)
 
 
 def test_a_gradient_that_is_not_wanted_is_not_touched():
