@@ -13,11 +13,12 @@ from functools import reduce
 from itertools import pairwise
 from typing import TypeVar
 
+from kcc.analysis.ranges import Ranges
 from kcc.analysis.reductions import combiner, neutral
 from kcc.ir import expr, idioms
 from kcc.ir.builder import FALSE, TRUE, Builder, Var
 from kcc.ir.fold import split_constant
-from kcc.ir.nodes import Buffer, Const, MemoryOp, Value, const, launch_value
+from kcc.ir.nodes import Buffer, Const, MemoryOp, Op, Value, const, launch_value
 from kcc.ir.rewrite import Rewriter, Values
 from kcc.ir.types import I32
 from kcc.schedule.plan import Schedule
@@ -40,6 +41,8 @@ class Term:
     mask: Value = TRUE
     guard: Value = TRUE
     """A condition that is the same for the whole group, such as whether a gradient is wanted."""
+    in_range: bool = False
+    """Its indices are, wherever it changes anything."""
 
     @property
     def by(self) -> str:
@@ -56,12 +59,23 @@ class _Waiting:
     """For each vector or other short stretch of an array, the term for each place in it."""
 
 
+def _in_range(schedule: Schedule) -> set[Op]:
+    ranges = Ranges(schedule.kernel)
+    return {
+        op
+        for op in ranges.walk(schedule.kernel.body)
+        if isinstance(op, MemoryOp) and op in schedule.rungs
+        if all(map(ranges.within, op.indices, ranges.extents(op.buffer)))
+    }
+
+
 class Reducer:
     def __init__(self, b: Builder, schedule: Schedule, uniformity: Uniformity, thread: Value) -> None:
         self._b, self._schedule, self._uniformity, self._thread = b, schedule, uniformity, thread
         self._fast, self._subgroup, self._waiting = schedule.kernel.fast, Subgroup(b, thread), _Waiting()
         self._flat: dict[Buffer, Buffer] = {}
         self._registers: dict[Hashable, tuple[MemoryOp, Var]] = {}
+        self._in_range = _in_range(schedule) if schedule.rungs else set()
         tabled: dict[Buffer, str] = {}
         for op, rung in schedule.rungs.items():
             assert isinstance(op, MemoryOp)
@@ -87,7 +101,8 @@ class Reducer:
             b.position = op.position
             if not any(map(self._uniformity.threads.varies, op.indices)):
                 term = replace(term, value=b.group(_GROUP_FUNCTIONS[term.by], term.value), mask=b.eq(self._thread, 0))
-            self._to_memory(term)
+            with b.when(b.and_(term.mask, changes(b, term.by, term.value, self._fast))):
+                self._to_memory(term)
         self.tables.flush()
 
     @contextmanager
@@ -107,6 +122,7 @@ class Reducer:
     def add(self, terms: Sequence[Term]) -> None:
         """One op's terms, from each of a thread's points."""
         b, rung = self._b, self._schedule.rungs[terms[0].op]
+        terms = [replace(term, in_range=term.op in self._in_range) for term in terms]
         if rung.lanes == "runs":
             for term in terms:
                 self._hold_component(term)
@@ -138,7 +154,7 @@ class Reducer:
             team = schedule.kernel.group_size
             with b.only_if(term.guard):
                 total = self._subgroup.reduce(term.by, term.value, nearest=team)
-                self._sink(Term(term.op, term.indices, total, b.lt(self._subgroup.lane, team)))
+                self._sink(replace(term, value=total, mask=b.lt(self._subgroup.lane, team)))
             return
         kind = term.by, term.value.type
         cells = self._waiting.uniform.setdefault(kind, {})
@@ -159,7 +175,8 @@ class Reducer:
                 axes = zip(*(term.indices for term in each), strict=True)
                 indices = tuple(self._choose_index(number, choices) for choices in axes)
                 mask = idioms.within(b, number, const(I32, len(each)))
-                self._sink(replace(each[0], indices=indices, value=total, mask=mask))
+                in_range = all(term.in_range for term in each)
+                self._sink(replace(each[0], indices=indices, value=total, mask=mask, in_range=in_range))
                 first += len(each)
 
     def _choose_index(self, number: Value, choices: Values) -> Value:
@@ -227,22 +244,35 @@ class Reducer:
         b, buffer = self._b, term.op.buffer
         extents = [launch_value(self._schedule.kernel.index, extent) for extent in buffer.shape]
         pairs = list(zip(term.indices, extents, strict=True))
-        pairs = [(idioms.wrapped(b, index, extent) if buffer.wraps else index, extent) for index, extent in pairs]
-        inside = idioms.all_of(b, [idioms.within(b, *pair) for pair in pairs if buffer.guarded])
+        checks = buffer.guarded and not term.in_range
+        if buffer.wraps and not term.in_range:
+            pairs = [(idioms.wrapped(b, index, extent), extent) for index, extent in pairs]
+        inside = idioms.all_of(b, [idioms.within(b, *pair) for pair in pairs if checks])
         return idioms.flatten(b, [index for index, _ in pairs], extents, I32), inside
 
     def _sink(self, term: Term) -> None:
         b, fits = self._b, self.tables.fits(term.op.buffer)
         b.position = term.op.position
-        if fits is not FALSE:
-            with b.only_if(b.and_(term.guard, fits)):
-                cell, inside = self._locate(term)
-                with b.when(idioms.all_of(b, [term.mask, inside, changes(b, term.by, term.value, self._fast)])):
-                    self.tables.add(term.op.buffer, cell, term.value)
-        if fits is not TRUE:
-            self._to_memory(replace(term, guard=b.and_(term.guard, b.not_(fits))))
+        with b.when(idioms.all_of(b, [term.guard, term.mask, changes(b, term.by, term.value, self._fast)])):
+            if fits is TRUE:
+                self._to_table(term)
+            elif fits is FALSE:
+                self._to_memory(term)
+            else:
+                with b.when(fits) as branch:
+                    self._to_table(term)
+                    branch.otherwise()
+                    self._to_memory(term)
+
+    def _to_table(self, term: Term) -> None:
+        cell, inside = self._locate(term)
+        with self._b.only_if(inside):
+            self.tables.add(term.op.buffer, cell, term.value)
 
     def _to_memory(self, term: Term) -> None:
-        b = self._b
-        with b.when(idioms.all_of(b, [term.guard, term.mask, changes(b, term.by, term.value, self._fast)])):
-            b.atomic(f"atomic_{term.by}", term.op.buffer, term.indices, term.value)
+        b, indices = self._b, term.indices
+        if term.in_range and term.op.buffer.guarded:
+            extents = (launch_value(self._schedule.kernel.index, extent) for extent in term.op.buffer.shape)
+            pairs = (idioms.widest(b, *pair) for pair in zip(indices, extents, strict=True))
+            indices = tuple(b.op("assume", index, 0, extent) for index, extent in pairs)
+        b.atomic(f"atomic_{term.by}", term.op.buffer, indices, term.value)
