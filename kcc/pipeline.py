@@ -111,7 +111,7 @@ def _translate_kernel(entry: Entry, options: Options) -> Translated:
     differentiates = ad.differentiated_arguments(entry.signature, kernel, options)
     programs = {"forward": forward, **ad.derivatives(entry.signature, kernel, differentiates, options)}
     finished = {
-        name: with_distinct_scratch(opt.finish(program, options.optimise), entry.signature)
+        name: with_distinct_scratch(opt.finish(program, options.optimise, name != "forward"), entry.signature)
         for name, program in programs.items()
     }
     return Translated(entry.signature, kernel, finished, differentiates, depends_on_order(kernel))

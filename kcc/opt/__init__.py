@@ -25,7 +25,7 @@ from kcc.opt.promotion import promote_cells
 from kcc.opt.simplify import Simplifier, refuse_rolled_loops, simplify
 from kcc.opt.stores import sink_constant_stores
 from kcc.opt.transpose import split_transposes
-from kcc.opt.unroll import constant_indices
+from kcc.opt.unroll import WORTH_REGISTERS, WORTH_REGISTERS_IN_DERIVATIVES, constant_indices
 
 _MAX_ROUNDS = 6
 
@@ -39,12 +39,13 @@ def prepare(kernel: Kernel, optimise: bool) -> Kernel:
     return prune_kernel(fuse(hoist_invariants(kernel)))
 
 
-def finish(program: Program, optimise: bool) -> Program:
+def finish(program: Program, optimise: bool, is_derivative: bool) -> Program:
     """A program that will not be differentiated again, ready to legalise."""
     if not optimise:
         return prune_program(program.map_kernels(lambda kernel: inline(kernel, differentiable=False)))
+    most = WORTH_REGISTERS_IN_DERIVATIVES if is_derivative else WORTH_REGISTERS
     program = prune_program(program).map_kernels(
-        lambda kernel: merge_branches(collect_like_terms(_settle(kernel, differentiable=False)))
+        lambda kernel: merge_branches(collect_like_terms(_settle(kernel, differentiable=False, most_unrolled=most)))
     )
     program = widen_half_sums(prune_program(program)).split_kernels(_gather).map_kernels(order_axes)
     program = program.split_kernels(split_transposes).map_kernels(split_long_sums).map_kernels(_thin_atomics)
@@ -64,11 +65,11 @@ def _gather(kernel: Kernel) -> list[Kernel]:
     return [*settled(before), rest, *settled(after)]
 
 
-def _settle(kernel: Kernel, differentiable: bool) -> Kernel:
+def _settle(kernel: Kernel, differentiable: bool, most_unrolled: int = WORTH_REGISTERS_IN_DERIVATIVES) -> Kernel:
     """Simplify until no array is left to put in registers, which may in turn make a loop's bounds constant."""
     loops = -1
     for _ in range(_MAX_ROUNDS):
-        kernel = prune_kernel(simplify(kernel, differentiable))
+        kernel = prune_kernel(simplify(kernel, differentiable, most_unrolled))
         before, loops = (
             loops,
             sum(isinstance(op, LoopOp) and constant_indices(op, op.args) is not None for op in kernel.body.walk()),
@@ -81,7 +82,9 @@ def _settle(kernel: Kernel, differentiable: bool) -> Kernel:
 def simplify_function(body: Block) -> Block:
     """A library function's body, with calls inlined and tables in registers. Its loops stay, to keep it small."""
     for _ in range(2):
-        simplifier = Simplifier(Kernel("", (), (), I32, body), differentiable=False, unrolling_budget=0)
+        simplifier = Simplifier(
+            Kernel("", (), (), I32, body), differentiable=False, most_unrolled=0, unrolling_budget=0
+        )
         yields = simplifier.block(body, body.params)
         body = prune_block(simplifier.b.finish(body.params, yields))
     return body

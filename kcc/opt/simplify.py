@@ -16,7 +16,7 @@ from kcc.ir.types import BOOL
 from kcc.limits import OPERATIONS
 from kcc.opt.inline import Inliner
 from kcc.opt.memory import Contents, Promoted, promotable
-from kcc.opt.unroll import constant_indices, unroll, worth_unrolling
+from kcc.opt.unroll import WORTH_REGISTERS_IN_DERIVATIVES, constant_indices, unroll, worth_unrolling
 
 _UNROLLING_BUDGET = 60_000
 """Past this many ops, only loops marked `@unroll` are unrolled."""
@@ -52,9 +52,11 @@ class Informed(Inliner):
 
 
 class Simplifier(Informed):
-    def __init__(self, kernel: Kernel, differentiable: bool, unrolling_budget: int = _UNROLLING_BUDGET) -> None:
+    def __init__(
+        self, kernel: Kernel, differentiable: bool, most_unrolled: int, unrolling_budget: int = _UNROLLING_BUDGET
+    ) -> None:
         super().__init__(kernel, Builder(simplify=True), differentiable)
-        self._unrolling_budget = unrolling_budget
+        self._most_unrolled, self._unrolling_budget = most_unrolled, unrolling_budget
         touched = block_effects(kernel.body)
         self._read_only = {buffer for buffer in touched.reads if buffer not in touched.writes}
         self._promotable = promotable(kernel.body)
@@ -129,8 +131,8 @@ class Simplifier(Informed):
             yield
 
     def loop(self, op: LoopOp, args: Values) -> Values:
-        indices = constant_indices(op, args)
-        if indices is not None and (op.unroll or worth_unrolling(op, indices, self._unrolling_budget - self.visited)):
+        indices, room = constant_indices(op, args), self._unrolling_budget - self.visited
+        if indices is not None and (op.unroll or worth_unrolling(op, indices, room, self._most_unrolled)):
             self.require_room(len(indices[:OPERATIONS]) * max(1, len(op.body.ops)), op)
             return unroll(self, op, indices, args[2:])
         if op.counted and self.ranges.below(args[op.step > 0], args[op.step < 0], 0):
@@ -145,8 +147,8 @@ class Simplifier(Informed):
             return super().loop(op, args)
 
 
-def simplify(kernel: Kernel, differentiable: bool) -> Kernel:
-    return Simplifier(kernel, differentiable).run(kernel)
+def simplify(kernel: Kernel, differentiable: bool, most_unrolled: int = WORTH_REGISTERS_IN_DERIVATIVES) -> Kernel:
+    return Simplifier(kernel, differentiable, most_unrolled).run(kernel)
 
 
 def refuse_rolled_loops(kernel: Kernel) -> None:

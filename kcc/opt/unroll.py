@@ -14,7 +14,8 @@ from kcc.ir.ops import GROUP_COMBINES, OPS
 from kcc.ir.rewrite import Rewriter, Values, assign, read
 
 _SMALL = 160
-_WORTH_REGISTERS = 5000
+WORTH_REGISTERS, WORTH_REGISTERS_IN_DERIVATIVES = 5000, 1500
+"""The most that a loop may grow to. A derivative keeps more values alive, and past this they would spill."""
 _MAX_TRIPS = 64
 _LIBRARY_COST = 20
 _GROUP_COST = 160
@@ -46,14 +47,14 @@ def cost(block: Block) -> int:
     return total
 
 
-def worth_unrolling(op: LoopOp, indices: range, room: int) -> bool:
+def worth_unrolling(op: LoopOp, indices: range, room: int, most: int) -> bool:
     trips = _trips(indices)
     if trips <= 1 or trips > _MAX_TRIPS:
         return trips <= 1
     size = trips * cost(op.body)
     if size <= min(room, _SMALL):
         return True
-    return size <= min(max(room, _SMALL), _WORTH_REGISTERS) and op.go is TRUE and _indexes_local_array(op)
+    return size <= min(max(room, _SMALL), most) and op.go is TRUE and _indexes_local_array(op)
 
 
 def _indexes_local_array(op: LoopOp) -> bool:

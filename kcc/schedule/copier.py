@@ -8,6 +8,7 @@ from kcc.analysis.effects import block_effects
 from kcc.ir.builder import Builder
 from kcc.ir.nodes import MemoryOp, Op, Value, const
 from kcc.ir.rewrite import Rewriter, Values
+from kcc.schedule.bounds import assume_in_range
 from kcc.schedule.plan import Schedule
 from kcc.schedule.reducer import Reducer, Term
 
@@ -20,6 +21,8 @@ class Copier(Rewriter):
         self.values.update(known)
         self.staged: frozenset[Op] = frozenset()
         """The loads whose values it has been given."""
+        self.is_masked = False
+        """Whether it copies under a mask that stands for the branches and loops around an op."""
 
     def fork(self) -> Copier:
         return Copier(self.b, self._schedule, self._reducer, self.values)
@@ -33,6 +36,8 @@ class Copier(Rewriter):
             super().declare(op, args)
 
     def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
+        if self.is_masked and op.buffer.space == "global" and op in self._schedule.in_range:
+            indices = assume_in_range(self.b, self._schedule.kernel, op.buffer, indices)
         if op.code == "load" and op.buffer.space == "global" and op.buffer not in self._written:
             return self.b.reuse((op.buffer, tuple(indices)), lambda: (self.b.load(op.buffer, indices),))
         if op not in self._schedule.rungs:

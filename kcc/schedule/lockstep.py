@@ -49,6 +49,8 @@ class Lockstep:
         """Whether the masks stand for a branch or a loop, and not only for the end of the grid."""
 
         body = schedule.kernel.body
+        touched = block_effects(body)
+        self._read_only = {buffer for buffer in touched.reads if buffer.space == "global"} - set(touched.writes)
         team_ops = {op for op in body.walk() if OPS[op.code].effect == "group" and uniformity.packs_teams}
         by_lanes = {op for op, rung in schedule.rungs.items() if rung.lanes != "apart"}
         needs = {*team_ops, *by_lanes, *schedule.staged}
@@ -119,13 +121,30 @@ class Lockstep:
 
     def _masked(self, ops: list[Op], masks: Values) -> None:
         """Empties the list."""
-        b, olds = self.b, [result for op in ops for result in op.results]
-        for point, mask in zip(self._points, masks, strict=True) if ops else ():
-            results = [b.var(const(old.type, 0)) for old in olds]
-            with b.only_if(mask):
-                assign(results, point.block(Block((), tuple(ops), tuple(olds))))
-            point.values.update(zip(olds, read(results), strict=True))
+        awaited = {result for op in ops for result in op.results}
+        if common := [op for op in ops if awaited.isdisjoint(op.args) and self._is_one_load(op)]:
+            found = self._under(reduce(self.b.or_, masks), self._points[0], common)
+            for point in self._points:
+                point.values.update(found)
+        if own := [op for op in ops if op not in common]:
+            for point, mask in zip(self._points, masks, strict=True):
+                point.values.update(self._under(mask, point, own))
         ops.clear()
+
+    def _is_one_load(self, op: Op) -> bool:
+        """Whether all the points read one cell that nothing changes."""
+        if not (isinstance(op, MemoryOp) and op.code == "load" and op.buffer in self._read_only):
+            return False
+        return len(self._points) > 1 and all(len(set(self._each(index))) == 1 for index in op.indices)
+
+    def _under(self, mask: Value, point: Copier, ops: Sequence[Op]) -> dict[Value, Value]:
+        olds = [result for op in ops for result in op.results]
+        results = [self.b.var(const(old.type, 0)) for old in olds]
+        with self.b.only_if(mask):
+            point.is_masked = self._speculates
+            assign(results, point.block(Block((), tuple(ops), tuple(olds))))
+            point.is_masked = False
+        return dict(zip(olds, read(results), strict=True))
 
     def _op(self, op: Op, masks: Values) -> None:
         effect, first = OPS[op.code].effect, self._points[0]

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Literal
 
 from kcc.ir import expr
 from kcc.ir.expr import Expr
 from kcc.ir.nodes import Kernel, LoopOp, MemoryOp, Op
+from kcc.schedule.bounds import accesses_in_range
 from kcc.target import LEAST_SUBGROUP
 
 ENDLESS = (1 << 31) - 1
@@ -101,6 +102,10 @@ class Schedule:
     """If not 0, so many groups share all the tiles, so that their registers and tables are flushed seldom."""
     least_subgroup: int = LEAST_SUBGROUP
     """So many totals can be reduced together."""
+
+    @cached_property
+    def in_range(self) -> frozenset[Op]:
+        return accesses_in_range(self.kernel)
 
     @property
     def lanes(self) -> int:

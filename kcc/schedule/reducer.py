@@ -13,14 +13,14 @@ from functools import reduce
 from itertools import pairwise
 from typing import TypeVar
 
-from kcc.analysis.ranges import Ranges
 from kcc.analysis.reductions import combiner, neutral
 from kcc.ir import expr, idioms
 from kcc.ir.builder import FALSE, TRUE, Builder, Var
 from kcc.ir.fold import split_constant
-from kcc.ir.nodes import Buffer, Const, MemoryOp, Op, Value, const, launch_value
+from kcc.ir.nodes import Buffer, Const, MemoryOp, Value, const, launch_value
 from kcc.ir.rewrite import Rewriter, Values
 from kcc.ir.types import I32
+from kcc.schedule.bounds import assume_in_range
 from kcc.schedule.plan import Schedule
 from kcc.schedule.subgroup import NO_CELL, Subgroup, choose
 from kcc.schedule.tables import Tables, changes
@@ -59,23 +59,12 @@ class _Waiting:
     """For each vector or other short stretch of an array, the term for each place in it."""
 
 
-def _in_range(schedule: Schedule) -> set[Op]:
-    ranges = Ranges(schedule.kernel)
-    return {
-        op
-        for op in ranges.walk(schedule.kernel.body)
-        if isinstance(op, MemoryOp) and op in schedule.rungs
-        if all(map(ranges.within, op.indices, ranges.extents(op.buffer)))
-    }
-
-
 class Reducer:
     def __init__(self, b: Builder, schedule: Schedule, uniformity: Uniformity, thread: Value) -> None:
         self._b, self._schedule, self._uniformity, self._thread = b, schedule, uniformity, thread
         self._fast, self._subgroup, self._waiting = schedule.kernel.fast, Subgroup(b, thread), _Waiting()
         self._flat: dict[Buffer, Buffer] = {}
         self._registers: dict[Hashable, tuple[MemoryOp, Var]] = {}
-        self._in_range = _in_range(schedule) if schedule.rungs else set()
         tabled: dict[Buffer, str] = {}
         for op, rung in schedule.rungs.items():
             assert isinstance(op, MemoryOp)
@@ -122,7 +111,7 @@ class Reducer:
     def add(self, terms: Sequence[Term]) -> None:
         """One op's terms, from each of a thread's points."""
         b, rung = self._b, self._schedule.rungs[terms[0].op]
-        terms = [replace(term, in_range=term.op in self._in_range) for term in terms]
+        terms = [replace(term, in_range=term.op in self._schedule.in_range) for term in terms]
         if rung.lanes == "runs":
             for term in terms:
                 self._hold_component(term)
@@ -270,9 +259,6 @@ class Reducer:
             self.tables.add(term.op.buffer, cell, term.value)
 
     def _to_memory(self, term: Term) -> None:
-        b, indices = self._b, term.indices
-        if term.in_range and term.op.buffer.guarded:
-            extents = (launch_value(self._schedule.kernel.index, extent) for extent in term.op.buffer.shape)
-            pairs = (idioms.widest(b, *pair) for pair in zip(indices, extents, strict=True))
-            indices = tuple(b.op("assume", index, 0, extent) for index, extent in pairs)
-        b.atomic(f"atomic_{term.by}", term.op.buffer, indices, term.value)
+        b, buffer = self._b, term.op.buffer
+        indices = assume_in_range(b, self._schedule.kernel, buffer, term.indices) if term.in_range else term.indices
+        b.atomic(f"atomic_{term.by}", buffer, indices, term.value)
