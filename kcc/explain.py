@@ -39,6 +39,7 @@ def explain(source: Path | Source, options: Options, target: str) -> list[Pass]:
         if not options.kernels or each.signature.name in options.kernels
         for name, program in each.programs.items()
         for kernel in program.kernels
+        if not kernel.is_corner_case
     ]
 
 

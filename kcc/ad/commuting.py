@@ -11,37 +11,28 @@ from collections import Counter, defaultdict
 
 from kcc.ad.activity import Active, active_uses
 from kcc.analysis.effects import accesses, block_effects
-from kcc.analysis.ranges import Ranges
+from kcc.analysis.iterations import CountedAxes
 from kcc.ir.nodes import Buffer, Kernel, LoopOp, MemoryOp, Op, Value
 
 _ADDENDS = {"add": (0, 1), "sub": (0,), "mad": (2,)}
 
 
 def commuting_loops(kernel: Kernel, active: Active) -> set[Op]:
-    ranges = Ranges(kernel)
-    found: set[Op] = set()
-    for op in ranges.walk(kernel.body):
-        if isinstance(op, LoopOp) and not block_effects(op.body).synchronises:
-            with ranges.inside(op, op.body):
-                may_wrap = not (op.counted and ranges.not_negative(op.body.params[0]))
-            if _only_sums(op, active) and _cells_apart(op, active, may_wrap):
-                found.add(op)
-    return found
+    loops = [op for op in kernel.body.walk() if isinstance(op, LoopOp) and not block_effects(op.body).synchronises]
+    if not loops:
+        return set()
+    counted = CountedAxes(kernel)
+    return {loop for loop in loops if _only_sums(loop, active) and _cells_apart(loop, active, counted)}
 
 
-def _cells_apart(loop: LoopOp, active: Active, may_wrap: bool) -> bool:
+def _cells_apart(loop: LoopOp, active: Active, counted: CountedAxes) -> bool:
     """Each buffer is only loaded, or only added to, or has the loop's index on one axis of every access."""
     by_buffer: dict[Buffer, list[MemoryOp]] = defaultdict(list)
     for op in accesses(loop.body):
         if op.buffer in active and op.buffer not in block_effects(loop.body).declares:
             by_buffer[op.buffer].append(op)
-
-    def indexed_by_loop(ops: list[MemoryOp]) -> bool:
-        axes = zip(*(op.indices for op in ops), strict=True)
-        return not may_wrap and any(set(indices) == {loop.body.params[0]} for indices in axes)
-
     return all(
-        {op.code for op in ops} in ({"load"}, {"atomic_add"}) or indexed_by_loop(ops) for ops in by_buffer.values()
+        {op.code for op in ops} in ({"load"}, {"atomic_add"}) or counted.of(loop, ops) for ops in by_buffer.values()
     )
 
 

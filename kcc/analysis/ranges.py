@@ -17,7 +17,7 @@ from itertools import islice
 from kcc.analysis.linear import Linear, number, unknown
 from kcc.ir import expr
 from kcc.ir.expr import Expr
-from kcc.ir.nodes import Block, Buffer, Const, Input, Kernel, LoopOp, Op, Value, launch_value
+from kcc.ir.nodes import Block, Buffer, Const, Input, Kernel, LoopOp, Op, Value, launch_expr, launch_value
 from kcc.ir.types import Type
 
 _EFFORT = 60
@@ -26,6 +26,9 @@ _MAX_TERMS = 12
 _DEEPEST_CONDITION = 40
 _MAX_FACTS = 8
 """How many of an unknown's newest facts a proof looks at, besides its oldest."""
+
+Digit = tuple[Linear, Expr]
+"""An index along one axis of a flattened array, and that axis's extent."""
 
 
 def consequences(condition: Value, holds: bool) -> Iterator[tuple[Value, bool]]:
@@ -80,7 +83,37 @@ class Ranges:
     def within(self, index: Value, extent: Value, wraps: bool = False) -> bool:
         """Whether an index is surely in range."""
         low = self.not_negative(index) or (wraps and self.proves(self.exact(index) + self.exact(extent)))
-        return low and self.below(index, extent)
+        if low and self.below(index, extent):
+            return True
+        size = launch_expr(extent)
+        return isinstance(size, tuple) and bool(self.digits(index, size))
+
+    def digits(self, index: Value, extent: Expr) -> list[Digit]:
+        """For `i * m + j` and `n * m`, `i` with `n` and `j` with `m`. Empty unless each is surely in its range."""
+        return self._digits(self._congruent(index), expr.factors(extent)) if index.type is self._kernel.index else []
+
+    def _digits(self, form: Linear, factors: list[Expr]) -> list[Digit]:
+        if len(factors) == 1:
+            is_within = self.proves(form) and self.proves(self._read_expr(factors[0]) - form - 1)
+            return [(form, factors[0])] if is_within else []
+        for place, factor in enumerate(factors):
+            rows, column = self._divided(form, self._read_expr(factor))
+            others = factors[:place] + factors[place + 1 :]
+            if rows.terms and (last := self._digits(column, [factor])) and (first := self._digits(rows, others)):
+                return first + last
+        return []
+
+    def _divided(self, form: Linear, width: Linear) -> tuple[Linear, Linear]:
+        """The multiples of a width that a form has, and the rest of it."""
+        rows, rest = number(0), form
+        for name, size in form.terms.items():
+            op = name.op if isinstance(name, Value) and name.type is self._kernel.index else None
+            sides = [self._congruent(arg) for arg in op.args] if op and op.code == "mul" else []
+            if unknown(name) == width:
+                sides = [width, number(1)]
+            if width in sides:
+                rows, rest = rows + sides[sides[0] == width] * size, rest - unknown(name) * size
+        return rows, rest
 
     def extents(self, buffer: Buffer) -> list[Value]:
         return [launch_value(self._kernel.index, extent) for extent in buffer.shape]
@@ -256,8 +289,8 @@ class Ranges:
                 self._assume_between(form, 0, self._kernel.index.highest, lasting=True)
         if symbol == "/" and not forms[1].terms and (divisor := forms[1].constant) > 0:
             self._assume_between(forms[0] - form * divisor, 0, divisor - 1)
-        for operand in forms if symbol == "max" else ():
-            self._assume(form - operand)
+        for operand in forms if symbol in ("min", "max") else ():
+            self._assume((form - operand) * (1 if symbol == "max" else -1))
         return form
 
     def _read_result(self, value: Value) -> Linear:

@@ -39,7 +39,7 @@ class Job:
     @property
     def layouts(self) -> tuple[Layout, ...]:
         """The layouts to build, best first."""
-        return ("dense", "strided") if self.optimise else ("strided",)
+        return ("dense", "strided") if self.optimise and not self.kernel.is_corner_case else ("strided",)
 
     def legalise(self, machine: Machine, layout: Layout) -> Legalised:
         """For a CPU, whose back end walks the grid itself."""

@@ -50,6 +50,11 @@ def product(factors: Iterable[Expr]) -> Expr:
     return reduce(lambda left, right: combine("*", left, right), factors, one)
 
 
+def factors(expr: Expr) -> list[Expr]:
+    parts = operation(expr)
+    return [*factors(parts[1]), *factors(parts[2])] if parts and parts[0] == "*" else [expr]
+
+
 def part(argument: str, number: int) -> Expr:
     """One scalar of a by-value vector, matrix or struct, counted in memory order."""
     return ("part", argument, number)

@@ -356,6 +356,8 @@ class Kernel:
     position: Position | None = None
     has_rare_path: bool = False
     """Its heaviest code seldom runs, and should not decide how many registers a thread gets."""
+    is_corner_case: bool = False
+    """Hardly any launch gives it points, so it is neither tuned nor explained."""
     reorder: bool = False
     """The source's own sums may be taken in any order. Sums of derivatives always may."""
     remarks: tuple[Remark, ...] = ()

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from kcc.analysis.effects import accesses
 from kcc.ir.nodes import Block, Kernel, LoopOp
+from kcc.ir.ops import OPS
 from kcc.ir.program import Program
 from kcc.ir.types import I32
 from kcc.opt.atomics import make_plain, private_atomics, sum_uniform_adds
 from kcc.opt.axes import order_axes
 from kcc.opt.branches import merge_branches
+from kcc.opt.counted import count_loops
 from kcc.opt.dead import prune_block, prune_kernel, prune_program
 from kcc.opt.elements import order_components
+from kcc.opt.flat_arrays import Matrices
 from kcc.opt.fuse import fuse
 from kcc.opt.gather import split_gathers
+from kcc.opt.grids import narrow_grid, unflatten_grid
 from kcc.opt.half_sums import widen_half_sums
 from kcc.opt.inline import inline
 from kcc.opt.invariants import hoist_invariants
@@ -35,6 +39,8 @@ def prepare(kernel: Kernel, optimise: bool) -> Kernel:
     if not optimise:
         return prune_kernel(inline(kernel, differentiable=True))
     kernel = _settle(kernel, differentiable=True)
+    if (counted := count_loops(kernel)) is not kernel:
+        kernel = _settle(counted, differentiable=True)
     refuse_rolled_loops(kernel)
     return prune_kernel(fuse(hoist_invariants(kernel)))
 
@@ -47,9 +53,31 @@ def finish(program: Program, optimise: bool, is_derivative: bool) -> Program:
     program = prune_program(program).map_kernels(
         lambda kernel: merge_branches(collect_like_terms(_settle(kernel, differentiable=False, most_unrolled=most)))
     )
-    program = widen_half_sums(prune_program(program)).split_kernels(_gather).map_kernels(order_axes)
-    program = program.split_kernels(split_transposes).map_kernels(split_long_sums).map_kernels(_thin_atomics)
-    return prune_program(program.map_kernels(_order_ops))
+    program = widen_half_sums(prune_program(program.split_kernels(_unflattened).map_kernels(_narrowed)))
+    return prune_program(program.split_kernels(_restructure).map_kernels(_order_ops))
+
+
+def _restructure(kernel: Kernel) -> list[Kernel]:
+    if kernel.is_corner_case:
+        return [kernel]
+    matrices = Matrices(kernel)
+    parts = [part for each in _gather(matrices.kernel) for part in split_transposes(order_axes(each))]
+    return [matrices.flattened(_thin_atomics(split_long_sums(part))) for part in parts]
+
+
+def _unflattened(kernel: Kernel) -> list[Kernel]:
+    split, corner_cases = kernel, list[Kernel]()
+    while (parts := unflatten_grid(split))[0] is not split:
+        split = _settle(parts[0], differentiable=False)
+        corner_cases += parts[1:]
+    # Otherwise a flat grid runs as it is, with less arithmetic.
+    gains = any(isinstance(op, LoopOp) or OPS[op.code].effect == "atomic" for op in kernel.body.walk())
+    return [split, *corner_cases] if split is not kernel and (gains or order_axes(split) is not split) else [kernel]
+
+
+def _narrowed(kernel: Kernel) -> Kernel:
+    narrowed = narrow_grid(kernel)
+    return kernel if narrowed is kernel else _settle(narrowed, differentiable=False)
 
 
 def _order_ops(kernel: Kernel) -> Kernel:

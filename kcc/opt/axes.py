@@ -25,7 +25,9 @@ def order_axes(kernel: Kernel) -> Kernel:
     if len(kernel.grid) < 2 or kernel.threads or _shows_order(kernel):
         return kernel
     accesses = Accesses(kernel)
-    grid, in_memory = accesses.grid, accesses.in_memory
+    grid = accesses.grid
+    # What costs the same in any order would only hide the difference.
+    in_memory = [access for access in accesses.in_memory if len(set(map(access.sectors, grid))) > 1]
 
     def sectors(index: Value) -> float:
         shares = (1 if all(map(access.moves_with, grid)) else _SHARE_OF_REREAD for access in in_memory)

@@ -6,13 +6,13 @@ A loop that leaves early is not one, nor is one whose iterations may meet in mem
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from kcc.analysis.accesses import Accesses, trips
 from kcc.analysis.effects import block_effects, effects
+from kcc.analysis.iterations import CountedAxes
 from kcc.analysis.liveness import Liveness
-from kcc.analysis.ranges import Ranges
 from kcc.analysis.reductions import Reductions, reduced_buffers
 from kcc.ir.builder import TRUE
 from kcc.ir.nodes import (
@@ -65,10 +65,7 @@ class _Finder:
     def __init__(self, kernel: Kernel, accesses: Accesses) -> None:
         self._kernel, self._accesses = kernel, accesses
         self._reductions, self._reduced = Reductions(kernel), reduced_buffers(kernel.body)
-        ranges = Ranges(kernel)
-        self._from_the_front = {
-            op for op in ranges.walk(kernel.body) if op.code == "for" and ranges.not_negative(op.args[0])
-        }
+        self._counted = CountedAxes(kernel)
 
     def within(self, block: Block) -> Iterator[tuple[LoopOp, SpreadLoop]]:
         for op in block.ops:
@@ -93,12 +90,9 @@ class _Finder:
         inside = block_effects(loop.body)
         return [buffer for buffer in inside.writes if buffer not in inside.declares and buffer not in self._reduced]
 
-    def _own_axes(self, loop: LoopOp, buffer: Buffer) -> set[int]:
-        """The axes on which each of the loop's accesses to a buffer has the loop's index."""
-        if buffer.space != "global" or (buffer.wraps and loop not in self._from_the_front):
-            return set()
+    def _own_axes(self, loop: LoopOp, buffer: Buffer) -> set[Hashable]:
         ops = [access.op for access in self._accesses if access.buffer is buffer and loop in access.loops]
-        return {axis for axis in range(len(buffer.shape)) if all(op.indices[axis] is loop.body.params[0] for op in ops)}
+        return self._counted.of(loop, ops) if buffer.space == "global" else set()
 
     def keeps_members_apart(self, loops: dict[LoopOp, SpreadLoop]) -> bool:
         """Whether each cell that is written belongs to one member: the first, or the one whose turn it is."""
