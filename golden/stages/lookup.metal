@@ -50,11 +50,11 @@ static inline float kcc_device_add_float(ulong address, ulong index, float value
 }
 
 [[max_total_threads_per_threadgroup(256)]]
-kernel void k0_lookup_strided(constant Arguments& arguments [[buffer(0)]], uint3 gl_WorkGroupID [[threadgroup_position_in_grid]], uint gl_LocalInvocationIndex [[thread_index_in_threadgroup]])
+kernel void k0_lookup_strided(constant Arguments& arguments [[buffer(0)]], uint gl_LocalInvocationIndex [[thread_index_in_threadgroup]], uint3 gl_WorkGroupID [[threadgroup_position_in_grid]])
 {
-    uint _11 = gl_WorkGroupID.x;
-    uint _13 = _11 * 256u;
-    uint _17 = _13 + gl_LocalInvocationIndex;
+    uint _14 = gl_WorkGroupID.x;
+    uint _16 = _14 * 256u;
+    uint _17 = _16 + gl_LocalInvocationIndex;
     uint _25 = arguments.at56;
     bool _27 = _17 < _25;
     if (_27)
@@ -214,11 +214,11 @@ static inline float kcc_device_add_float(ulong address, ulong index, float value
 }
 
 [[max_total_threads_per_threadgroup(256)]]
-kernel void k1_lookup_adjoint_strided(constant Arguments& arguments [[buffer(0)]], uint3 gl_WorkGroupID [[threadgroup_position_in_grid]], uint gl_LocalInvocationIndex [[thread_index_in_threadgroup]])
+kernel void k1_lookup_adjoint_strided(constant Arguments& arguments [[buffer(0)]], uint gl_LocalInvocationIndex [[thread_index_in_threadgroup]], uint3 gl_WorkGroupID [[threadgroup_position_in_grid]])
 {
-    uint _11 = gl_WorkGroupID.x;
-    uint _13 = _11 * 256u;
-    uint _17 = _13 + gl_LocalInvocationIndex;
+    uint _14 = gl_WorkGroupID.x;
+    uint _16 = _14 * 256u;
+    uint _17 = _16 + gl_LocalInvocationIndex;
     uint _25 = arguments.at56;
     bool _27 = _17 < _25;
     if (_27)

@@ -8,8 +8,7 @@ fn scale<T>(g: T, d: T) -> T {
 kernel scale_adjoint(want_d_x: bool, a: f32, x: f32[n], d_x: mut f32[n], d_y: mut f32[n]) for i in 0..n {
     let d_y_i = d_y[i];
     if want_d_x {
-        let x_i = x[i];
-        d_x[i] += scale(d_y_i, a * x_i) + scale(scale(d_y_i, x_i), a);
+        d_x[i] += 2.0 * scale(d_y_i, a * x[i]);
     }
     d_y[i] = 0.0;
 }
