@@ -114,7 +114,7 @@ RECURRENCES = {
         for j in 0..n { p = sin(p + x[j]); b = max(b, p); } y[0] = b;""",
     "a maximum of changing memory": """var b = w[0]; var t: f64[2];
         for j in 0..n { b = max(b, t[j % 2]); t[j % 2] = x[j] * x[j]; } y[0] = b * b;""",
-    "a maximum in a while loop": "var b = w[0]; var j = 0; while j < n { b = max(b, x[j]); j += 1; } y[0] = b * b;",
+    "a maximum in a while loop": "var b = w[0]; var j = 0; while j < n { b = max(b, x[j]); j += 2; } y[0] = b * b;",
     "the wrong factor": f"{START} for j in 0..n {{ {ONLINE.replace('(m - m2)', '(2 * (m - m2))')} }} {LSE}",
     "the wrong offset": f"var m = w[0]; var s = w[1]; for j in 0..n {{ {ONLINE.replace('] - m2', '] - m')} }} {LSE}",
     "a running mean": f"{START} for j in 0..n {{ {ONLINE} y[1] += exp(x[j] - m) / s * sin(x[j]); }}",
