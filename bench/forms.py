@@ -9,6 +9,7 @@ import re
 import statistics
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
+from itertools import zip_longest
 
 import click
 import dispatches
@@ -74,8 +75,10 @@ class Operands:
         stopwatch.evict(self.device)
         return 1e3 * self.device.seconds(launch)
 
-    def median(self, launch):
-        return statistics.median(self.once(launch) for _ in range(stopwatch.RUNS))
+    def medians(self, launches):
+        """They take turns, since the first of a series finds the machine colder."""
+        rounds = [[self.once(launch) for launch in launches] for _ in range(1 + stopwatch.RUNS)]
+        return [statistics.median(times) for times in zip(*rounds[1:], strict=True)]
 
 
 def description(module, name):
@@ -90,11 +93,12 @@ def measure(operands, module, baseline, expected, profile):
     name, launches = operands.name, operands.launches(module)
     error = stopwatch.distance(operands.results(module), expected)
     tolerance = TOLERANCES.get(description(module, name)["arguments"][-1]["type"]["base"], stopwatch.TOLERANCE)
-    line = suite.Line(name, [operands.median(launch) for launch in launches.values()], [error], error < tolerance)
-    if baseline:
-        for launch in list(operands.launches(baseline).values())[: 2 if name == family(name) else 1]:
-            operands.once(launch)
-            line.baseline.append(operands.median(launch))
+    line = suite.Line(name, [], [error], error < tolerance)
+    earlier = list(operands.launches(baseline).values())[: 2 if name == family(name) else 1] if baseline else []
+    for pair in zip_longest(launches.values(), earlier):
+        ours, *theirs = operands.medians([launch for launch in pair if launch])
+        line.milliseconds.append(ours)
+        line.baseline.extend(theirs)
     if profile:
         line.profiles = {way: dispatches.profile(module.device, each, operands.reset) for way, each in launches.items()}
     return line

@@ -16,6 +16,8 @@ from kcc.legalise.addressing import address
 from kcc.legalise.launch import fit_to_machine, refuse_what_is_lacking
 from kcc.legalise.machine import Layout, Legalised, Machine, SiteTable
 from kcc.schedule import Condition, Schedule, apply_schedule, choose_schedules, fallback_schedule, plain_schedule
+from kcc.schedule.plan import Bound
+from kcc.schedule.versions import lighter_version
 from kcc.target import Target
 
 Passing = Literal["inline", "address"]
@@ -30,7 +32,7 @@ class Job:
     kernel: Kernel
     block: ArgumentBlock
     optimise: bool
-    _addressed: dict[Layout, Kernel] = field(default_factory=dict, repr=False)
+    _addressed: dict[tuple[Kernel, Layout], Kernel] = field(default_factory=dict, repr=False)
 
     @cached_property
     def sites(self) -> SiteTable:
@@ -41,12 +43,16 @@ class Job:
         """The layouts to build, best first."""
         return ("dense", "strided") if self.optimise and not self.kernel.is_corner_case else ("strided",)
 
-    def legalise(self, machine: Machine, layout: Layout) -> Legalised:
+    @cached_property
+    def lighter(self) -> tuple[Kernel, Bound] | None:
+        return lighter_version(self.kernel)
+
+    def legalise(self, machine: Machine, layout: Layout, version: Kernel | None = None) -> Legalised:
         """For a CPU, whose back end walks the grid itself."""
         refuse_what_is_lacking(self.kernel, machine)
-        if layout not in self._addressed:
-            self._addressed[layout] = address(self.kernel, self.block, layout, self.optimise)
-        return fit_to_machine(self._addressed[layout], self.block, self.sites, machine, layout, self.optimise)
+        if (key := (version or self.kernel, layout)) not in self._addressed:
+            self._addressed[key] = address(key[0], self.block, layout, self.optimise)
+        return fit_to_machine(self._addressed[key], self.block, self.sites, machine, layout, self.optimise)
 
     def scheduled(self, target: Target) -> list[Scheduled]:
         """For a GPU, best first."""

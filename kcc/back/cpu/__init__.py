@@ -15,8 +15,10 @@ from kcc.back.cpu.task import write_task
 from kcc.back.interface import Job, Output, Variant
 from kcc.back.llvm.text import Module
 from kcc.back.llvm.toolchain import Compilation, Effort
+from kcc.ir.nodes import Kernel
 from kcc.legalise.machine import Layout, Legalised, Machine
 from kcc.options import Options
+from kcc.schedule import Condition
 
 __all__ = ["emit", "listing"]
 
@@ -52,26 +54,35 @@ def _choices(job: Job, features: frozenset[str] | None) -> Iterator[tuple[Isa, L
         yield from ((isa, layout) for isa in (isas if features is None else isas[:1]))
 
 
-def _legalise(job: Job, machine: Machine, layout: Layout) -> Legalised:
-    legal = job.legalise(machine, layout)
+def _versions(job: Job, isa: Isa, features: frozenset[str] | None) -> Iterator[tuple[str, Layout, Kernel, Condition]]:
+    for layout in (layout for choice, layout in _choices(job, features) if choice is isa):
+        if layout == "dense" and job.lighter:
+            yield f"{job.symbol}.light", layout, job.lighter[0], Condition() & job.lighter[1]
+        yield f"{job.symbol}.{layout}", layout, job.kernel, Condition()
+
+
+def _legalise(job: Job, machine: Machine, layout: Layout, version: Kernel) -> Legalised:
+    legal = job.legalise(machine, layout, version)
     return replace(legal, kernel=join_guards(legal.kernel)) if layout == "dense" else legal
 
 
 def _compile(
     jobs: Sequence[Job], features: frozenset[str] | None, variants: dict[str, list[Variant]]
 ) -> Iterator[tuple[Isa, list[Compilation]]]:
-    legalised: dict[tuple[str, Machine, Layout], Legalised] = {}
+    legalised: dict[tuple[str, Machine], Legalised] = {}
     for isa in ISAS:
         modules: dict[Effort, Module] = defaultdict(Module)
         for job in jobs:
-            for layout in (layout for choice, layout in _choices(job, features) if choice is isa):
-                key, entry = (job.symbol, isa.machine, layout), f"{job.symbol}.{layout}"
-                legal = legalised[key] = legalised.get(key) or _legalise(job, isa.machine, layout)
+            for entry, layout, version, when in _versions(job, isa, features):
+                key = entry, isa.machine
+                legal = legalised[key] = legalised.get(key) or _legalise(job, isa.machine, layout, version)
                 is_huge = sum(1 for _ in legal.kernel.body.walk()) > _HUGE
                 module = modules["least" if is_huge or not job.optimise else "normal"]
                 task = write_task(module, entry, legal, isa, layout, job.optimise)
                 group = (legal.group_size, task.grain, task.workspace)
-                variants[job.symbol].append(Variant(_file(isa), entry, layout, (isa.name,), "address", *group))
+                variants[job.symbol].append(
+                    Variant(_file(isa), entry, layout, (isa.name,), "address", *group, when=when)
+                )
         if modules:
             yield isa, [Compilation(str(module), isa.target, effort) for effort, module in modules.items()]
 
