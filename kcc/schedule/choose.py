@@ -250,9 +250,7 @@ class _Chooser:
             elif not knows_length:
                 yield from self._for_few_points(spread)
         widest = max(each.buffer.element.size for each in self._accesses.in_memory if each.loops)
-        # Every member follows the whole of a chain, so it takes a second round to repay the first.
-        rounds = 1 + any(each.chain for each in spread.values())
-        when = self._length(spread, max(rounds * _TEAM, _FEWEST_BYTES_FOR_A_TEAM // widest))
+        when = self._length(spread, max(_TEAM, _FEWEST_BYTES_FOR_A_TEAM // widest))
         yield self._in_teams(spread, _TEAM, "overlapped").complete(Tile(_LOOPING_GROUP_SIZE), when)
 
     def _for_few_points(self, spread: dict[LoopOp, SpreadLoop]) -> Iterator[Schedule]:
