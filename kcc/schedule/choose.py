@@ -155,11 +155,9 @@ class _Chooser:
             most = self._table_bytes // max(buffer.element.size for buffer in self._scattered)
             copies = 1 if self._has_loop else self._points_in_flight()
             tile = _plain_tile(kernel) if kernel.threads else Tile(_GROUP_SIZE, copies=copies)
-            yield self.complete(
-                tile,
-                Condition() & Bound(smallest, f"the size of {' or '.join(map(spoken, self._scattered))}", most=most),
-                self._allowed(tile, scatters=True),
-            )
+            names = " or ".join(dict.fromkeys(map(spoken, self._scattered)))
+            when = Condition() & Bound(smallest, f"the size of {names}", most=most)
+            yield self.complete(tile, when, self._allowed(tile, scatters=True))
 
     def candidates(self) -> Iterator[Schedule]:
         kernel = self._kernel
