@@ -155,8 +155,8 @@ def measurer(device, package, baseline, *choices):
 def summary_rows(title, lines):
     costs = {line.name: line.derivative_cost for line in lines if line.name != "flash"}
     flash = [f"flash {tables.number(line.derivative_cost)}" for line in lines if line.name == "flash"]
-    result = "; ".join(([tables.worst(costs)] if costs else []) + flash)
-    return [[f"{title}: adjoint ÷ forward, worst", result], *suite.baseline_rows(lines)]
+    result = "; ".join(([suite.mean_and_worst(costs)] if costs else []) + flash)
+    return [[f"{title}: adjoint ÷ forward, geometric mean; worst", result], *suite.baseline_rows(lines)]
 
 
 @click.command(help=__doc__)

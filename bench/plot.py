@@ -32,7 +32,7 @@ def main():
     for way, (panel, title) in enumerate(zip(panels, ("Forward", "Adjoint"), strict=True)):
         for shift, (label, (colour, marker)) in enumerate(STYLES.items()):
             for place, row in enumerate(rows):
-                if found := timing(row[label], way):
+                if found := timing(row.get(label, ""), way):
                     ratio, fill = found[0] / timing(row["yardstick"], way)[0], colour if found[1] else "white"
                     name = label if (way, place) == (0, 0) else None
                     panel.plot(ratio, place + 0.16 * (shift - 1.5), marker, color=colour, mfc=fill, label=name)
