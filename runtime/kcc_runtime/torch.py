@@ -91,7 +91,7 @@ def _as_tensor(value: Any) -> Any:
 
 def _as_numbers(value: Any) -> Any:
     if isinstance(value, torch.Tensor):
-        if value.requires_grad or _is_transformed() or forward_ad.unpack_dual(value).tangent is not None:
+        if value.requires_grad or _is_transformed() or _has_tangent(value):
             raise TypeError("got a tensor that may need a derivative: pass a number, or declare an array such as f32[]")
         return value.tolist()
     return list(value) if isinstance(value, np.ndarray) and value.ndim else value
@@ -223,13 +223,14 @@ def _pretend(text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> list[
 
 
 def _record(text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> Sequence[Any]:
-    if _has_tangents() or (torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)):
+    if (torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)) or any(map(_has_tangent, tensors)):
         return list(_Recorded.apply(text, numbers, *tensors))
     return _below_autograd(text, numbers, *tensors)
 
 
-def _has_tangents() -> bool:
-    return bool(forward_ad._current_level >= 0)
+def _has_tangent(tensor: torch.Tensor) -> bool:
+    """There is one level. Python does not know of it when a compiled graph has entered it."""
+    return forward_ad.unpack_dual(tensor, level=0).tangent is not None
 
 
 def _below_autograd(text: str, numbers: Sequence[Any], *tensors: Any) -> tuple[Any, ...]:

@@ -68,14 +68,15 @@ def _present(recipe: Recipe, tensors: Sequence[Any]) -> dict[Key, Any]:
     return {key: tensor for key, tensor in zip(recipe.given, tensors, strict=True) if tensor is not None}
 
 
+def carries(recipe: Recipe, key: Key) -> bool:
+    """Whether the tensor has derivatives."""
+    arrays = find_build(recipe.kernel, recipe.build).signature.arrays
+    return key[0] not in ("index", "part") and arrays[key[1]].carries_gradient
+
+
 def _carried(recipe: Recipe, pairs: Iterable[tuple[Key, Any]]) -> dict[Key, Any]:
     """Those that are not zero, of arrays that have derivatives."""
-    arrays = find_build(recipe.kernel, recipe.build).signature.arrays
-    return {
-        key: each
-        for key, each in pairs
-        if each is not None and key[0] not in ("index", "part") and arrays[key[1]].carries_gradient
-    }
+    return {key: each for key, each in pairs if each is not None and carries(recipe, key)}
 
 
 def _as(role: str, tensors: Tensors) -> dict[Key, Any]:

@@ -1,0 +1,85 @@
+"""Kernels as JAX functions."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any
+
+import numpy as np
+
+from kcc_runtime.dtypes import checked_dtype
+from kcc_runtime.errors import Error
+from kcc_runtime.frameworks import pure
+from kcc_runtime.frameworks.operands import IndexedTensor, Operands, index_tensor
+from kcc_runtime.kernel import Kernel
+
+try:
+    import jax
+    import jax.numpy as jnp
+except ImportError:
+    raise Error("kcc_runtime.jax needs JAX: pip install jax, or install the [jax] extra") from None
+
+from kcc_runtime.jax import primitives
+from kcc_runtime.jax.custom_call import X64_ADVICE
+
+__all__ = ["function", "indexed"]
+
+
+def function(kernel: Kernel, *, bundles: bool = False) -> Function:
+    """The kernel as a differentiable function of JAX arrays, which runs where XLA puts it, on XLA's stream.
+
+    It returns the new value of its one `mut` array, or a tuple of them in order, and changes no input. A `mut` argument
+    that is left out starts as zeros. With `bundles`, the arrays of a `mut` bundle come back as one dict.
+    """
+    return Function(kernel, bundles)
+
+
+def indexed(array: jax.Array, *indices: Any) -> IndexedTensor:
+    """An argument for an `indexed` parameter, with one list of indices, or None, for each first axis."""
+    return index_tensor(array, indices, lambda each: jnp.asarray(each, np.int32 if isinstance(each, range) else None))
+
+
+class Function:
+    def __init__(self, kernel: Kernel, bundles: bool) -> None:
+        self._kernel, self._bundles, self._name = kernel, bundles, pure.register(kernel)
+        self._layout = Operands(kernel, _as_array, _as_numbers)
+        self.__name__, self.__doc__ = kernel.name, kernel.__doc__
+        self.__signature__ = self._layout.python_signature()
+
+    def __repr__(self) -> str:
+        return f"<kcc function {self.__name__}{self.__signature__} for jax>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Function, (self._kernel, self._bundles)
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        operands = self._layout.flatten(arguments, keywords)
+        try:
+            recipe, arrays, numbers = pure.forward(self._name, self._layout, operands, _outline)
+        except TypeError as error:
+            if jax.config.jax_enable_x64 or not re.search(r"needs (dtype [a-z]+|[^,]*[fiu])64", str(error)):
+                raise
+            raise TypeError(f"{error}. {X64_ADVICE}") from None
+        build = pure.find_build(recipe.kernel, recipe.build)
+        late = {place: each for place, each in enumerate(numbers) if isinstance(each, jax.Array)}
+        # What XLA holds is checked by its type now, and by its value when the call runs.
+        numbers = [np.zeros((), each.dtype)[()] if place in late else each for place, each in enumerate(numbers)]
+        recipe = recipe._replace(given=(*recipe.given, *(("part", place) for place in late)))
+        new = primitives.apply(json.dumps(build.plain(numbers)), recipe, [*arrays, *late.values()])
+        return self._layout.results(operands, new, self._bundles)
+
+
+def _as_array(value: Any) -> Any:
+    return jnp.asarray(value) if isinstance(value, jax.Array | np.ndarray | np.generic) else None
+
+
+def _as_numbers(value: Any) -> Any:
+    return list(value) if isinstance(value, jax.Array | np.ndarray) and value.ndim else value
+
+
+def _outline(array: jax.Array) -> pure.Outline:
+    try:
+        return pure.Outline(checked_dtype(array.dtype), array.shape)
+    except TypeError:
+        raise TypeError(f"got an array of {array.dtype}, and kcc has no such arrays") from None
