@@ -10,7 +10,7 @@ import re
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -25,17 +25,23 @@ from kcc_runtime.tensors import tensor_dtype, tensor_view
 
 try:
     import torch
+    from torch._functorch.utils import enable_single_level_autograd_function
     from torch.autograd import forward_ad
+    from torch.autograd.function import _SingleLevelFunction
 except ImportError:
     raise Error("kcc_runtime.torch needs PyTorch: pip install torch, or install the [torch] extra") from None
 
 __all__ = ["function", "indexed"]
+
+_Entry = TypeVar("_Entry", bound=Callable[..., Any])
 
 _MOST_OPERANDS = 60  # an operator has at most 64
 _TYPES = {"number": "Scalar", "numbers": "Scalar[]", "array": "Tensor", "index": "Tensor", "dimension": "SymInt"}
 _SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
 _library = torch.library.Library("kcc", "FRAGMENT")
 _defining = threading.Lock()
+_untraced: Callable[[_Entry], _Entry] = torch._disable_dynamo
+"""Where `torch.compile` falls back to Python, it would otherwise go on to trace the runtime's own frames."""
 
 
 def function(kernel: Kernel, *, bundles: bool = False) -> Function:
@@ -101,9 +107,8 @@ def _define(name: str, layout: Operands) -> Any:
     slots, known_as = layout.slots, "k" * (not name[0].isascii()) + re.sub(r"[^A-Za-z0-9_]", "_", name)
     if not hasattr(torch.ops.kcc, known_as):
         _library.define(f"{known_as}({_schema(slots)}) -> Tensor[]", tags=(torch.Tag.pt2_compliant_tag,))
-        _library.impl(
-            known_as, lambda *packed: _forward(name, layout, _unpack(slots, packed)), "CompositeImplicitAutograd"
-        )
+        for key in ("CompositeImplicitAutograd", "FuncTorchBatchedDecomposition"):
+            _library.impl(known_as, lambda *packed: _forward(name, layout, _unpack(slots, packed)), key)
     return getattr(torch.ops.kcc, known_as).default
 
 
@@ -143,6 +148,7 @@ def _unpack(slots: Sequence[Slot], packed: Sequence[Any]) -> list[Any]:
     return operands
 
 
+@_untraced
 def _forward(name: str, layout: Operands, operands: Sequence[Any]) -> Sequence[Any]:
     recipe, tensors, numbers = pure.forward(name, layout, operands, _outline)
     if not any(isinstance(number, _SYMBOLIC) for number in numbers):
@@ -164,13 +170,11 @@ def _their_dtype(dtype: DType) -> torch.dtype:
 
 
 def _is_transformed() -> bool:
-    """Whether this is inside `torch.func`, which needs an `autograd.Function` outside the operator."""
+    """Whether this is inside `torch.func`."""
     return bool(torch._C._are_functorch_transforms_active())
 
 
 def _apply(numbers: Sequence[Any], recipe: Recipe, tensors: Sequence[Any]) -> Sequence[Any]:
-    if _is_transformed():
-        return list(_Transformed.apply(to_text(recipe), numbers, *tensors))
     return list(_run(to_text(recipe), numbers, tensors))
 
 
@@ -195,6 +199,7 @@ def _common_device(recipe: Recipe, tensors: Sequence[Any]) -> Any:
     return first
 
 
+@_untraced
 def _launch(text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> list[Any]:
     recipe = from_text(text)
     build, where = pure.find_build(recipe.kernel, recipe.build), _common_device(recipe, tensors)
@@ -222,9 +227,11 @@ def _pretend(text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> list[
     return _blank(recipe, numbers, _common_device(recipe, tensors), torch.empty)
 
 
+@_untraced
 def _record(text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> Sequence[Any]:
     if (torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)) or any(map(_has_tangent, tensors)):
-        return list(_Recorded.apply(text, numbers, *tensors))
+        with enable_single_level_autograd_function():
+            return list(_Recorded.apply(text, numbers, *tensors))
     return _below_autograd(text, numbers, *tensors)
 
 
@@ -249,22 +256,31 @@ def _remember(context: Any, inputs: Sequence[Any], output: Sequence[Any]) -> Non
     context.device = output[0].device
 
 
-class _Recorded(torch.autograd.Function):  # type: ignore[misc]
+class _Recorded(_SingleLevelFunction):  # type: ignore[misc]
+    """It records for one level of `torch.func`, as PyTorch's own operators do. The dispatcher goes through the rest."""
+
     @staticmethod
     def forward(context: Any, *inputs: Any) -> tuple[Any, ...]:
-        output = _below_autograd(*inputs)
+        with torch.enable_grad(), forward_ad._set_fwd_grad_enabled(True):
+            output = _below_autograd(*inputs)
         _remember(context, inputs, output)
         return output
 
     @staticmethod
+    @_untraced
     def backward(context: Any, *seeds: Any) -> tuple[Any, ...]:
         asked, apply = context.needs_input_grad[2:], partial(_apply, context.numbers)
         return None, None, *derivatives.pull_back(context.recipe, context.saved_tensors, asked, seeds, apply)
 
     @staticmethod
+    @_untraced
     def jvp(context: Any, _text: None, _numbers: None, *tangents: Any) -> tuple[Any, ...]:
         apply = partial(_apply, context.numbers)
-        found = derivatives.push_forward(context.recipe, context.saved_tensors, tangents, apply)
+        with forward_ad._set_fwd_grad_enabled(True):  # or an outer `jvp` would take the tangents for constants
+            saved = [
+                each if each is None else forward_ad.unpack_dual(each, level=0)[0] for each in context.saved_tensors
+            ]
+            found = derivatives.push_forward(context.recipe, saved, tangents, apply)
         for at, tangent in enumerate(found):
             if tangent is None:  # PyTorch needs one for each float
                 alone = context.recipe._replace(wanted=context.recipe.wanted[at : at + 1])
@@ -273,29 +289,24 @@ class _Recorded(torch.autograd.Function):  # type: ignore[misc]
         return tuple(found)
 
 
-class _Transformed(_Recorded):
-    """The same in the form that `torch.func` takes, which is slower to call."""
+@_untraced
+def _each_item(info: Any, axes: Sequence[Any], text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> Any:
+    recipe = from_text(text)
 
-    forward = staticmethod(_below_autograd)  # type: ignore[assignment]
-    setup_context = staticmethod(_remember)
+    def one(at: int) -> Sequence[Any]:
+        pairs = zip(tensors, axes[2], strict=True)
+        return _apply(numbers, recipe, [each if axis is None else each.select(axis, at) for each, axis in pairs])
 
-    @staticmethod
-    def vmap(info: Any, axes: Sequence[Any], text: str, numbers: Sequence[Any], *tensors: Any) -> tuple[Any, Any]:
-        recipe = from_text(text)
-
-        def one(at: int) -> Sequence[Any]:
-            pairs = zip(tensors, axes[2:], strict=True)
-            return _apply(numbers, recipe, [each if axis is None else each.select(axis, at) for each, axis in pairs])
-
-        if info.batch_size:
-            results = [torch.stack(column) for column in zip(*map(one, range(info.batch_size)), strict=True)]
-        else:
-            results = [each[None][:0] for each in _blank(recipe, numbers, tensors[0].device, torch.empty)]
-        return tuple(results), (0,) * len(results)
+    if info.batch_size:
+        results = [torch.stack(column) for column in zip(*map(one, range(info.batch_size)), strict=True)]
+    else:
+        results = [each[None][:0] for each in _blank(recipe, numbers, tensors[0].device, torch.empty)]
+    return results, [0] * len(results)
 
 
 _library.define("run(str recipe, Scalar[] numbers, Tensor[] tensors) -> Tensor[]", tags=(torch.Tag.pt2_compliant_tag,))
 _library.impl("run", _launch, "CompositeExplicitAutograd")
 _library.impl("run", _record, "Autograd")
 torch.library.register_fake("kcc::run", _pretend, lib=_library)
+torch.library.register_vmap("kcc::run", _each_item, lib=_library)
 _run = torch.ops.kcc.run.default

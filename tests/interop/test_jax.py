@@ -95,6 +95,14 @@ def test_second_derivatives(mix, rand):
     with jax.enable_x64(True):
         inputs = [*(rand(3, dtype=np.float64) for _ in range(3)), rand(dtype=np.float64)]
         check_grads(jax.jit(lambda *inputs: function(mix)(0.5, *inputs)), inputs, order=2, modes=["rev"])
+        hessian = jax.hessian(lambda x: function(mix)(0.5, x, inputs[1])[1])(inputs[0])
+        np.testing.assert_allclose(hessian, np.diag(2 * inputs[1]))
+
+
+def test_gradients_in_alternating_arguments(m, rand):
+    x, y = rand(3), rand(3)
+    loss = jax.jit(lambda x, y: function(m.saxpy)(2, x, y).sum())
+    assert [jax.grad(loss, which)(x, y).tolist() for which in (0, 1, 0)] == [[2] * 3, [1] * 3, [2] * 3]
 
 
 @pytest.mark.parametrize("dtype", [jnp.float16, jnp.bfloat16])

@@ -90,6 +90,17 @@ def test_forward_mode_where_there_is_no_derivative():
             f(dual, two, two)
 
 
+def test_a_tangent_that_is_made_inside_compiled_code(mix, rand):
+    f, x = function(mix), rand(3, dtype=torch.float64).detach()
+
+    def tangent(x):
+        with forward_ad.dual_level():
+            dual = forward_ad.make_dual(x, torch.ones_like(x))
+            return forward_ad.unpack_dual(f(1.0, dual, dual)[0] + dual).tangent
+
+    assert_close(torch.compile(tangent, backend="aot_eager")(x), 2 * x + 1)
+
+
 def test_opcheck(m, rand, where):
     torch.library.opcheck(function(m.saxpy), (2.0, rand(4), rand(4)))
     bins = function(m.bins)

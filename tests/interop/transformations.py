@@ -178,7 +178,9 @@ def check(framework, seed, count, depth=4):
         modes = old.modes + (mode,) * bool(mode)
         if len(modes) > 2:
             continue
-        new = Function(transform(old.ours, chosen), transform(old.theirs, chosen), (*old.steps, f"{name}{chosen}"), modes)
+        new = Function(
+            transform(old.ours, chosen), transform(old.theirs, chosen), (*old.steps, f"{name}{chosen}"), modes
+        )
         outcome = _compare(framework, new, numbers.uniform(-1, 1, (3, SIZE)).astype(np.float32), seed)
         outcomes[outcome] += 1
         if outcome == "same" and len(new.steps) <= depth:
