@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import gc
 import sys
+import threading
 from collections.abc import Callable
-from functools import wraps
+from contextlib import ContextDecorator
 from typing import ParamSpec, TypeVar
 
 Arguments = ParamSpec("Arguments")
@@ -15,19 +16,33 @@ _FRAMES = 50_000
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
-def deep(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    @wraps(function)
-    def with_room(*args: Arguments.args, **keywords: Arguments.kwargs) -> Result:
-        # The limit is the whole process's, so lowering it again could cut off a build on another thread.
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
-        # A build makes millions of small objects, and Python would spend half its time looking through them for cycles.
-        thresholds = gc.get_threshold()
-        if not 0 < thresholds[0] < _OBJECTS_BETWEEN_COLLECTIONS:
-            return function(*args, **keywords)
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *thresholds[1:])
-        try:
-            return function(*args, **keywords)
-        finally:
-            gc.set_threshold(*thresholds)
+class _Room(ContextDecorator):
+    """Both settings are the whole process's, so the first build to start changes them and the last puts them back."""
 
-    return with_room
+    def __init__(self) -> None:
+        self._lock, self._builds = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._builds += 1
+            if self._builds > 1:
+                return
+            self._frames, self._thresholds = sys.getrecursionlimit(), gc.get_threshold()
+            sys.setrecursionlimit(max(self._frames, _FRAMES))
+            # A build makes millions of small objects, and Python would spend half its time searching them for cycles.
+            if 0 < self._thresholds[0] < _OBJECTS_BETWEEN_COLLECTIONS:
+                gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *self._thresholds[1:])
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._builds -= 1
+            if not self._builds:
+                sys.setrecursionlimit(self._frames)
+                gc.set_threshold(*self._thresholds)
+
+
+_room = _Room()
+
+
+def deep(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    return _room(function)

@@ -27,7 +27,8 @@ __all__ = ["load", "load_functions"]
 def load(source: Path | Source, options: Options) -> Unit:
     """Translates a file and its imports, or raises a `CompileError` with every error that could be found."""
     files, slips = read_files(source, options.include)
-    program, build, entries = Program(files, options), Build(options), []
+    program, entries = Program(files, options), []
+    build = Build(options, warnings=program.warnings)
     for slip in slips:
         if slip.severity == "error":
             program.report(slip)
@@ -47,7 +48,7 @@ def load(source: Path | Source, options: Options) -> Unit:
         {record.name: interface.struct(build, record) for record in checked.structs},
         {members.name: interface.bundle(build, members) for members in checked.bundles},
         tuple(file.source.path for file in files[isinstance(source, Source) :]),
-        tuple(slips),
+        tuple(dict.fromkeys([*slips, *program.warnings])),
     )
 
 

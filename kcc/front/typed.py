@@ -21,6 +21,8 @@ class Variable:
     kind: VariableKind
     at: Position
     indexed_at_run_time: bool = False
+    is_fixed_array: bool = False
+    """A parameter whose type is named, as by a generic. It behaves as that value even where it is given a view."""
 
 
 @dataclass(eq=False, slots=True)

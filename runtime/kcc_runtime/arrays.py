@@ -7,6 +7,7 @@ parent, and its gradient is the same thing done to the parent's.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from numbers import Number
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
@@ -17,12 +18,14 @@ from kcc_runtime.device import Device, get_device
 from kcc_runtime.dtypes import DType, checked_dtype, float_paths, gradient_dtype
 from kcc_runtime.overlap import overlaps_itself
 from kcc_runtime.showing import contents_text, dtype_text
-from kcc_runtime.steps import Constant, Copy, Fill, announce, perform
+from kcc_runtime.steps import Constant, Copy, Fill, Opaque, announce, conclude, perform
 from kcc_runtime.threads import current
 from kcc_runtime.view import Shape, View, allocate, host_view
 
 if TYPE_CHECKING:
     from kcc_runtime.indexed import Indexed
+
+_NUMBERS = (Number, np.generic, np.ndarray, list, tuple)
 
 
 class Array:
@@ -145,6 +148,8 @@ class Array:
             perform(Copy(target, data._view, (self, data)))
         elif np.isscalar(data) or data is None:
             self.fill(data)
+        elif _is_recorded_list(data):
+            self.assign(array(data, self.dtype, self.device))
         else:
             self.device.refuse_capture("a copy from the host")
             source = _source(data, self.dtype)
@@ -153,6 +158,7 @@ class Array:
             source = source.broadcast(self.shape)
             announce(Constant(target, (self,)))
             transfer.copy(target, source)
+            conclude()
             dlpack.hand_back(self.device, [data])
 
     def fill(self, value: ArrayLike) -> None:
@@ -162,6 +168,9 @@ class Array:
             raise TypeError(
                 f"cannot fill an array with {type(value).__name__}: fill takes a number, and assign an array"
             )
+        if _is_recorded_list(value):
+            self.assign(value)
+            return
         data = np.array(value, self.dtype)
         is_zero = not data.ndim and not any(data.tobytes())
         pattern = None if is_zero else transfer.constant(self.device, data).broadcast(self.shape)
@@ -177,6 +186,14 @@ class Array:
     def copy(self) -> Array:
         """A C-contiguous copy, through which a tape's gradient flows."""
         return array(self)
+
+    def __copy__(self) -> Array:
+        new = empty(self.shape, self.dtype, self.device, self.requires_grad)
+        new.assign(self)
+        return new
+
+    def __deepcopy__(self, memo: object) -> Array:
+        return self.__copy__()
 
     def _derived(self, derive: Callable[[View], View]) -> Array:
         return Array(derive(self._view), self, derive)
@@ -222,6 +239,15 @@ class Array:
 
     def __bool__(self) -> bool:
         return bool(self.numpy())
+
+    def __eq__(self, other: object) -> Any:
+        """With numbers, it compares on the host, as NumPy does. Two `Array`s are equal only if they are one object."""
+        return self.numpy() == other if isinstance(other, _NUMBERS) else NotImplemented
+
+    def __ne__(self, other: object) -> Any:
+        return self.numpy() != other if isinstance(other, _NUMBERS) else NotImplemented
+
+    __hash__ = object.__hash__
 
     def __float__(self) -> float:
         return float(self.item())
@@ -280,6 +306,20 @@ def _extents(shape: int | Sequence[int]) -> Shape:
     return extents
 
 
+def _is_recorded_list(data: object) -> bool:
+    """Whether a gradient may have to flow back into `Array`s inside it."""
+    return bool(current.tapes) and next(_arrays_in(data), None) is not None
+
+
+def _arrays_in(data: object, key: Shape = ()) -> Iterator[tuple[Shape, Array]]:
+    """The `Array`s in nested lists, each with its indices there."""
+    if isinstance(data, Array):
+        yield key, data
+    elif isinstance(data, list | tuple):
+        for index, item in enumerate(data):
+            yield from _arrays_in(item, (*key, index))
+
+
 def _source(data: Any, dtype: DTypeLike | None) -> View:
     """Data on the host is converted to `dtype`. Python's own numbers become `f32` and `i32`, as literals do."""
     if hasattr(data, "__dlpack__") and not isinstance(data, np.ndarray):
@@ -333,7 +373,9 @@ def full(
 ) -> Array:
     """A new array with `value` in every element."""
     new = empty(shape, dtype, device, requires_grad)
-    with current.replaced((), current.graph):  # its first contents are what its gradient is for
+    is_copy = not requires_grad and _is_recorded_list(value)
+    # Otherwise its first contents are what its gradient is for.
+    with current.replaced(current.tapes if is_copy else (), current.graph):
         new.fill(value)
     return new
 
@@ -361,7 +403,7 @@ def array(
 ) -> Array:
     """A copy of `data` on `device`, which is by default that of an `Array`, and otherwise `"auto"`.
 
-    A tape's gradient flows back through the copy of an `Array`, unless the copy has `requires_grad` itself.
+    A tape's gradient flows back to an `Array`, or to each in a list, unless the copy has `requires_grad` itself.
     """
     element = None if dtype is None else checked_dtype(dtype).base
     source = data._view if isinstance(data, Array) else _source(data, element)
@@ -374,6 +416,12 @@ def array(
     else:
         transfer.copy(new._view, source)
         dlpack.hand_back(new.device, [data])
+        for key, part in _arrays_in(data) if current.tapes and not requires_grad else ():
+            if part.dtype == new.dtype:
+                new[key].assign(part)
+            else:
+                refusal = f"a list in which an Array of {part.dtype} became {new.dtype}: convert it in a kernel"
+                announce(Opaque([part._view], [new._view], refusal, [part]))
     return new
 
 

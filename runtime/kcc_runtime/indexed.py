@@ -51,6 +51,9 @@ class Indexed:
         """A copy of the elements that the indices pick."""
         return np.asarray(self.base.numpy()[np.ix_(*self._positions())])
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Indexed, (self.base, self.indices)
+
     def __repr__(self) -> str:
         return f"Indexed(shape={self.shape}, base_shape={self.base.shape}, dtype={self.dtype}, device='{self.device}')"
 

@@ -21,7 +21,7 @@ from kcc_runtime.parameters import Parameters, suggestion
 from kcc_runtime.program import Program
 from kcc_runtime.schema import Json
 from kcc_runtime.signature import ArrayArgument, Binding, Signature
-from kcc_runtime.steps import Opaque, announce
+from kcc_runtime.steps import Opaque, announce, conclude
 from kcc_runtime.tensors import adopted
 from kcc_runtime.threads import current
 from kcc_runtime.view import View
@@ -99,6 +99,8 @@ class Kernel:
             written = [binding.views[place] for place in overload.written]
             announce(Opaque((), written, f"a launch of kernel '{self.name}' that failed"))
             raise
+        finally:
+            conclude()
         if len(binding.arrays) < len(overload.signature.arrays):
             dlpack.hand_back(self.device, flat)
         if binding.has_numpy:
@@ -148,6 +150,7 @@ class Kernel:
             announce(Launch(overload, binding))
             written += (binding.views[place] for place in overload.written)
         direct = program.run(binding, binding.views, lambda slot: (v := views.get(slot.place)) and v.member(slot.path))
+        conclude()
         dlpack.hand_back(self.device, (*flat, *given.values()))
         if any(view.layout.device is None for view in operands):
             self._settle(written)

@@ -73,8 +73,10 @@ class Fill(Constant):
 class Opaque(Step):
     """Work that no gradient can pass through. `refusal` names it, and says what to do instead."""
 
-    def __init__(self, read: Sequence[View], written: Sequence[View], refusal: str) -> None:
-        self.views, self.refusal = (*read, *written), refusal
+    def __init__(
+        self, read: Sequence[View], written: Sequence[View], refusal: str, arrays: Sequence[Array] = ()
+    ) -> None:
+        self.views, self.refusal, self.arrays = (*read, *written), refusal, arrays
         self.read, self.written = range(len(read)), range(len(read), len(self.views))
 
 
@@ -82,11 +84,14 @@ class Listener(Protocol):
     def note(self, step: Step) -> None:
         """`step` is about to run, inside the tape's block."""
 
+    def ran(self) -> None:
+        """The step that it noted last has been run."""
+
     def overwritten(self, view: View) -> None:
         """`view` is about to be written, outside the tape's block."""
 
     def exposed(self, view: View) -> None:
-        """From now on, another library can write `view`."""
+        """Another library is about to be able to write `view`."""
 
 
 def announce(step: Step) -> None:
@@ -103,6 +108,13 @@ def announce(step: Step) -> None:
 def perform(step: Step) -> None:
     announce(step)
     step.run(step.views)
+    conclude()
+
+
+def conclude() -> None:
+    """The step that was announced has been run."""
+    for tape in current.tapes:
+        tape.ran()
 
 
 def watch(storage: Storage, *tapes: Listener) -> None:

@@ -8,6 +8,20 @@ for i in 0..a, j in 0..b, k in 0..c, l in 0..d {
     target[i, j, k, l] = source[i, j, k, l];
 }
 
+fn scramble(bits: u32) -> u32 {
+    let x = (bits ^ bits >> 16) * 0x9e3779b1;
+    let y = (x ^ x >> 15) * 0x85ebca77;
+    return y ^ y >> 16;
+}
+
+/// `scramble` is one to one, so a change to a single cell always changes the total.
+@wide
+kernel checksum<T: u8 | u16 | u32>(source: T[a, b, c, d], block: u32, total: mut u32[])
+for i in 0..a, j in 0..b, k in 0..c, l in 0..d {
+    let place = scramble(u32(((i * b + j) * c + k) * d + l) + scramble(block));
+    total[] += scramble(u32(source[i, j, k, l]) ^ place);
+}
+
 /// A source has at least one word. Its target has as many, or none.
 bundle Run { source: u32[n], target: u32[m] }
 

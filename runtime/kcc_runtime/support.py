@@ -22,14 +22,25 @@ _WORD = np.dtype(np.uint32)
 
 
 def copy(target: View, source: View) -> None:
-    """Elements move as bits, in the widest pieces that every address is a multiple of."""
-    size = target.layout.dtype.itemsize
-    numbers = (size, target.address, source.address, *target.layout.strides, *source.layout.strides)
-    piece = next(np.dtype(f"u{width}") for width in (4, 2, 1) if not any(number % width for number in numbers))
-    shape = (*target.layout.shape, size // piece.itemsize)
-    pieces = [view.restrided(shape, (*view.layout.strides, piece.itemsize), 0, piece) for view in (target, source)]
-    for into, part in _blocks(*pieces):
-        _run("support", "copy", f"u{8 * piece.itemsize}", {}, source=part, target=into)
+    piece, (target, source) = _as_bits(target, source)
+    for into, part in _blocks(target, source):
+        _run("support", "copy", piece, {}, source=part, target=into)
+
+
+def checksum(total: View, source: View) -> None:
+    """Adds to the `u32` in `total`."""
+    piece, (source,) = _as_bits(source)
+    for number, (part, _) in enumerate(_blocks(source, source)):
+        _run("support", "checksum", piece, {"block": number}, source=part, total=total)
+
+
+def _as_bits(*views: View) -> tuple[str, list[View]]:
+    """Elements as a last axis of the widest unsigned type whose size every address is a multiple of, and its name."""
+    size = views[0].layout.dtype.itemsize
+    numbers = [size, *(number for view in views for number in (view.address, *view.layout.strides))]
+    width = next(width for width in (4, 2, 1) if not any(number % width for number in numbers))
+    shape, piece = (*views[0].layout.shape, size // width), np.dtype(f"u{width}")
+    return f"u{8 * width}", [view.restrided(shape, (*view.layout.strides, width), 0, piece) for view in views]
 
 
 def copy_runs(device: Device, pairs: Sequence[tuple[View, View]]) -> None:

@@ -6,6 +6,7 @@ run of bytes, and otherwise through the support kernels.
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -140,6 +141,18 @@ def add(target: View, source: View) -> None:
         support.add(
             target, source if out_of.device is into.device and out_of.aligned else duplicate(source, into.device)
         )
+
+
+def checksum(source: View) -> View:
+    """One `u32` from the bits of its cells. A GPU keeps it, so nothing waits there until it is read."""
+    device = source.layout.device
+    if not source.layout.in_host_memory:
+        support.checksum(total := zeros(device, np.dtype(np.uint32), ()), source)
+        return total
+    if device:
+        device.submit(device.driver.wait)
+    cells = np.ascontiguousarray(source.ndarray()).view(np.uint8)
+    return host_view(np.array(zlib.crc32(cells.data), np.uint32), shared=False)
 
 
 def as_indices(source: View, dtype: DType) -> View:

@@ -189,3 +189,10 @@ def test_a_read_only_tensor_stays_read_only(on_cpu):
     data.flags.writeable = False
     with pytest.raises(ValueError, match=r"'y'.*read-only"):
         on_cpu.saxpy(1, data, kcc.from_dlpack(data))
+
+
+def test_comparing_with_numbers(array):
+    flag, row = array(0), array([1, 2])
+    assert flag == 0 and (flag != 0) is np.False_ and 1.0 != flag  # noqa: SIM300
+    assert (row == 2).tolist() == (row != [1, 0]).tolist() == [False, True]
+    assert {flag: 1}[flag] == 1 and flag != flag.copy() and [flag, row].index(row) == 1

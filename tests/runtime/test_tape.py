@@ -403,3 +403,12 @@ def test_an_impossible_budget_says_so(on_cpu):
     with kcc.Tape(memory=STATE // 2), pytest.raises(kcc.Error, match=f"memory={STATE // 2}: allow it more"):
         on_cpu.step(x, x)
     assert_array_equal(x, START)
+
+
+def test_a_budget_that_results_outgrow_names_their_kernel(on_cpu):
+    x = kcc.array(START, device="cpu", requires_grad=True)
+    counter, tickets = kcc.zeros((), np.int32, "cpu"), kcc.zeros(CELLS, np.int32, "cpu")
+    with kcc.Tape(memory=10 * STATE), pytest.raises(kcc.Error, match=r"\d+ bytes of results of kernel 'tickets'"):
+        for _ in range(20):
+            on_cpu.tickets(counter, tickets)
+            on_cpu.tilt(tickets, x)

@@ -12,11 +12,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from kcc.analysis.divergence import find_divergence
+from kcc.back.cpu import polling
 from kcc.back.cpu.masks import Mask
 from kcc.back.cpu.memory import spread
 from kcc.back.cpu.strides import UNIFORM, Stride, keeps_stride, result_stride
 from kcc.back.llvm.arithmetic import Arithmetic
-from kcc.back.llvm.emitter import Emitter
+from kcc.back.llvm.emitter import Emitter, Iteration
 from kcc.back.llvm.text import ALWAYS, Function, Term, Terms, blank
 from kcc.ir.fold import made_by
 from kcc.ir.nodes import Block, Const, LoopOp, Op, Value
@@ -45,6 +46,7 @@ class LaneEmitter(Emitter):
         self.divergence = find_divergence(legal.kernel.body, lambda value: value is moving)
         self.strides: dict[Value, Stride | None] = {}
         self.likely: dict[Value, int] = {}
+        self.countdown = polling.Countdown(f)
 
     def varies(self, value: Value) -> bool:
         return self.lanes > 0 and self.divergence.varies(value)
@@ -128,6 +130,33 @@ class LaneEmitter(Emitter):
         else:
             super().loop(op)
 
+    def iterate(self, op: LoopOp, bounds: Terms, initial: Terms, iteration: Iteration) -> list[Term]:
+        def counting(index: Term | None, carried: Terms) -> Terms:
+            self._count_turn(op)
+            return iteration(index, carried)
+
+        return super().iterate(op, bounds, initial, iteration if self.countdown.runs_in_strips(op) else counting)
+
+    def _count_turn(self, op: LoopOp) -> None:
+        if not self.countdown.is_brief(op):
+            self.countdown.spend(self.countdown.operations(op.body))
+
+    def turns(self, op: LoopOp, bounds: Terms, trips: Term, initial: Terms, iteration: Iteration) -> list[Term]:
+        f, run = self.f, super().turns
+        if not self.countdown.runs_in_strips(op):
+            return run(op, bounds, trips, initial, iteration)
+
+        def strip(carried: list[Term]) -> Terms:
+            left, start, _, *state = carried
+            count = f.call(left, "llvm.umin", left, left.like(polling.STRIP))
+            self.countdown.spend(f.binary("mul", f.cast("trunc", count, "i32"), self.countdown.operations(op.body)))
+            stop = f.binary("add", start, f.binary("mul", count, op.step))
+            _, go, *state = run(op, [start, stop], count, state, iteration)
+            left = f.binary("sub", left, count)
+            return f.binary("and", go, f.compare("icmp ne", left, 0)), left, stop, go, *state
+
+        return f.repeat([trips, bounds[0], ALWAYS, *initial], strip)[1:]
+
     def finish_loop(self, op: LoopOp, results: Terms) -> None:
         for result, param, term in zip(op.results, op.carried, results, strict=True):
             self.define(result, term, self.strides[param])
@@ -142,6 +171,7 @@ class LaneEmitter(Emitter):
             mask, counters = mask.restricted(runs), [self.value(op.args[0]), blank(op.args[0].type)]
 
         def iteration(carried: list[Term]) -> Terms:
+            self._count_turn(op)
             running, state = f.compare("icmp slt", carried[0], 0), carried[1:]
             self.receive(op.carried, state[count : 2 * count])
             if op.counted:

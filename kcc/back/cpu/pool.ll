@@ -4,11 +4,13 @@
 ; A launch starts on the caller's core alone, in growing steps, and asks for help only once it has proved long. From
 ; then on each thread claims chunks of points from one cursor. PAUSE stands for the processor's hint to a spinning loop.
 
+%Asking = type { ptr, i64, i32, [36 x i8] } ; 0 interrupted(), or null, 1 when to call it next, 2 its answer
+
 %Pool = type {
   ptr, ptr, ptr, ptr, ; 0 sleep(lock, 1), 1 wake(lock), 2 yield(), 3 clock_gettime(id, time)
   ptr, i32, i32,      ; 4 seats, 5 how many, 6 the clock's id
   ptr, ptr, i64, i64, ; the launch: 7 entry, 8 block, 9 points, 10 points in a chunk
-  [7 x i64], i64      ; 12 the cursor, in a cache line of its own
+  %Asking, i64        ; 11 whether to stop, 12 the cursor, in a cache line of its own
 }
 
 ; One for each thread. Seat 0 is the caller's.
@@ -32,6 +34,49 @@ define internal i64 @nanoseconds(ptr %pool) ATTRIBUTES {
   %whole = mul i64 %seconds, 1000000000
   %now = add i64 %whole, %rest
   ret i64 %now
+}
+
+; Whether to stop. `header` holds this function and then a seat. Only the caller's thread asks the host, every 50 ms.
+define hidden i32 @kcc_poll(ptr %header) ATTRIBUTES {
+start:
+  %seat.at = getelementptr ptr, ptr %header, i32 1
+  %seat = load ptr, ptr %seat.at
+  %pool = load ptr, ptr %seat
+  %answer.at = getelementptr %Pool, ptr %pool, i32 0, i32 11, i32 2
+  %known = load atomic i32, ptr %answer.at monotonic, align 4
+  %seats.at = getelementptr %Pool, ptr %pool, i32 0, i32 4
+  %seats = load ptr, ptr %seats.at
+  %is.caller = icmp eq ptr %seat, %seats
+  %running = icmp eq i32 %known, 0
+  %may.ask = and i1 %is.caller, %running
+  br i1 %may.ask, label %time, label %done
+time:
+  %now = call i64 @nanoseconds(ptr %pool)
+  %due.at = getelementptr %Pool, ptr %pool, i32 0, i32 11, i32 1
+  %due = load i64, ptr %due.at
+  %is.due = icmp uge i64 %now, %due
+  br i1 %is.due, label %ask, label %done
+ask:
+  %host.at = getelementptr %Pool, ptr %pool, i32 0, i32 11, i32 0
+  %host = load ptr, ptr %host.at
+  %said = call i32 %host()
+  store atomic i32 %said, ptr %answer.at monotonic, align 4
+  %after = call i64 @nanoseconds(ptr %pool)
+  %next = add i64 %after, 50000000
+  store i64 %next, ptr %due.at
+  br label %done
+done:
+  %answer = phi i32 [%known, %start], [0, %time], [%said, %ask]
+  ret i32 %answer
+}
+
+; The flag that tells an entry to poll, or 0.
+define internal i32 @polling(ptr %pool) ATTRIBUTES {
+  %host.at = getelementptr %Pool, ptr %pool, i32 0, i32 11, i32 0
+  %host = load ptr, ptr %host.at
+  %has.host = icmp ne ptr %host, null
+  %flag = select i1 %has.host, i32 2, i32 0
+  ret i32 %flag
 }
 
 ; One turn of a loop that waits. Now and then it lets another thread have the core.
@@ -63,6 +108,7 @@ start:
   %cursor = getelementptr %Pool, ptr %pool, i32 0, i32 12
   %workspace.at = getelementptr %Seat, ptr %seat, i32 0, i32 1
   %workspace = load ptr, ptr %workspace.at
+  %flags = call i32 @polling(ptr %pool)
   br label %claim
 claim:
   %ran = phi i64 [0, %start], [%ran.next, %run]
@@ -74,7 +120,7 @@ run:
   %last = call i64 @llvm.umin(i64 %end, i64 %points)
   %first.32 = trunc i64 %first to i32
   %last.32 = trunc i64 %last to i32
-  call void %entry(ptr %block, ptr %workspace, i32 %first.32, i32 %last.32, i32 0)
+  call void %entry(ptr %block, ptr %workspace, i32 %first.32, i32 %last.32, i32 %flags)
   %ran.next = add i64 %ran, %chunk
   br label %claim
 done:
@@ -165,7 +211,17 @@ watch:
   %turn = phi i32 [0, %dismiss], [%turn.next, %wait]
   %seen = load atomic i32, ptr %its.state acquire, align 4
   %helping = icmp eq i32 %seen, 3
-  br i1 %helping, label %wait, label %gone
+  br i1 %helping, label %waiting, label %gone
+waiting:
+  %flag = call i32 @polling(ptr %pool)
+  %polls = icmp ne i32 %flag, 0
+  br i1 %polls, label %poll, label %wait
+poll:
+  %workspace.at = getelementptr %Seat, ptr %seats, i32 0, i32 1
+  %workspace = load ptr, ptr %workspace.at
+  %header = getelementptr i8, ptr %workspace, i32 -64
+  call i32 @kcc_poll(ptr %header)
+  br label %wait
 wait:
   call void @relax(ptr %pool, i32 %turn)
   %turn.next = add i32 %turn, 1
@@ -206,6 +262,8 @@ start:
   %grains.down = udiv i64 %points, %unit
   %grains = add i64 %grains.down, 1
   %chunk = mul i64 %grains, %grain
+  %polls = call i32 @polling(ptr %pool)
+  %flags = or i32 %polls, 1
   %began = call i64 @nanoseconds(ptr %pool)
   br label %decide
 decide:
@@ -225,7 +283,7 @@ alone:
   %last = call i64 @llvm.umin(i64 %end, i64 %points)
   %first.32 = trunc i64 %first to i32
   %last.32 = trunc i64 %last to i32
-  call void %entry(ptr %block, ptr %workspace, i32 %first.32, i32 %last.32, i32 1)
+  call void %entry(ptr %block, ptr %workspace, i32 %first.32, i32 %last.32, i32 %flags)
   %now = call i64 @nanoseconds(ptr %pool)
   %spent = sub i64 %now, %began
   %is.long = icmp ugt i64 %spent, 15000

@@ -13,6 +13,7 @@ from functools import reduce
 from math import prod
 
 from kcc.analysis.effects import block_effects
+from kcc.back.cpu import polling
 from kcc.back.cpu.division import expand_divisions
 from kcc.back.cpu.effects import ALONE, BLOCK, WORKSPACE
 from kcc.back.cpu.groups import GroupEmitter
@@ -35,6 +36,10 @@ _TWO_COPIES_OF_A_LOOP = 40
 _SHORTEST_SEARCH = 32
 """The fewest points left in a row for which it pays to look for a segment."""
 _MXCSR_DEFAULT = 0x1F80
+_ALONE_FLAG, _POLL_FLAG = 1, 2
+_SLICE = 1 << 22
+"""The most points that run between two polls, where they are too light to count their operations."""
+_HEAVY_POINT = 256
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ def write_task(module: Module, entry: str, legal: Legalised, isa: Isa, layout: L
     memory = f"ptr noalias readonly align 8 dereferenceable({legal.block.size}) {BLOCK.text}"
     memory += f", ptr noalias align 64 {WORKSPACE.text}"
     module.definitions[name] = f.define(
-        f"internal void @{name}({memory}, {_FIRST}, {_LAST}, {ALONE}) noinline {ATTRIBUTES}"
+        f"internal void @{name}({memory}, {_FIRST}, {_LAST}, {ALONE}, {polling.POLL}) noinline {ATTRIBUTES}"
     )
     module.definitions[entry] = _entry(Function(module), entry, name, isa)
     inner = prod(max(constant_extent(axis) or 1, 1) for axis in kernel.grid[walk.axis + 1 :])
@@ -62,18 +67,28 @@ def write_task(module: Module, entry: str, legal: Legalised, isa: Isa, layout: L
 
 def _entry(f: Function, entry: str, task: str, isa: Isa) -> str:
     """Calls the task with the default rounding and no traps, and puts the caller's settings and flags back."""
-    args = (BLOCK, WORKSPACE, _FIRST, _LAST, f.compare("icmp ne", Term("i32", 0, "%flag"), 0))
+    flags = Term("i32", 0, "%flag")
+    alone, polls = (f.compare("icmp ne", f.binary("and", flags, bit), 0) for bit in (_ALONE_FLAG, _POLL_FLAG))
+    poll = f.select(polls, f.offset(WORKSPACE, "i8", -64), polling.POLL.zero)
+
+    def one_slice(carried: list[Term]) -> Terms:
+        (first,) = carried
+        last = f.binary("add", first, f.call(first, "llvm.umin", f.binary("sub", _LAST, first), i32(_SLICE)))
+        goes_on = f.binary("xor", polling.asks_to_stop(f, poll), -1)
+        f.choose(goes_on, lambda: f.invoke(task, BLOCK, WORKSPACE, first, last, alone, poll), expect=True)
+        return f.compare("icmp ne", last, _LAST), last
+
     if isa.is_x86:
         saved = f.alloca(i32(0))
         f.invoke("llvm.x86.sse.stmxcsr", saved)
         f.invoke("llvm.x86.sse.ldmxcsr", f.alloca(i32(_MXCSR_DEFAULT), initial=True))
-        f.invoke(task, *args)
+        f.repeat([_FIRST], one_slice)
         f.invoke("llvm.x86.sse.ldmxcsr", saved)
     else:
         zero = i64(0)
         registers = {name: f.call(zero, f"llvm.aarch64.get.{name}") for name in ("fpcr", "fpsr")}
         f.invoke("llvm.aarch64.set.fpcr", zero)
-        f.invoke(task, *args)
+        f.repeat([_FIRST], one_slice)
         for name, value in registers.items():
             f.invoke(f"llvm.aarch64.set.{name}", value)
     return f.define(f"hidden void @{entry}({BLOCK}, {WORKSPACE}, {_FIRST}, {_LAST}, i32 %flag) {ATTRIBUTES}")
@@ -152,10 +167,15 @@ class _Walk:
 
     def _point(self, number: Term) -> None:
         self._locate(number, range(len(self.kernel.grid)))
+        self._count_point(self.body)
         if isinstance(self.emitter, GroupEmitter):
             self.emitter.together(self.body)
         else:
             self.emitter.block(self.body)
+
+    def _count_point(self, body: Block) -> None:
+        if (operations := self.emitter.countdown.operations(body) * self.kernel.group_size) >= _HEAVY_POINT:
+            self.emitter.countdown.spend(min(operations, 1 << 30))
 
     def _row(self, row: Term, start: Term, left: Term) -> Terms:
         """Run a row from `start`, or as much of it as the task has `left`."""
@@ -215,6 +235,7 @@ class _Walk:
             self.emitter.block(body)
 
         self._move(self.axis, offset)
+        self._count_point(body)
         if inner := range(self.axis + 1, len(self.kernel.grid)):
             self.f.count(i32(0), self._inner_points(), 1, point)
         else:

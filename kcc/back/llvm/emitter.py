@@ -11,6 +11,8 @@ from kcc.ir.nodes import Block, Buffer, Const, Input, LoopOp, MemoryOp, Op, Valu
 from kcc.ir.ops import OPS
 from kcc.legalise.machine import Legalised
 
+Iteration = Callable[[Term | None, Terms], Terms]
+
 
 class Emitter(ABC):
     def __init__(self, arithmetic: Arithmetic, legal: Legalised, block: Term) -> None:
@@ -95,24 +97,27 @@ class Emitter(ABC):
     def finish_loop(self, op: LoopOp, results: Terms) -> None:
         self.receive(op.results, results)
 
-    def iterate(
-        self, op: LoopOp, bounds: Terms, initial: Terms, iteration: Callable[[Term | None, Terms], Terms]
-    ) -> list[Term]:
+    def iterate(self, op: LoopOp, bounds: Terms, initial: Terms, iteration: Iteration) -> list[Term]:
         """The control flow of a loop whose decisions are scalars. `iteration(index, carried)` gives the yields."""
         f = self.f
         if not op.counted:
             return f.repeat(initial, lambda carried: iteration(None, carried))
         runs, trips = self.trips(op, *bounds)
+        return f.choose(runs, lambda: self.turns(op, bounds, trips, initial, iteration)[2:], lambda: initial)
+
+    def turns(self, op: LoopOp, bounds: Terms, trips: Term, initial: Terms, iteration: Iteration) -> list[Term]:
+        """Runs a `for` loop that is not empty. It gives the next index, the last `go`, and then the results."""
+        f = self.f
 
         def counted(carried: list[Term]) -> Terms:
-            go, *following = iteration(carried[0], carried[2:])
+            go, *following = iteration(carried[1], carried[3:])
             # An index that would wrap is past the last, and so is never used.
             step = "add nsw" if op.args[0].type.is_signed and abs(op.step) <= op.args[0].type.highest else "add"
-            index, left = f.binary(step, carried[0], op.step), f.binary("sub", carried[1], 1)
+            index, left = f.binary(step, carried[1], op.step), f.binary("sub", carried[0], 1)
             more = f.compare("icmp ne", index, bounds[1]) if abs(op.step) == 1 else f.compare("icmp ne", left, 0)
-            return more if go == ALWAYS else f.binary("and", more, go), index, left, *following
+            return more if go == ALWAYS else f.binary("and", more, go), left, index, go, *following
 
-        return f.choose(runs, lambda: f.repeat([bounds[0], trips, *initial], counted)[2:], lambda: initial)
+        return f.repeat([trips, bounds[0], ALWAYS, *initial], counted)[1:]
 
     def trips(self, op: LoopOp, start: Term, stop: Term) -> tuple[Term, Term]:
         """Whether a `for` loop runs, and if so how often, as an unsigned number."""

@@ -211,6 +211,11 @@ class Function:
             for x, y in zip(*yields, strict=True)
         ]
 
+    def leave(self) -> None:
+        """Return from a function that has no result."""
+        self.do("ret void")
+        self._start(self._fresh("dead"))
+
     def repeat(self, initial: Terms, body: Callable[[list[Term]], Terms]) -> list[Term]:
         """A loop that runs at least once. `body` returns whether to go on, and then the next carried values."""
         before, head, end = self._label, self._fresh("loop"), self._fresh("done")

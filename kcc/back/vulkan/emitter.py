@@ -12,10 +12,11 @@ from functools import cached_property
 
 from kcc.back.spirv.emitter import Emitter
 from kcc.back.spirv.grammar import Capability, Decoration, ExecutionMode, Glsl, MemoryAccess, Opcode, StorageClass
+from kcc.back.spirv.instructions import INSTRUCTIONS
 from kcc.back.spirv.module import Id
 from kcc.back.vulkan.features import needed_features
 from kcc.ir.nodes import Const, MemoryOp, Op, Value, input_value
-from kcc.ir.types import BOOL, F32, F64, U32, U64, Type
+from kcc.ir.types import BOOL, F32, F64, I64, U32, U64, Type
 from kcc.layout import STATUS
 from kcc.legalise.machine import WideLoad
 
@@ -79,10 +80,17 @@ class VulkanEmitter(Emitter):
     def arithmetic(self, op: Op, args: Sequence[Id]) -> Id:
         if op.code in ("trunc", "round") and op.result.type is F64:
             return self._whole(op.code, args[0])
+        if op.code in ("lt", "le") and op.args[0].type is I64:
+            return self._compare_wide(op.code, args)
         result = super().arithmetic(op, args)
         if op.code in ("div", "sqrt") and not self.legalised.kernel.fast:
             return self._corrected(op, args, result)
         return result
+
+    def _compare_wide(self, code: str, args: Sequence[Id]) -> Id:
+        """As unsigned numbers, since Mesa gets a widened `i32` wrong in a signed comparison with a constant."""
+        biased = [self.compute(Opcode.BitwiseXor, U64, arg, self.module.constant(U64, 1 << 63)) for arg in args]
+        return self.compute(INSTRUCTIONS["unsigned"][code], BOOL, *biased)
 
     def _whole(self, code: str, x: Id) -> Id:
         """lavapipe's own `Trunc` and `RoundEven` are wrong for `f64`."""

@@ -8,7 +8,7 @@ from kcc.diagnostics import CompileError, Position, error
 from kcc.front import syntax as s
 from kcc.front import typed as t
 from kcc.front.check import builtins, expressions, functions, names, spelled_types
-from kcc.front.check.literals import all_constant, as_value, coerce, settle, settle_alone, settle_widely
+from kcc.front.check.literals import all_constant, as_value, coerce, settle, settle_widely
 from kcc.front.check.scope import Scope
 from kcc.front.types import LOOSE_FLOAT, AnyType, Fixed, Numeric, Record, is_loose, scalar_of
 from kcc.ir.types import BOOL, F64, TYPES, Type
@@ -86,8 +86,6 @@ def _settle_for(expr: t.Expr, to: Type) -> t.Expr:
     """A conversion is context for the literals in it, where they can have that type: `f64(0.1)`, but `u8(-1)`."""
     if scalar_of(expr.type) is LOOSE_FLOAT:
         return settle(expr, to if to.is_float else F64)
-    if to.is_float and not expr.constant:
-        return settle_alone(expr)
     try:
         return settle(expr, to)
     except CompileError:

@@ -159,11 +159,9 @@ def _check(
     parameters.define_dimensions(scope, declared)
     variables = []
     for parameter, type in zip(declared.parameters, types, strict=True):
-        variables.append(
-            t.Variable(
-                parameter.name, type, "reference" if "mut" in parameter.qualifiers else "parameter", parameter.at
-            )
-        )
+        kind: t.VariableKind = "reference" if "mut" in parameter.qualifiers else "parameter"
+        is_fixed_array = isinstance(type, Array | Fixed) and not isinstance(parameter.type, s.Index)
+        variables.append(t.Variable(parameter.name, type, kind, parameter.at, is_fixed_array=is_fixed_array))
         scope.define(parameter.name, variables[-1])
     extents: list[t.Extent] = []
     with program.recovering():

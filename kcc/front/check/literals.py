@@ -6,6 +6,7 @@ down to every literal in it, which is why `x * (1 / 2)` is half of a float `x`.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -70,8 +71,13 @@ def all_constant(exprs: Sequence[t.Expr]) -> bool:
 
 
 def _check_fit(literal: t.Literal, type: Type) -> None:
+    if type.is_float:
+        if isinstance(literal.value, int) and math.isinf(type.coerce(literal.value)):
+            hint = "compute in a wider type, and convert the result" if type.bits < 64 else ""
+            raise error(f"{literal.value} does not fit in {type}", literal.at, hint)
+        return
     highest = type.unsigned.highest if literal.is_bits else type.highest
-    if type.is_integer and not type.lowest <= literal.value <= highest:
+    if not type.lowest <= literal.value <= highest:
         hint = f"{type} runs from {type.lowest} to {type.highest}; name a wider type, as in `i64({literal.value})`"
         raise error(f"{literal.value} does not fit in {type}", literal.at, hint if type.bits < 64 else "")
 

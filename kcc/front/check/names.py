@@ -166,7 +166,7 @@ def use_constant(constant: t.Expr, at: Position) -> t.Expr:
 
 
 def _evaluate(scope: Scope, expr: t.Expr) -> list[Const]:
-    return evaluate(expr, scope.program.options, bool(scope.program.diagnostics))
+    return evaluate(expr, scope.program.options, bool(scope.program.diagnostics), scope.program.warnings)
 
 
 def numbers(scope: Scope, expr: t.Expr) -> list[int]:

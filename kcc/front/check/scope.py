@@ -55,6 +55,7 @@ class Program:
         self.files, self.options = files, options
         self.file_of: dict[Source, File] = {file.source: file for file in files}
         self.diagnostics: dict[Hashable, Diagnostic] = {}
+        self.warnings: list[Diagnostic] = []
         self.meanings: dict[syntax.Item, Meaning] = {}
         self.resolving: dict[syntax.Item, None] = {}
         self.signatures: dict[Hashable, Declared] = {}

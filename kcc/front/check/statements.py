@@ -77,7 +77,7 @@ def _declaration(scope: Scope, statement: s.Declaration) -> t.Statement:
         value = expressions.infer(scope, statement.value)
         if type:
             value = coerce(value, type)
-        elif keyword != "let" or not isinstance(value.type, Array | Bundle):
+        elif keyword != "let" or not _is_view(value):
             value = settle_alone(as_value(value))
     elif type and keyword != "let":
         value = t.Aggregate(at, type, [])
@@ -88,6 +88,11 @@ def _declaration(scope: Scope, statement: s.Declaration) -> t.Statement:
         )
     kind: t.VariableKind = "let" if keyword == "let" else "var" if keyword == "var" else "shared"
     return t.Declare(statement.at, _pattern(scope, statement.pattern, value.type, kind), value)
+
+
+def _is_view(value: t.Expr) -> bool:
+    variable = t.root(value)
+    return isinstance(value.type, Array | Bundle) and not (variable and variable.is_fixed_array)
 
 
 def _pattern(scope: Scope, pattern: s.Expr, type: AnyType, kind: t.VariableKind) -> t.Pattern:

@@ -95,6 +95,13 @@ def _remapped(b: Emitter, view: ArrayView) -> list[Value]:
     return mapped
 
 
+def buffers(binding: Binding) -> set[Buffer]:
+    if isinstance(binding, dict):
+        return set().union(*map(buffers, binding.values()))
+    place = binding.place if isinstance(binding, ArrayView) else binding
+    return {store.buffer for store in place if isinstance(store, storage.Memory)}
+
+
 def detach(b: Emitter, binding: Binding) -> Binding:
     """The same data, through which no gradient flows."""
     if isinstance(binding, dict):
@@ -105,11 +112,9 @@ def detach(b: Emitter, binding: Binding) -> Binding:
 
 
 def _detach_place(b: Emitter, place: Place) -> Place:
-    return tuple(
-        replace(store, is_detached=True)
-        if isinstance(store, storage.Memory)
-        else replace(
-            store, items=[storage.detached(b, item) if isinstance(item, Value) else item for item in store.items]
-        )
-        for store in place
-    )
+    def detached(store: storage.Store) -> storage.Store:
+        if isinstance(store, storage.Memory) or not all(isinstance(item, Value) for item in store.items):
+            return replace(store, is_detached=True)
+        return replace(store, items=[storage.detached(b, item) for item in store.items if isinstance(item, Value)])
+
+    return tuple(map(detached, place))

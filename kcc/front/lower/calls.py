@@ -12,7 +12,7 @@ from kcc.front.lower.emitter import Build, Emitter
 from kcc.front.lower.storage import Place
 from kcc.front.types import Array, Bundle, Fixed, Tuple, ValueType
 from kcc.ir import idioms
-from kcc.ir.nodes import Const, Function, Value, const
+from kcc.ir.nodes import Buffer, Const, Function, Value, const
 from kcc.ir.types import I32
 
 
@@ -36,7 +36,22 @@ def call(caller: expressions.Activation, expr: t.Call) -> Place:
                 binding = storage.frozen(b, binding, expressions.type_of(parameter), "", parameter.indexed_at_run_time)
         bindings.append(binding)
     b.position = expr.at
+    pairs = list(zip(callee.parameters, bindings, strict=True))
+    written = {buffer for each, binding in pairs if each.kind == "reference" for buffer in arrays.buffers(binding)}
+    bindings = [_by_value(b, each, binding, written) for each, binding in pairs]
     return _inline(expressions.Activation(b), callee, bindings)
+
+
+def _by_value(b: Emitter, parameter: t.Variable, binding: Binding, written: set[Buffer]) -> Binding:
+    """A view that stands for a value is copied if the call may change it."""
+    if parameter.kind == "reference" or not parameter.is_fixed_array or written.isdisjoint(arrays.buffers(binding)):
+        return binding
+    if isinstance(binding, tuple):
+        return storage.frozen(b, binding, expressions.type_of(parameter), "", parameter.indexed_at_run_time)
+    assert isinstance(binding, ArrayView) and isinstance(parameter.type, Array)
+    type = Fixed(parameter.type.element, tuple(extent or 0 for extent in parameter.type.shape))
+    copy = storage.variable(b, parameter.name, type, arrays.contents(b, binding), is_indexed=True)
+    return ArrayView(parameter.name, copy, tuple(const(b.index, extent) for extent in type.shape))
 
 
 def _is_plain(callee: t.Instance) -> bool:

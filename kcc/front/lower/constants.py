@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from kcc.diagnostics import error
+from kcc.diagnostics import Diagnostic, error
 from kcc.front import typed as t
 from kcc.front.lower.emitter import Build, Emitter
 from kcc.front.lower.expressions import Activation
@@ -12,9 +12,9 @@ from kcc.ir.nodes import Const, Function, const
 from kcc.options import Options
 
 
-def evaluate(expr: t.Expr, options: Options, has_errors: bool) -> list[Const]:
+def evaluate(expr: t.Expr, options: Options, has_errors: bool, warnings: list[Diagnostic]) -> list[Const]:
     """Its scalars, leaf by leaf."""
-    b = Emitter(Build(replace(options, checked=True), has_errors), wraps=True, folds_library=True)
+    b = Emitter(Build(replace(options, checked=True), has_errors, warnings), wraps=True, folds_library=True)
     values = Activation(b).scalars(expr)
     if len(constants := [value for value in values if isinstance(value, Const)]) == len(values):
         return constants

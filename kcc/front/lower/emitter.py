@@ -6,11 +6,12 @@ step or index, and a `const` is worked out by lowering it.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from kcc import limits
-from kcc.diagnostics import error
+from kcc.diagnostics import Diagnostic, error
 from kcc.front.types import Record
 from kcc.ir.builder import Builder, Operand, Var
 from kcc.ir.fold import fold
@@ -28,6 +29,7 @@ class Build:
     options: Options
     has_errors: bool = False
     """The checker has found some, so it may have left a function's body unfinished."""
+    warnings: list[Diagnostic] = field(default_factory=list)
     functions: dict[Hashable, Function] = field(default_factory=dict)
     structs: dict[Record, Struct] = field(default_factory=dict)
     sizes: dict[Function, int] = field(default_factory=dict)
@@ -55,7 +57,11 @@ class Emitter(Builder):
 
     def literal(self, element: Type, number: Number) -> Value:
         stored = self.build.stored(element)
-        return const(stored.computed, stored.coerce(number))
+        rounded = stored.coerce(number)
+        if stored.is_float and rounded != number and abs(rounded) in (0, math.inf):
+            message = f"{number:g} rounds to {rounded:g} in {stored}"
+            self.build.warnings.append(Diagnostic(message, self.position, "compute in a wider type", "warning"))
+        return const(stored.computed, rounded)
 
     def op(self, code: str, *operands: Operand, type: Type | None = None) -> Value:
         values = [operand for operand in operands if isinstance(operand, Value)]

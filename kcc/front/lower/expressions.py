@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import prod
 
 from kcc.front import typed as t
@@ -134,7 +134,12 @@ class Activation:
         return result
 
     def atomic(self, name: str, store: storage.Store, type: Numeric, operands: Sequence[list[Value]]) -> list[Value]:
-        """Returns the old values. A `mut` parameter may turn out to be a thread's own, which needs nothing atomic."""
+        """Returns the old values."""
+        operands = [storage.through(self.b, store, operand) for operand in operands]
+        return storage.through(self.b, store, self._atomic(name, replace(store, is_detached=False), type, operands))
+
+    def _atomic(self, name: str, store: storage.Store, type: Numeric, operands: Sequence[list[Value]]) -> list[Value]:
+        """A `mut` parameter may turn out to be a thread's own, which needs nothing atomic."""
         b, size = self.b, prod(type.shape)
         if name == "atomic_sub":
             name, operands = "atomic_add", [[b.neg(value) for value in operands[0]]]

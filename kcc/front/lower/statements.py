@@ -188,7 +188,7 @@ class _Statements:
         values = a.scalars(statement.value)
         (store,) = a.place(statement.target)
         b.position = statement.at
-        if statement.symbol in "+-" and expressions.is_shared(store):
+        if statement.symbol in "+-" and (expressions.is_shared(store) or store.is_detached):
             a.atomic("atomic_add" if statement.symbol == "+" else "atomic_sub", store, type, [values])
             return
         types, old = [type, expressions.numeric_of(statement.value)], storage.read(b, store, type.shape)

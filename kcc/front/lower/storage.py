@@ -30,6 +30,7 @@ class Cells:
     items: Sequence[Value | Var]
     shape: tuple[int, ...]
     indices: tuple[Value, ...] = ()
+    is_detached: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,7 @@ class Memory:
     is_frozen: bool = False
     """Nothing writes it any more, so it can stand for a value without being copied."""
     is_detached: bool = False
+    """What is read or written through it is a constant. What is only added to keeps its own gradient."""
 
 
 Store: TypeAlias = Cells | Memory
@@ -70,7 +72,7 @@ def at(b: Emitter, store: Store, indices: Sequence[Value]) -> Store:
     values = [item for item in items if isinstance(item, Value)]
     if pending and len(values) == len(items) > _UNROLLED:
         return Memory(_table(b, values, shape), tuple(pending), is_frozen=True)
-    return Cells(items, shape, tuple(pending))
+    return Cells(items, shape, tuple(pending), store.is_detached)
 
 
 def pieces(b: Emitter, place: Place, type: ValueType) -> list[tuple[Place, ValueType]]:
@@ -124,12 +126,20 @@ def _get(item: Value | Var) -> Value:
 
 
 def read(b: Emitter, store: Store, shape: Sequence[int]) -> list[Value]:
+    return through(b, store, _read(b, store, shape))
+
+
+def through(b: Emitter, store: Store, values: Sequence[Value]) -> list[Value]:
+    """Values on their way into or out of the store."""
+    return [detached(b, value) if store.is_detached else value for value in values]
+
+
+def _read(b: Emitter, store: Store, shape: Sequence[int]) -> list[Value]:
     if isinstance(store, Memory):
-        values = [b.load(store.buffer, (*store.indices, *inner)) for inner in _every_index(shape)]
-        return [detached(b, value) for value in values] if store.is_detached else values
+        return [b.load(store.buffer, (*store.indices, *inner)) for inner in _every_index(shape)]
     if not store.indices:
         return [_get(item) for item in store.items]
-    values = [const(store.items[0].type, 0)] * prod(shape)
+    values: list[Value] = [const(store.items[0].type, 0)] * prod(shape)
     for picked, items in _candidates(b, store):
         values = [b.select(picked, _get(item), value) for item, value in zip(items, values, strict=True)]
     return values
@@ -140,6 +150,7 @@ def detached(b: Emitter, value: Value) -> Value:
 
 
 def write(b: Emitter, store: Store, shape: Sequence[int], values: Sequence[Value]) -> None:
+    values = through(b, store, values)
     if isinstance(store, Memory):
         for inner, value in zip(_every_index(shape), values, strict=True):
             b.store(store.buffer, (*store.indices, *inner), value)

@@ -44,6 +44,9 @@ class Activity:
     def add(self, source: View) -> None:
         self._active.add(source)
 
+    def touches(self, view: View) -> bool:
+        return self._active.touches(view)
+
     def advance(self, entry: Entry) -> Flow:
         views = entry.step.views
         flow = self._flow(entry)

@@ -14,7 +14,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from kcc_runtime.errors import Error
-from kcc_runtime.overlap import Spans
+from kcc_runtime.launch import Launch
+from kcc_runtime.overlap import Spans, overlap
 from kcc_runtime.steps import Fill, Step
 from kcc_runtime.tape.entry import Entry
 from kcc_runtime.tape.keeper import Contents, Keeper, Value, ViewTable
@@ -209,10 +210,10 @@ class History:
             if is_tight and excess(segment, spare=False) > 0 and segment.start == segment.stop:
                 entry.replays, entry.uses = False, tuple(entry.values)
                 before = entry.values
-            if is_tight and (over := excess(segment, spare=False)) > 0:
+            if is_tight and excess(segment, spare=False) > 0:
                 raise Error(
-                    f"the tape needs at least {budget + over} bytes at its step {len(self.entries)}, more than "
-                    f"memory={budget}: allow it more. It cannot recompute launches that depend on the order of threads"
+                    f"the tape passes memory={budget} at its step {len(self.entries)}: allow it more"
+                    f"{self._what_is_kept(doomed)}"
                 )
             if segment.counted is not None:
                 segment.owed += incoming(segment)[1]
@@ -223,6 +224,20 @@ class History:
             segment.extend(entry)
         finally:
             self.keeper.release(kept)
+
+    def _what_is_kept(self, doomed: list[Value]) -> str:
+        """Why a budget cannot be met. No figure is given for it, since the steps still to come are unknown."""
+        held = {value for entry in self.entries for value in (*entry.values.values(), *entry.loads.values())}
+        sizes = Counter[str]()
+        for value in (value for value in held if value.holders and (value.copy or value in doomed)):
+            earlier = (entry.step for entry in reversed(self.entries[: value.destroyed_at]))
+            writers = (step for step in earlier if any(overlap(step.views[at], value.view) for at in step.written))
+            if origin := _why_not_recomputed(value, next(writers, None)):
+                sizes[origin] += value.size
+        if not sizes:
+            return ", since that cannot hold one step's arrays and a checkpoint of them"
+        kept = "; ".join(f"{size} bytes of {origin}" for origin, size in sizes.most_common())
+        return f". It must keep what it cannot recompute, which grows with each such step. So far that is {kept}"
 
     def _close(self, budget: int) -> None:
         """Begin a new segment."""
@@ -276,6 +291,16 @@ class History:
             for place in [place for place, value in entry.loads.items() if segment.has(value.view)]:
                 self.keeper.release([entry.loads.pop(place)])
             segment.extend(entry)
+
+
+def _why_not_recomputed(value: Value, writer: Step | None) -> str | None:
+    if value.view.storage.shared:
+        return "memory that NumPy or another library can change"
+    if writer is None or writer.repeatable:
+        return None
+    if isinstance(writer, Launch):
+        return f"results of kernel '{writer.overload.signature.name}', which depend on the order of threads"
+    return "data that came from the host, or from a derivative"
 
 
 def _freed(values: list[Value]) -> int:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Iterable
 
 import numpy as np
 
 from kcc_runtime.arrays import Array, root_of
 from kcc_runtime.errors import Error
+from kcc_runtime.launch import Launch
 from kcc_runtime.overlap import overlap
 from kcc_runtime.steps import Constant, Opaque, Step, watch
 from kcc_runtime.tape.entry import Custom, Entry
 from kcc_runtime.tape.flow import Activity, needed_places
+from kcc_runtime.tape.foreign import Checksums
 from kcc_runtime.tape.history import History
 from kcc_runtime.view import Layout, Storage, View
 
@@ -22,24 +25,62 @@ class Recorder:
         self.history = History(memory)
         self.roots: dict[Array, bool] = {}
         """Each with whether it has been seen to want a gradient."""
-        self.storages: set[Storage] = set()
+        self.storages: dict[Storage, dict[tuple[int, Layout], View]] = {}
+        """Those that it has met, each with the views of it."""
         self.pause: object = None
         self._activity = Activity()
         self._outside: dict[tuple[int, Layout], View] = {}
         self._unwritten: list[View] = []
+        self._checksums = Checksums()
+        self._shared_results: dict[tuple[int, Layout], View] = {}
+        self._has_second_derivatives = False
 
     def note(self, step: Step) -> None:
         with self.lock:
             if self._outside:
                 written, self._outside = list(self._outside.values()), {}
+                self._checksums.changed(written)
                 refusal = "a write that the tape did not record: make it inside the block, or use a new tape"
                 self._append(Entry(Opaque((), written, refusal)))
+            if shared := [view for view in step.views if view.storage.shared]:
+                self._note_foreign_writes(shared, [step.views[place] for place in step.written])
             entry, unwritten, self._unwritten = Entry(step, self.pause), self._unwritten, []
             if _is_unrecorded(entry) and any(_places_written(entry, view) for view in unwritten):
                 raise Error("call tape.record after the work that it describes, not before")
             if isinstance(step, Custom):
                 self._unwritten = [step.views[place] for place in step.results if not self._claim(step.views[place])]
             self._append(entry)
+            self._has_second_derivatives |= isinstance(step, Launch) and step.overload.values_for_hvp is not None
+            self._watch(shared)
+            results = (step.views[place] for place in (step.results if isinstance(step, Custom) else step.written))
+            self._shared_results.update((view.key, view) for view in results if view.storage.shared)
+
+    def ran(self) -> None:
+        with self.lock:
+            self._checksums.take()
+
+    def close(self) -> None:
+        """The block has ended, and a seed is for what an array holds now."""
+        with self.lock:
+            results, self._shared_results = self._shared_results, {}
+            self._note_foreign_writes(results.values())
+
+    def _watch(self, shared: Iterable[View]) -> None:
+        """`hvp` may be asked about any array, whether or not it wants a gradient."""
+        for view in shared:
+            if self._has_second_derivatives or self._activity.touches(view):
+                self._checksums.watch(view)
+
+    def _note_foreign_writes(self, views: Iterable[View], written: Iterable[View] = ()) -> None:
+        """A cell may have been given the number that it held, so it is not enough to cut those that changed."""
+        if changed := self._checksums.changed(views, written):
+            refusal = (
+                "an array that another library wrote: describe the write with tape.record, or make it with assign, "
+                "which cuts the gradient of those cells"
+            )
+            # As paused work, it can be claimed by a hand-written step, with any paused launches just before it.
+            pause = self.pause or self.history.entries[-1].pause or object()
+            self._append(Entry(Opaque((), changed, refusal), pause))
 
     def _append(self, entry: Entry) -> None:
         for root in map(root_of, entry.step.arrays):
@@ -49,8 +90,9 @@ class Recorder:
                     self._activity.add(root._view)
         for view in entry.step.views:
             if view.storage not in self.storages:
-                self.storages.add(view.storage)
+                self.storages[view.storage] = {}
                 watch(view.storage, self)
+            self.storages[view.storage][view.key] = view
         self.history.append(entry, needed_places(entry, self._activity.advance(entry)))
 
     def _claim(self, result: View) -> bool:
@@ -77,6 +119,10 @@ class Recorder:
             keeper, memory = self.history.keeper, view.storage.memory
             whole = view.restrided((memory.size,), (1,), memory.address - view.address, np.dtype(np.uint8))
             keeper.destroy(keeper.threatened([whole]), len(self.history.entries))
+            if not view.storage.shared:
+                self._watch(met := self.storages[view.storage].values())
+                self._shared_results.update((each.key, each) for each in met)
+                self._checksums.take()
 
 
 def _is_unrecorded(entry: Entry) -> bool:

@@ -51,6 +51,7 @@ class Tape:
     def __exit__(self, *exception: object) -> None:
         self._open = False
         current.enter(tuple(tape for tape in current.tapes if tape is not self._recorder), current.graph)
+        self._recorder.close()
 
     def __len__(self) -> int:
         return len(self._recorder.history.entries)
@@ -87,6 +88,7 @@ class Tape:
         if not callable(backward_fn):
             raise TypeError(f"backward_fn must be a function of no arguments, not {describe(backward_fn)}")
         self._recorder.note(Custom(backward_fn, _arrays(reads, "reads"), _arrays(writes, "writes")))
+        self._recorder.ran()
 
     def backward(self, loss: Array | None = None, grads: Mapping[Array, Any] | None = None) -> None:
         """Add to the `.grad` of each `requires_grad` array the gradient for what it held when the tape began.

@@ -31,6 +31,9 @@ class Image:
                 f"cannot map the package's cpu code ({error.strerror}); this process must be allowed executable memory"
             ) from None
 
+    def __contains__(self, entry: str) -> bool:
+        return entry in self._offsets
+
     def address(self, entry: str) -> int:
         if entry not in self._offsets:
             raise Error(_DAMAGED)

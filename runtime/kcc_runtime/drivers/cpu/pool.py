@@ -11,8 +11,9 @@ import mmap
 import os
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import suppress
-from ctypes import c_char, c_char_p, c_int32, c_uint32, c_ulong, c_void_p
+from ctypes import c_char, c_char_p, c_int32, c_uint32, c_uint64, c_ulong, c_void_p
 from pathlib import Path
 
 from kcc_runtime.drivers.cpu.image import Image
@@ -20,6 +21,8 @@ from kcc_runtime.errors import Error
 
 _MOST_THREADS = 1024
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+_HEADER = 64
+"""Bytes before each workspace, where an entry finds how to poll."""
 _LAUNCH = ctypes.CFUNCTYPE(None, c_void_p, c_void_p, c_char_p, c_uint32)
 
 
@@ -42,7 +45,11 @@ class _Shared(ctypes.Structure):
         *((name, c_void_p) for name in ("sleep", "wake", "give_way", "clock", "seats")),
         ("threads", c_uint32),
         ("clock_id", c_int32),
-        ("private", c_char * 208),
+        ("launch", c_char * 32),
+        ("interrupted", c_void_p),
+        ("next_poll", c_uint64),
+        ("stopping", c_int32),
+        ("private", c_char * 156),
     )
 
 
@@ -59,6 +66,8 @@ class Launchable:
 
     def __init__(self, image: Image, entry: str, grain: int, workspace: int) -> None:
         self.image, self.grain, self.workspace = image, max(grain, 1), workspace
+        self.polls = "kcc_poll" in image
+        """The first release's images do not, and their entries would take the flag for another."""
         self._routine = _Routine(image.address(entry), self.grain)
         self.address = ctypes.addressof(self._routine)
 
@@ -74,7 +83,7 @@ def _python(name: str, result: type, *args: type) -> ctypes._CFunctionType:
 class _Team:
     """The caller's seat, and those of the helpers once a launch could use them."""
 
-    def __init__(self, image: Image) -> None:
+    def __init__(self, image: Image, polls: bool) -> None:
         libc, python = ctypes.CDLL(None), ctypes.pythonapi
         self._image = image
         self._seats = (_Seat * thread_count())()
@@ -84,8 +93,31 @@ class _Team:
         self.address = ctypes.addressof(self._shared)
         self.launch = _LAUNCH(image.address("kcc_launch"))
         self.complete = len(self._seats) == 1
-        self.workspace = 0
+        self.workspace = -1
+        self._seats[0].pool = self.address
+        self._poll = image.address("kcc_poll") if polls else None
+        self.interruption: BaseException | None = None
+        if polls:
+            next(handlers := self._run_signal_handlers())
+            self._interrupted = ctypes.CFUNCTYPE(c_int32)(handlers.__next__)
+            self._shared.interrupted = ctypes.cast(self._interrupted, c_void_p)
         _forever(self)
+
+    def _run_signal_handlers(self) -> Iterator[bool]:
+        """Python runs them whenever it runs code. Only a generator is already inside its `try` by then."""
+        while True:
+            try:
+                while True:
+                    yield self.interruption is not None
+            except GeneratorExit:
+                return
+            except BaseException as raised:
+                self.interruption = raised
+
+    def take_interruption(self) -> BaseException:
+        raised, self.interruption, self._shared.stopping = self.interruption, None, 0
+        assert raised
+        return raised
 
     def start_helpers(self) -> None:
         """If the system refuses a thread, those that it gave will do."""
@@ -102,7 +134,7 @@ class _Team:
 
     def grow_workspace(self, size: int) -> None:
         """Pages that no thread touches cost nothing."""
-        size += -size % mmap.PAGESIZE
+        size += _HEADER + -(size + _HEADER) % mmap.PAGESIZE
         try:
             self._pages = mmap.mmap(-1, size * len(self._seats), flags=mmap.MAP_PRIVATE)
         except (OSError, OverflowError):
@@ -112,8 +144,9 @@ class _Team:
             ) from None
         start = ctypes.addressof(c_char.from_buffer(self._pages))
         for number, seat in enumerate(self._seats):
-            seat.workspace = start + number * size
-        self.workspace = size
+            (c_void_p * 2).from_address(start + number * size)[:] = [self._poll, ctypes.addressof(seat)]
+            seat.workspace = start + number * size + _HEADER
+        self.workspace = size - _HEADER
 
 
 class _Pool:
@@ -122,17 +155,27 @@ class _Pool:
 
     def forget(self) -> None:
         """A forked child has none of its parent's threads, and starts its own when it needs them."""
-        self._lock = threading.Lock()
-        self._team: _Team | None = None
+        self._lock = threading.RLock()
+        self._teams: dict[bool, _Team] = {}
+        self._busy = False
 
     def launch(self, launchable: Launchable, block: bytes, points: int) -> None:
         with self._lock:
-            team = self._team = self._team or _Team(launchable.image)
+            if self._busy:
+                raise Error("a signal handler cannot launch on 'cpu' while it interrupts another launch there")
+            polls = launchable.polls
+            team = self._teams.get(polls) or self._teams.setdefault(polls, _Team(launchable.image, polls))
             if launchable.workspace > team.workspace:
                 team.grow_workspace(launchable.workspace)
             if not team.complete and points > launchable.grain:
                 team.start_helpers()
-            team.launch(team.address, launchable.address, block, points)
+            try:
+                self._busy = True
+                team.launch(team.address, launchable.address, block, points)
+            finally:
+                self._busy = False
+                if team.interruption:
+                    raise team.take_interruption()
 
 
 POOL = _Pool()

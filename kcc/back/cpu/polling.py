@@ -1,0 +1,78 @@
+"""Lets a host stop a long launch. Loops spend from a count of operations, and ask the host when it runs out."""
+
+from __future__ import annotations
+
+from kcc.back.cpu.isa import ATTRIBUTES
+from kcc.back.llvm.text import Function, Term, i32
+from kcc.ir.nodes import Block, Const, LoopOp, Op
+
+POLL = Term("ptr", 0, "%poll")
+"""Where the host's function lies, or null."""
+STRIP = 1 << 14
+"""The most turns of a light loop between two counts."""
+
+_LIGHT = 64
+"""A loop of fewer operations would be slowed by counting in every turn."""
+_BETWEEN_POLLS = 1 << 20
+_BRIEF = 1 << 16
+
+
+def _turns(loop: LoopOp) -> float:
+    start, stop = loop.args[:2] if loop.counted else (None, None)
+    if isinstance(start, Const) and isinstance(stop, Const):
+        return max(1, (stop.value - start.value) / loop.step)
+    return float("inf")
+
+
+def asks_to_stop(f: Function, poll: Term) -> Term:
+    """The call keeps the caller's registers, so a loop around it need not spill."""
+
+    def write(helper: Function) -> str:
+        def ask() -> list[Term]:
+            return [helper.emit(i32(0), f"call i32 {helper.load(POLL, POLL, 8).text}({POLL})")]
+
+        (answer,) = helper.choose(
+            helper.compare("icmp ne", helper.cast("ptrtoint", POLL, "i64"), 0), ask, lambda: [i32(0)]
+        )
+        effects = "memory(inaccessiblemem: readwrite)"
+        return helper.define(f"internal preserve_allcc i32 @stops({POLL}) cold noinline {effects} {ATTRIBUTES}", answer)
+
+    return f.compare(
+        "icmp ne", f.emit(i32(0), f"call preserve_allcc i32 @{f.module.helper('stops', write)}({poll})"), 0
+    )
+
+
+class Countdown:
+    def __init__(self, f: Function) -> None:
+        self._f, self._left = f, f.alloca(i32(_BETWEEN_POLLS), initial=True)
+        self._operations: dict[Block, int] = {}
+
+    def operations(self, block: Block) -> int:
+        """Roughly, leaving out the loops that count for themselves."""
+        if block not in self._operations:
+            self._operations[block] = 1 + sum(map(self._of, block.ops))
+        return self._operations[block]
+
+    def _of(self, op: Op) -> int:
+        if isinstance(op, LoopOp):
+            return int(_turns(op) * self.operations(op.body)) if self.is_brief(op) else 1
+        return 1 + sum(map(self.operations, op.blocks))
+
+    def is_brief(self, loop: LoopOp) -> bool:
+        """Whether it has so few turns that it need not count them."""
+        return _turns(loop) * self.operations(loop.body) <= _BRIEF
+
+    def runs_in_strips(self, loop: LoopOp) -> bool:
+        """A light loop counts its operations once for many turns."""
+        is_wide = loop.counted and loop.args[0].type.bits >= 32
+        return is_wide and not self.is_brief(loop) and self.operations(loop.body) < _LIGHT
+
+    def spend(self, count: Term | int) -> None:
+        f = self._f
+        left = f.binary("sub", f.load(i32(0), self._left, 4), count)
+        f.store(left, self._left, 4)
+        f.choose(f.compare("icmp slt", left, 0), self._poll, expect=False)
+
+    def _poll(self) -> None:
+        self._f.store(i32(_BETWEEN_POLLS), self._left, 4)
+        self._f.choose(asks_to_stop(self._f, POLL), self._f.leave, expect=False)

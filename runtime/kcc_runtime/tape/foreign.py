@@ -1,0 +1,47 @@
+"""Finds writes by other libraries, which say nothing, by comparing checksums of the memory that they can reach."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from kcc_runtime import transfer
+from kcc_runtime.dtypes import float_paths
+from kcc_runtime.tape.keeper import ViewTable
+from kcc_runtime.view import Layout, View
+
+
+class Checksums:
+    def __init__(self) -> None:
+        self._known = ViewTable[tuple[View, list[View]]]()
+        self._due: dict[tuple[int, Layout], View] = {}
+
+    def watch(self, view: View) -> None:
+        """From the next `take` on. A capture records no other library's work, and so none of this."""
+        device = view.layout.device
+        if device and not device.capturing and view.layout.size and not self._known.get(view):
+            self._due[view.key] = view
+
+    def take(self) -> None:
+        """Call it when a step has run, before another library can."""
+        while self._due:
+            view = self._due.popitem()[1]
+            self._known.put(view, (view, _checksums(view)))
+
+    def changed(self, views: Iterable[View], written: Iterable[View] = ()) -> list[View]:
+        """The watched views that meet these and are not as they were. Those that meet `written` are due again."""
+        self.take()
+        changed = []
+        for view, before in self._remove(views):
+            self._known.put(view, (view, now := _checksums(view)))
+            if any(transfer.read(old) != transfer.read(new) for old, new in zip(before, now, strict=True)):
+                changed.append(view)
+        for view, _ in self._remove(written):
+            self.watch(view)
+        return changed
+
+    def _remove(self, views: Iterable[View]) -> list[tuple[View, list[View]]]:
+        return [each for view in views for each in self._known.take_overlapping(view)]
+
+
+def _checksums(view: View) -> list[View]:
+    return [transfer.checksum(view.member(path)) for path in float_paths(view.layout.dtype)]
