@@ -10,8 +10,10 @@ from kcc.ad.activity import Active, find_active
 from kcc.ad.extrema import linearise
 from kcc.ad.forward import tangent
 from kcc.ad.order import refuse_order_dependence, without_private_order
+from kcc.ad.reports import Reports
 from kcc.ad.reverse import adjoint_steps
 from kcc.ad.shared_extrema import linearise_shared
+from kcc.ad.smoothing import smooth_kinks
 from kcc.ad.softmax import flatten_softmax
 from kcc.ad.winners import revisit_winners
 from kcc.analysis.effects import block_effects
@@ -92,7 +94,7 @@ def derivatives(
         written = {buffer for each in kernels for buffer in block_effects(each.body).writes}
         return find_active(program, inputs, (buffer for buffer in inputs if buffer in written))
 
-    kernel, private = without_private_order(kernel)
+    kernel, private = without_private_order(smooth_kinks(kernel, options.second))
     active = activity(kernel)
     refuse_order_dependence(kernel, private, active)
     if (rewritten := linearise_shared(kernel, private, active)) is not kernel:
@@ -102,7 +104,7 @@ def derivatives(
     if options.grad or options.second:
         *starts, last = kernels
         active = activity(*kernels) if setup else active
-        for rewrite in (flatten_softmax, revisit_winners) if options.optimise else ():
+        for rewrite in (flatten_softmax, revisit_winners) if options.optimise and not options.debug else ():
             while (rewritten := rewrite(last, active)) is not last:
                 last = prune_kernel(rewritten)
                 active = activity(*starts, last)
@@ -112,8 +114,10 @@ def derivatives(
             if buffer in active
         }
         steps = [*setup, *(Clear(gradient) for gradient in gradients.values() if gradient.is_scratch)]
+        reports = Reports() if options.debug else None
+        steps += reports.setup() if reports else ()
         for each in (last, *reversed(starts)):
-            steps += adjoint_steps(each, active, gradients, options.optimise)
+            steps += adjoint_steps(each, active, gradients, options.optimise, reports)
         programs["adjoint"] = prune_program(Program(tuple(steps)))
     if options.forward or options.second:
         whole = Program((*setup, *map(Dispatch, kernels)))

@@ -65,7 +65,7 @@ def flows(op: Op) -> Iterator[tuple[Carrier, Carrier]]:
     """The pairs between which an op passes a derivative, if both are floats."""
     info = OPS[op.code]
     if info.effect == "pure":
-        yield from ((arg, op.result) for arg, partial in zip(op.args, info.partials, strict=False) if partial)
+        yield from ((arg, op.result) for operand, arg in enumerate(op.args) if info.partial(operand))
     elif isinstance(op, MemoryOp):
         yield from ((operand, op.buffer) for operand in op.operands)
         yield from ((op.buffer, result) for result in op.results)

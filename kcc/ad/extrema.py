@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 
 from kcc.ad import remarks
 from kcc.ad.activity import Active
-from kcc.ad.rules import scratch
+from kcc.ad.rules import scratch, share_of
 from kcc.ad.sinking import Sinking
 from kcc.analysis.effects import accesses, block_effects
 from kcc.ir.builder import FALSE, Builder
@@ -159,7 +159,7 @@ class _Adding(Rewriter):
                 again.values, again.buffers = dict(self.values), dict(self.buffers)
                 (won,) = again.block(Block((), () if contest.owned else tuple(self._sinking.feeding(op)), op.operands))
                 b.position = op.position
-                b.atomic("atomic_add", op.buffer, indices, b.op("slope", won, contest.share(b, indices)))
+                b.atomic("atomic_add", op.buffer, indices, share_of(b, won, contest.share(b, indices)))
             if contest.owned:
                 branch.otherwise()
                 take_in_turn(b, op.code, op.buffer, contest.run, indices, value)
@@ -173,4 +173,4 @@ def take_in_turn(b: Builder, code: str, buffer: Buffer, run: Buffer, indices: Va
     ties = b.select(b.ne(value, new), earlier, b.select(b.eq(old, new), b.add(earlier, 1), 0))
     share = b.select(b.eq(value, new), b.div(1, b.convert(b.add(ties, 1), value.type)), 0)
     b.store(run, indices, ties)
-    b.store(buffer, indices, b.add(b.add(new, b.op("slope", old, b.sub(1, share))), b.op("slope", value, share)))
+    b.store(buffer, indices, b.add(b.add(new, b.op("slope", old, b.sub(1, share))), share_of(b, value, share)))

@@ -45,9 +45,9 @@ class _Given(Liveness):
 
 
 class Needs:
-    def __init__(self, kernel: Kernel, active: Active, reloaded: Collection[Buffer]) -> None:
-        """Of the global buffers, only those in `reloaded` have writes that a load can see."""
-        self._active, self._reloaded = active, reloaded
+    def __init__(self, kernel: Kernel, active: Active, reloaded: Collection[Buffer], reports: bool) -> None:
+        """Of the global buffers, only those in `reloaded` have writes that a load can see. `reports` is of kinks."""
+        self._active, self._reloaded, self._reports = active, reloaded, reports
         self.footprints, self.temporaries = Footprints(kernel), temporaries(kernel)
         self._shares = any(buffer.space == "shared" for buffer in kernel.body.buffers())
         self._reversed: dict[Op, bool] = {}
@@ -161,7 +161,10 @@ class Needs:
         elif OPS[op.code].effect == "pure":
             values = (op.result, *op.args)
             for operand, arg in enumerate(op.args):
-                yield from (values[place] for place in _read_by_partial(op.code, operand) if arg in self._active)
+                if arg in self._active:
+                    yield from (values[place] for place in _read_by_partial(op.code, len(op.args), operand))
+            if self._reports and OPS[op.code].kink:
+                yield from values
         elif isinstance(op, MemoryOp):
             yield from op.indices
         elif isinstance(op, LoopOp):
@@ -179,9 +182,9 @@ def _from_outside(block: Block, live: Liveness) -> list[Value | Buffer]:
 
 
 @cache
-def _read_by_partial(code: str, operand: int) -> tuple[int, ...]:
+def _read_by_partial(code: str, arity: int, operand: int) -> tuple[int, ...]:
     """Which of an op's result (place 0) and operands a partial reads, found by trying it."""
-    values = [Value(F32) for _ in range(len(OPS[code].partials) + 1)]
+    values = [Value(F32) for _ in range(arity + 1)]
     if code == "select":
         values[1] = Value(BOOL)
     b = Builder()

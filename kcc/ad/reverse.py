@@ -13,6 +13,7 @@ from kcc.ad.activity import Active
 from kcc.ad.loops import LoopReversal
 from kcc.ad.needs import Needs, differentiated_slice
 from kcc.ad.replay import Replay, Undo
+from kcc.ad.reports import Reports
 from kcc.ad.trips import counter_types
 from kcc.analysis.effects import block_effects, effects, reloaded_buffers
 from kcc.ir import expr, idioms
@@ -28,7 +29,9 @@ _MOST_HELD = 64
 """With more loads from shared memory than this, the backward sweep repeats them, as their values would spill."""
 
 
-def adjoint_steps(kernel: Kernel, active: Active, gradients: Mapping[Buffer, Buffer], optimise: bool) -> list[Step]:
+def adjoint_steps(
+    kernel: Kernel, active: Active, gradients: Mapping[Buffer, Buffer], optimise: bool, reports: Reports | None
+) -> list[Step]:
     """`gradients` has the gradient of each active global buffer."""
     kernel = differentiated_slice(kernel, active)
     reloaded = reloaded_buffers(kernel.body)
@@ -37,7 +40,7 @@ def adjoint_steps(kernel: Kernel, active: Active, gradients: Mapping[Buffer, Buf
         for buffer in kernel.body.buffers()
         if buffer.space == "global" and buffer in reloaded
     }
-    sweep = _Reverse(kernel, active, gradients, copies, optimise)
+    sweep = _Reverse(kernel, active, gradients, copies, optimise, reports)
     sweep.block(kernel.body, (), (), frozenset())
     # A loop that was rewritten for this sweep has already been described.
     told = {(remark.topic, remark.position) for remark in kernel.remarks}
@@ -76,10 +79,11 @@ class _Reverse:
         gradients: Mapping[Buffer, Buffer],
         copies: Mapping[Buffer, Buffer],
         optimise: bool,
+        reports: Reports | None,
     ) -> None:
         self.b = Builder(optimise)
-        self._kernel, self._active = kernel, active
-        self._needs = Needs(kernel, active, copies)
+        self._kernel, self._active, self._reports = kernel, active, reports
+        self._needs = Needs(kernel, active, copies, reports is not None)
         self.replay = Replay(self.b, kernel, copies, self._needs)
         self.remarks: list[Remark] = []
         self._counters = counter_types(kernel)
@@ -174,6 +178,8 @@ class _Reverse:
         if term and value in self._active and not rules.is_zero(term):
             total = self._gradients[value]
             total.set(rules.plus(self.b, total.get(), self.b.convert(term, value.type)))
+            if self._reports:
+                self._reports.not_finite(self.b, total.get())
 
     def _sweep_backwards(self, swept: _Swept) -> None:
         op = swept.op
@@ -196,6 +202,9 @@ class _Reverse:
             self._add(op.args[0], self._group(op, gradient))
         else:
             result, *args = self._values((op.result, *op.args))
+            self.b.position = op.position or self.b.position
+            if self._reports and (kink := OPS[op.code].kink):
+                self._reports.convention(self.b, kink.words, kink.holds(self.b, result, *args), gradient)
             for operand, doubled in rules.active_operands(op, self._active):
                 seed = self.b.add(gradient, gradient) if doubled else gradient
                 self._add(op.args[operand], rules.partial(self.b, op.code, operand, seed, result, args))
@@ -227,6 +236,9 @@ class _Reverse:
         if op.code == "group_sum":
             return total
         extreme, own = self._values((op.result, op.args[0]))
+        if self._reports:
+            ties = b.group("group_sum", b.convert(b.eq(own, extreme), own.type))
+            self._reports.convention(b, "a tie", b.lt(1, ties), total)
         return b.select(b.eq(own, extreme), rules.share_of_extreme(b, own, extreme, total), 0)
 
     def _mirrored(self, value: Value) -> Value:

@@ -34,13 +34,14 @@ def plus(b: Builder, total: Value, term: Value) -> Value:
     return b.op("mad", *factors, total) if factors else b.add(total, term)
 
 
-def with_derivative_of(b: Builder, value: Value, source: Value) -> Value:
-    """`value`, with the derivative of `source`, which first derivatives then have no need to compute."""
-    return b.add(b.op("detach", value), b.op("slope", source, 1))
+def share_of(b: Builder, value: Value, share: Value) -> Value:
+    """A term of zero with that share of the value's derivative. Part of a share is a tie."""
+    is_tie = b.and_(b.lt(0, share), b.lt(share, 1))
+    return b.op("slope", b.op("kink", value, b.convert(is_tie, value.type)), share)
 
 
 def partial(b: Builder, code: str, operand: int, t: Value, result: Value, args: Values) -> Value | None:
-    rule = OPS[code].partials[operand]
+    rule = OPS[code].partial(operand)
     return rule and rule(b, t, result, *args)
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from kcc.ad import remarks
 from kcc.ad.activity import Active
 from kcc.ad.extrema import EXTREMES, take_in_turn
+from kcc.ad.rules import share_of
 from kcc.ad.slices import Slicer
 from kcc.analysis.effects import accesses, block_effects, effects
 from kcc.analysis.liveness import Liveness
@@ -143,5 +144,5 @@ class _Adding(Rewriter):
         else:
             each = b.div(1, b.convert(b.op("max", b.load(contest.ties, indices), 1), value.type))
             share = b.select(b.eq(value, b.load(contest.final, indices)), each, 0)
-            b.atomic("atomic_add", op.buffer, indices, b.op("slope", value, share))
+            b.atomic("atomic_add", op.buffer, indices, share_of(b, value, share))
         return operands

@@ -173,7 +173,7 @@ class _Flattening(Rewriter):
         initial[top] = b.op("detach", initial[top])
         results = list(super().loop(op, [*bounds, *initial]))
         for place in sums:
-            results[place] = rules.with_derivative_of(b, rehearsed[place], results[place])
+            results[place] = b.op("straight_through", rehearsed[place], results[place])
         return [self._last if place == top else result for place, result in enumerate(results)]
 
     def iteration(self, op: LoopOp, args: Values, params: Values) -> Values:

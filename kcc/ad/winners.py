@@ -19,7 +19,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from kcc.ad import remarks, rules
+from kcc.ad import remarks
 from kcc.ad.activity import Active, Carrier, dependents, flows
 from kcc.ad.forward import Forward
 from kcc.ad.slices import Slicer, carried_liveness, detached, rewritten
@@ -155,7 +155,7 @@ class _Winners:
             for place, total in totals.items():
                 total.set(b.add(b.op("slope", total.get(), shares[place]), b.op("slope", following[place], 1)))
             assign(list(others.values()), [following[place] for place in others])
-        return {place: rules.with_derivative_of(b, finals[place], total.get()) for place, total in totals.items()}
+        return {place: b.op("straight_through", finals[place], total.get()) for place, total in totals.items()}
 
 
 class _Searching(_Shares):

@@ -24,6 +24,12 @@ STANDARD_LIBRARY = Path(__file__).parents[1] / "std"
 # In kcc's own libraries, only an item starts with a word at the start of a line.
 _ITEM_START = re.compile(r"^(?:@.*\n)*(?:@.*?)?(import|const|type|struct|bundle|fn|kernel) +(\w*)", re.MULTILINE)
 
+_FIRST_STANDARD_NAMES = frozenset(
+    {"svd", "polar", "eigh", "solve", "cholesky", "uniform", "normal"}
+    | {"quat_mul", "quat_rotate", "quat_inverse", "quat_from_axis_angle", "quat_to_matrix"}
+)
+"""Any other name of `std/` yields to a user's item, however far away, so that adding one changes no program."""
+
 
 @dataclass(eq=False)
 class File:
@@ -51,7 +57,10 @@ class File:
         return rings
 
     def find(self, name: str, at: Position, kinds: tuple[type[syntax.Item], ...]) -> syntax.Item | None:
-        for ring in self.rings:
+        rings = self.rings
+        if name not in _FIRST_STANDARD_NAMES and not self.is_library:
+            rings = [*([file for file in ring if not file.is_library] for ring in rings), *rings]
+        for ring in rings:
             found = [(file, item) for file in ring if (item := file.item(name)) and isinstance(item, kinds)]
             own = [pair for pair in found if not pair[0].is_library]
             found = own if own or (name.startswith("_") and not self.is_library) else found

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import reduce
 
 import numpy as np
 
-from kcc.ir.types import F64, Type
+from kcc.ir.types import F32, F64, Type
+
+LEAST_SQUARED_LENGTH = {F32: 2.0**-100, F64: 2.0**-960}
+"""Below this, a square that underflowed may have mattered."""
+LENGTH_SCALE = {F32: 2.0**100, F64: 2.0**600}
+"""This or its inverse brings the squares of any other vector into range."""
 
 
 def ieee(function: Callable[..., float]) -> Callable[..., float]:
@@ -53,6 +59,37 @@ def fused(type: Type, a: float, b: float, c: float) -> float:
     lost = math.fsum((a * b, c, -total))
     # Rounding to odd first makes the second rounding the only one that counts.
     return math.nextafter(total, math.copysign(math.inf, lost)) if lost and not F64.to_bits(total) & 1 else total
+
+
+def interpolate(type: Type, low: float, high: float, t: float) -> float:
+    """From the nearer end, so that both are exact. Ends too far apart to subtract are weighted instead."""
+    if not math.isfinite(span := type.coerce(high - low)):
+        return fused(type, t, high, type.coerce(type.coerce(1 - t) * low))
+    return fused(type, t, span, low) if t < 0.5 else fused(type, type.coerce(t - 1), span, high)
+
+
+def _scaled_length(type: Type, vector: Sequence[float]) -> tuple[float, float]:
+    """A power of two, and the length of the vector times it."""
+
+    def squared(scale: float) -> float:
+        first, *rest = (type.coerce(x * scale) for x in vector)
+        return reduce(lambda total, x: type.coerce(fused(type, x, x, total)), rest, type.coerce(first * first))
+
+    scale, total = 1.0, squared(1)
+    if not LEAST_SQUARED_LENGTH[type] <= total < math.inf:
+        total = squared(scale := LENGTH_SCALE[type] ** (1 if total < 1 else -1))
+    return scale, type.coerce(square_root(total))
+
+
+def length(type: Type, vector: Sequence[float]) -> float:
+    scale, size = _scaled_length(type, vector)
+    return size / scale
+
+
+def over_length(type: Type, x: float, vector: Sequence[float], by_reciprocal: bool = False) -> float:
+    scale, size = _scaled_length(type, vector)
+    x, size = type.coerce(x * scale), size or 1
+    return x * type.coerce(1 / size) if by_reciprocal else x / size
 
 
 def saturate(type: Type, x: float) -> int:

@@ -170,7 +170,7 @@ def scratch_buffer(name: str, element: Type, shape: tuple[Expr, ...]) -> Buffer:
     return Buffer(name, element, shape, "global", View(name, "scratch"))
 
 
-SiteKind = Literal["index", "assert", "print", "race", "loop_limit"]
+SiteKind = Literal["index", "assert", "print", "warning", "race", "loop_limit"]
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ their own. A partial is a linear map on one scalar, so the same rule pushes a ta
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -34,6 +35,14 @@ Partial = Callable[..., Value]
 """`partial(builder, t, result, *operands)` is `t` times the result's derivative in one operand."""
 
 
+class Kink(NamedTuple):
+    """Where a derivative is only a convention."""
+
+    words: str
+    holds: Callable[..., Value]
+    """`holds(builder, result, *operands)`"""
+
+
 @dataclass(frozen=True)
 class OpInfo:
     name: str
@@ -46,10 +55,17 @@ class OpInfo:
     evaluate: Callable[..., Number] | None = None
     """`evaluate(operand type, result type, *operands)`, before rounding or wrapping. An atomic's are old and new."""
     partials: tuple[Partial | None, ...] = ()
-    """One for each operand, or none if no result is a float. None carries no derivative."""
+    """One for each operand, or none if no result is a float. None carries no derivative. Where the arity varies, the
+    last serves all the remaining operands, and takes the operand's place first."""
     commutes: bool = False
     library: bool = False
     """Computed by the math library, so its value here is only what the library approximates, and is never folded."""
+    kink: Kink | None = None
+
+    def partial(self, operand: int) -> Partial | None:
+        if self.arity is None and operand >= len(self.partials) - 1:
+            return self.partials[-1] and functools.partial(self.partials[-1], operand)
+        return self.partials[operand] if self.partials else None
 
 
 OPS: dict[str, OpInfo] = {}
@@ -57,7 +73,7 @@ OPS: dict[str, OpInfo] = {}
 
 def _typed(
     name: str,
-    arity: int,
+    arity: int | None,
     domain: frozenset[str],
     evaluate: Callable[..., Number],
     *partials: Partial | None,
@@ -126,17 +142,58 @@ def _signed(b: Builder, t: Value, sign: Value) -> Value:
     return b.select(b.eq(sign, 0), 0, b.select(b.lt(sign, 0), b.neg(t), t))
 
 
+def _quotient(b: Builder, x: Value, d: Value) -> Value:
+    """By a reciprocal, which partials can share. It has the quotient's derivative, as the reciprocal's may not fit."""
+    return b.op("straight_through", b.mul(x, b.div(1, d)), b.div(x, d))
+
+
 def _arcsine_slope(b: Builder, x: Value) -> Value:
-    return b.op("rsqrt", b.mul(b.sub(1, x), b.add(1, x)))
+    """The factors keep the value accurate near 1, and would cancel in its derivative near 0."""
+    return b.op("rsqrt", b.op("straight_through", b.mul(b.sub(1, x), b.add(1, x)), b.neg(b.mul(x, x))))
+
+
+def _arctangent_slope(b: Builder, _: Value, x: Value) -> Value:
+    slope, inverse = b.div(1, b.op("mad", x, x, 1)), b.div(1, x)
+    square = b.mul(inverse, inverse)
+    return b.op("straight_through", slope, b.select(b.lt(1, b.op("abs", x)), b.div(square, b.add(square, 1)), slope))
 
 
 def _over_radius_squared(b: Builder, top: Value, y: Value, x: Value) -> Value:
-    squared = b.add(b.mul(x, x), b.mul(y, y))
-    return b.select(b.eq(squared, 0), 0, b.div(top, squared))
+    """`top` is one of the two. The square itself may not fit."""
+    radius = b.op("length", x, y)
+    cosine = _cosine(b, top, radius, (x, y))
+    return b.select(b.eq(radius, 0), 0, _quotient(b, cosine, radius))
 
 
-def _power_in_base(b: Builder, _: Value, x: Value, p: Value) -> Value:
-    return b.op("scale", p, b.op("pow", x, b.sub(p, 1)))
+def _cosine(b: Builder, x: Value, length: Value, vector: tuple[Value, ...]) -> Value:
+    return b.op("straight_through", b.op("direction_cosine", x, *vector), b.op("normalize", x, length, *vector))
+
+
+def _along_length(operand: int, b: Builder, t: Value, y: Value, *vector: Value) -> Value:
+    return b.op("scale", t, _cosine(b, vector[operand], y, vector))
+
+
+def _of_normalize(in_length: bool) -> Partial:
+    def partial(b: Builder, t: Value, y: Value, x: Value, length: Value, *_: Value) -> Value:
+        slope = b.neg(b.mul(y, b.div(1, length))) if in_length else b.div(1, length)
+        # The quotient is the same, but its derivative does not pass through the square of the reciprocal.
+        quotient = b.div(b.neg(b.op("scale", t, y)) if in_length else t, length)
+        term = b.op("scale", t, b.select(b.eq(length, 0), 0, slope))
+        return b.op("straight_through", term, b.select(b.lt(0, length), quotient, 0))
+
+    return partial
+
+
+def _power_in_base(b: Builder, y: Value, x: Value, p: Value) -> Value:
+    """For a tiny power, the slope's own derivative fits where `x ** (p - 2)` does not."""
+    slope = b.op("scale", p, b.op("pow", x, b.sub(p, 1)))
+    is_tiny = b.and_(b.lt(b.op("abs", p), 2**-6), b.lt(0, x))
+    return b.op("straight_through", slope, b.select(is_tiny, b.div(b.mul(p, b.op("pow", x, p)), x), slope))
+
+
+def _sech_squared(x: float) -> float:
+    falling = math.exp(-2 * abs(x))
+    return 4 * falling / (1 + falling) ** 2
 
 
 def _scaled(b: Builder, t: Value, _: Value, g: Value, __: Value) -> Value:
@@ -154,7 +211,7 @@ _pure("select", 3, ANY, lambda c, a, b: a if c else b, None,
       lambda b, t, y, c, *_: b.select(c, t, 0), lambda b, t, y, c, *_: b.select(c, 0, t))  # fmt: skip
 
 _pure("div", 2, FLOAT, arithmetic.divide,
-      _by(lambda b, y, _, d: b.div(1, d)), _by(lambda b, y, _, d: b.neg(b.mul(y, b.div(1, d)))))  # fmt: skip
+      _by(lambda b, y, _, d: b.div(1, d)), _by(lambda b, y, _, d: b.neg(_quotient(b, y, d))))  # fmt: skip
 _pure("sqrt", 1, FLOAT, arithmetic.square_root, _by(lambda b, y, x: b.div(0.5, y)))
 _pure("rsqrt", 1, FLOAT, lambda x: arithmetic.divide(1, arithmetic.square_root(x)),
       _by(lambda b, y, x: b.mul(b.mul(y, -0.5), b.mul(y, y))))  # fmt: skip
@@ -166,6 +223,15 @@ for _name, _rounding in {"floor": np.floor, "ceil": np.ceil, "round": np.rint, "
 # `fma` rounds once. `mad` does too where the device has the instruction, and otherwise rounds twice.
 for _name in ("fma", "mad"):
     _typed(_name, 3, FLOAT, lambda type, _, *abc: arithmetic.fused(type, *abc), _factor(1), _factor(0), _through)
+_typed("lerp", 3, FLOAT, lambda type, _, *operands: arithmetic.interpolate(type, *operands),
+       _by(lambda b, y, x, z, t: b.sub(1, t)), _factor(2), _by(lambda b, y, x, z, t: b.sub(z, x)))  # fmt: skip
+
+# These take a whole vector, and rescale it where its squares do not fit. `normalize x, length, vector...` is the
+# component `x` over the vector's length, or zero. `direction_cosine x, vector...` is that by a reciprocal.
+_typed("length", None, FLOAT, lambda type, _, *vector: arithmetic.length(type, vector), _along_length)
+_typed("normalize", None, FLOAT, lambda type, _, x, length, *vector: arithmetic.over_length(type, x, vector),
+       _of_normalize(in_length=False), _of_normalize(in_length=True), None)  # fmt: skip
+_typed("direction_cosine", None, FLOAT, lambda type, _, x, *vector: arithmetic.over_length(type, x, vector, True), None)
 
 _library("exp", np.exp, lambda b, y, x: y)
 _library("exp2", np.exp2, lambda b, y, x: b.mul(y, math.log(2)))
@@ -179,12 +245,13 @@ _library("cos", np.cos, lambda b, y, x: b.neg(b.op("sin", x)))
 _library("tan", np.tan, lambda b, y, x: b.op("mad", y, y, 1))
 _library("asin", np.arcsin, lambda b, y, x: _arcsine_slope(b, x))
 _library("acos", np.arccos, lambda b, y, x: b.neg(_arcsine_slope(b, x)))
-_library("atan", np.arctan, lambda b, y, x: b.div(1, b.op("mad", x, x, 1)))
+_library("atan", np.arctan, _arctangent_slope)
 _library("atan2", np.arctan2, lambda b, _, y, x: _over_radius_squared(b, x, y, x),
-         lambda b, _, y, x: _over_radius_squared(b, b.neg(y), y, x))  # fmt: skip
+         lambda b, _, y, x: b.neg(_over_radius_squared(b, y, y, x)))  # fmt: skip
 _library("sinh", np.sinh, lambda b, y, x: b.op("cosh", x))
 _library("cosh", np.cosh, lambda b, y, x: b.op("sinh", x))
-_library("tanh", np.tanh, lambda b, y, x: b.mul(b.sub(1, y), b.add(1, y)))
+_library("tanh", np.tanh, lambda b, y, x: b.op("sech2", x))
+_library("sech2", _sech_squared, lambda b, y, x: b.mul(b.mul(y, -2), b.op("tanh", x)))
 _library("erf", math.erf, lambda b, y, x: b.mul(b.op("exp", b.neg(b.mul(x, x))), 2 / math.sqrt(math.pi)))
 _library(
     "fmod", np.remainder, lambda b, y, x, d: b.constant(x, 1), lambda b, y, x, d: b.op("round", b.div(b.sub(y, x), d))
@@ -195,6 +262,22 @@ _pure("scale", 2, FLOAT, lambda g, d: g * d if g else 0.0, _factor(1), _scaled)
 # `slope x, w` adds nothing to a sum but a derivative: `w` times that of `x`.
 _pure("slope", 2, FLOAT, lambda x, w: -0.0, lambda b, t, y, x, w: b.op("scale", w, t), None)
 _pure("detach", 1, FLOAT, lambda x: x, None)
+# `straight_through x, source` is `x`, with the derivative of `source`.
+_pure("straight_through", 2, FLOAT, lambda x, source: x, None, _through)
+# `kink x, flag` is `x`. It marks a convention of the compiler's or the standard library's, where `flag` is not zero.
+_pure("kink", 2, FLOAT, lambda x, flag: x, _through, None)
+
+for _name, _kink in {
+    **dict.fromkeys(("abs", "copysign"), Kink("a magnitude of zero", lambda b, y, *_: b.eq(y, 0))),
+    **dict.fromkeys(("min", "max"), Kink("a tie", lambda b, y, first, second: b.eq(first, second))),
+    "clamp": Kink("a bound of `clamp`", lambda b, y, x, low, high: b.or_(b.eq(x, low), b.eq(x, high))),
+    "length": Kink("the length of a zero vector", lambda b, y, *_: b.eq(y, 0)),
+    "normalize": Kink("the direction of a zero vector", lambda b, y, x, length, *_: b.eq(length, 0)),
+    "atan2": Kink("`atan2(0, 0)`", lambda b, _, y, x: b.and_(b.eq(y, 0), b.eq(x, 0))),
+    "pow": Kink("`pow(0, 0)`", lambda b, y, x, p: b.and_(b.eq(x, 0), b.eq(p, 0))),
+    "kink": Kink("values that are equal", lambda b, y, x, flag: b.ne(flag, 0)),
+}.items():
+    OPS[_name] = replace(OPS[_name], kink=_kink)
 
 _pure("eq", 2, ANY, operator.eq, result=BOOL, commutes=True)
 _pure("ne", 2, ANY, operator.ne, result=BOOL, commutes=True)

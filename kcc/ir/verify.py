@@ -186,7 +186,7 @@ class _Checker:
             self.define(result)
 
     def compute(self, op: Op, info: OpInfo) -> None:
-        self.require(len(op.args) == info.arity, "an op has its row's arity")
+        self.require(len(op.args) == info.arity or (info.arity is None and bool(op.args)), "an op has its row's arity")
         if not op.args:
             return
         source, target = op.args[0 if op.code == "shuffle" else -1].type, op.result.type

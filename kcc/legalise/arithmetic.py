@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 from kcc.ir.builder import Builder
 from kcc.ir.nodes import Const, Value, const
 from kcc.ir.types import BOOL, F32, I32, U16, U32, U64, Type
+from kcc.legalise import lengths
 
 Expansion = Callable[..., Value]
 """`expansion(builder, result type, *operands)`"""
@@ -113,7 +115,15 @@ def _convert_bool(b: Builder, type: Type, x: Value) -> Value:
     return b.ne(x, 0) if type is BOOL else b.select(x, const(type, 1), 0)
 
 
+def _lerp(b: Builder, _: Type, low: Value, high: Value, t: Value) -> Value:
+    span, is_near = b.sub(high, low), b.lt(t, 0.5)
+    from_an_end = b.op("mad", b.select(is_near, t, b.sub(t, 1)), span, b.select(is_near, low, high))
+    return b.select(b.lt(b.op("abs", span), math.inf), from_an_end, b.op("mad", t, high, b.mul(b.sub(1, t), low)))
+
+
 EXPANSIONS: dict[str, Expansion] = {
+    **lengths.EXPANSIONS,
+    "lerp": _lerp,
     "floordiv": _floordiv,
     "mod": _mod,
     "shl": _shift("shl_within"),

@@ -33,6 +33,8 @@ _ROUTINES = {
     "cos": _Routine("trig.k", "sin_cos", 1),
     "sinh": _Routine("hyperbolic.k", "sinh_cosh"),
     "cosh": _Routine("hyperbolic.k", "sinh_cosh", 1),
+    "tanh": _Routine("hyperbolic.k", "tanh_sech2"),
+    "sech2": _Routine("hyperbolic.k", "tanh_sech2", 1),
 } | {
     code: _Routine(file, f"{code}_of")
     for file, codes in {
@@ -41,7 +43,7 @@ _ROUTINES = {
         "exp.k": ("exp", "exp2", "expm1"),
         "log.k": ("log", "log2", "log1p"),
         "pow.k": ("pow",),
-        "hyperbolic.k": ("tanh", "erf"),
+        "hyperbolic.k": ("erf",),
         "fmod.k": ("fmod",),
         "{type}/fma.k": ("fma",),
     }.items()

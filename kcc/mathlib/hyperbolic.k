@@ -17,10 +17,11 @@ fn sinh_cosh(x: real) -> (real, real) {
     return (flipped(select(a < 1, mad(a * z, sinh_polynomial(z), a), rising - falling), bits_of(x)), rising + falling);
 }
 
-fn tanh_of(x: real) -> real {
+// (tanh(x), its slope). The slope comes from the distance to 1, which rounding takes from tanh itself.
+fn tanh_sech2(x: real) -> (real, real) {
     let (a, z) = (abs(x), x * x);
-    let far = 1 - 2 / (bounded_exp(2 * at_most(a, 20), 0) + 1);
-    return flipped(select(a < 0.625, mad(a * z, tanh_polynomial(z), a), far), bits_of(x));
+    let gap = 2 / (bounded_exp(2 * at_most(a, EXP_HIGHEST / 2), 0) + 1);
+    return (flipped(select(a < 0.625, mad(a * z, tanh_polynomial(z), a), 1 - gap), bits_of(x)), gap * (2 - gap));
 }
 
 fn erf_of(x: real) -> real {

@@ -48,12 +48,13 @@ def prepare(kernel: Kernel, optimise: bool) -> Kernel:
 def finish(program: Program, optimise: bool, is_derivative: bool) -> Program:
     """A program that will not be differentiated again, ready to legalise."""
     if not optimise:
-        return prune_program(program.map_kernels(lambda kernel: inline(kernel, differentiable=False)))
+        program = prune_program(program.map_kernels(lambda kernel: inline(kernel, differentiable=False)))
+        return widen_half_sums(program, optimise)
     most = WORTH_REGISTERS_IN_DERIVATIVES if is_derivative else WORTH_REGISTERS
     program = prune_program(program).map_kernels(
         lambda kernel: merge_branches(collect_like_terms(_settle(kernel, differentiable=False, most_unrolled=most)))
     )
-    program = widen_half_sums(prune_program(program.split_kernels(_unflattened).map_kernels(_narrowed)))
+    program = widen_half_sums(prune_program(program.split_kernels(_unflattened).map_kernels(_narrowed)), optimise)
     return prune_program(program.split_kernels(_restructure).map_kernels(_order_ops))
 
 

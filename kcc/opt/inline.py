@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from kcc.diagnostics import error
+from kcc.diagnostics import Position, error
 from kcc.ir.builder import Builder
 from kcc.ir.nodes import CallOp, Kernel, Op, Value, const
 from kcc.ir.rewrite import Rewriter, Values
 from kcc.limits import OPERATIONS
 
+_MARKERS = frozenset({"detach", "slope", "straight_through", "kink"})
+
 
 class Inliner(Rewriter):
-    """While `differentiable`, it leaves what only derivatives care about: calls with rules, `detach` and `slope`."""
+    """While `differentiable`, it leaves what only derivatives care about: calls with rules, and `_MARKERS`."""
 
     def __init__(self, builder: Builder, differentiable: bool) -> None:
         super().__init__(builder)
         self.differentiable = differentiable
         self.visited = 0
+        self._called_at: Position | None = None
 
     def visit(self, op: Op) -> None:
         self.visited += 1
@@ -33,12 +36,17 @@ class Inliner(Rewriter):
     def call(self, op: CallOp, args: Values) -> Values:
         if self.differentiable and op.callee.has_rule:
             return super().call(op, args)
-        return self.b.reuse((op.callee, "inlined", tuple(args)), lambda: tuple(self.block(op.callee.body, args)))
+        outer, self._called_at = self._called_at, op.position
+        results = self.b.reuse((op.callee, "inlined", tuple(args)), lambda: tuple(self.block(op.callee.body, args)))
+        self._called_at = outer
+        return results
 
     def compute(self, op: Op, args: Values) -> Value:
-        if self.differentiable or op.code not in ("detach", "slope"):
+        if op.code == "kink":  # it is reported at the user's call, not in the library
+            self.b.position = self._called_at or self.b.position
+        if self.differentiable or op.code not in _MARKERS:
             return super().compute(op, args)
-        return args[0] if op.code == "detach" else const(op.result.type, -0.0)
+        return const(op.result.type, -0.0) if op.code == "slope" else args[0]
 
 
 def inline(kernel: Kernel, differentiable: bool) -> Kernel:

@@ -43,6 +43,7 @@ def cost(block: Block) -> int:
             repeats = _GUESSED_TRIPS if indices is None or _trips(indices) > _MAX_TRIPS else _trips(indices)
         inner = op.blocks if not isinstance(op, CallOp) else (op.callee.body,)
         own = _GROUP_COST if op.code in GROUP_COMBINES else _LIBRARY_COST if OPS[op.code].library else 1
+        own += len(op.args) * (op.code in ("length", "lerp"))
         total += own + repeats * sum(map(cost, inner))
     return total
 

@@ -151,7 +151,7 @@ class _Dispatches:
             "block": {"size": job.block.size, "align": job.block.packing.align, "fields": fields},
             "sites": [
                 {
-                    "kind": site.kind,
+                    **({"kind": "print", "warns": True} if site.kind == "warning" else {"kind": site.kind}),
                     "position": _position(site.position),
                     "text": list(site.text),
                     "values": [type.name for type in types],

@@ -122,7 +122,7 @@ class _Placer:
 
     def _run_tile(self, number: Value) -> None:
         b, tile, lanes, body = self._b, self._tile, self._schedule.lanes, self._kernel.body
-        if not self._columns:
+        if not self._columns and lanes == 1:
             point = self._at(idioms.digits(b, number, self._rows), const(U32, 0))
             self._lockstep.run([point], [TRUE]) if self._lockstep.cooperates else point.block(body)
             return

@@ -54,9 +54,21 @@ fn _over_gap<T>(x: T, gap: T, size: T) -> T {
     return abs(gap) > 16 * _epsilon(size) * size ? x / gap : T(0);
 }
 
+// Not zero if two of these values meet, for a `--debug` build to report.
+fn _meet<T, N>(values: vec<T, N>, size: T) -> T {
+    let columns = outer(vec<T, N>(1), values);
+    return sum(select(abs(columns - transpose(columns)) > 16 * _epsilon(size) * size, T(0), T(1))) - N;
+}
+
 /// `(u, s, v)` with `a = u @ diag(s) @ transpose(v)`. `u` and `v` are rotations, and `s` falls in size. Only the last
 /// of `s` can be negative, as it is when `a` reflects.
 fn svd<T: f32 | f64, N>(a: mat<T, N, N>) -> (mat<T, N, N>, vec<T, N>, mat<T, N, N>) {
+    let (u, s, v) = _svd(a);
+    let meet = _meet(abs(s), s[0]);
+    return (_kink(u, meet), s, _kink(v, meet));
+}
+
+fn _svd<T, N>(a: mat<T, N, N>) -> (mat<T, N, N>, vec<T, N>, mat<T, N, N>) {
     let balance = _balance(a);
     let epsilon = _epsilon(balance);
 
@@ -107,9 +119,9 @@ fn svd<T: f32 | f64, N>(a: mat<T, N, N>) -> (mat<T, N, N>, vec<T, N>, mat<T, N, 
 }
 
 // In the singular bases, the symmetric part of a change turns `u` and `v` together, and the rest turns them apart.
-@tangent(svd)
+@tangent(_svd)
 fn _svd_tangent<T, N>(a: mat<T, N, N>, da: mat<T, N, N>) -> (mat<T, N, N>, vec<T, N>, mat<T, N, N>) {
-    let (u, s, v) = svd(a);
+    let (u, s, v) = _svd(a);
     let change = transpose(u) @ da @ v;
     var (du, ds, dv) = (mat<T, N, N>(0), vec<T, N>(0), mat<T, N, N>(0));
     @unroll for i in 0..N {
@@ -126,9 +138,9 @@ fn _svd_tangent<T, N>(a: mat<T, N, N>, da: mat<T, N, N>) -> (mat<T, N, N>, vec<T
     return (u @ du, ds, v @ dv);
 }
 
-@adjoint(svd)
+@adjoint(_svd)
 fn _svd_adjoint<T, N>(a: mat<T, N, N>, gu: mat<T, N, N>, gs: vec<T, N>, gv: mat<T, N, N>) -> mat<T, N, N> {
-    let (u, s, v) = svd(a);
+    let (u, s, v) = _svd(a);
     let (left, right) = (transpose(u) @ gu, transpose(v) @ gv);
     var change = diag(gs);
     @unroll for i in 0..N {
@@ -169,8 +181,8 @@ fn _squared_norm<T>(m: mat<T, 3, 3>) -> T {
 // take one or two rounds near a rotation, and few anywhere. It cannot undo a reflection or a collapse, but `svd` can.
 fn _nearest_rotation<T>(a: mat<T, 3, 3>) -> mat<T, 3, 3> {
     var squared = _squared_norm(a);
-    if !(determinant(a) > 0.004 * squared * sqrt(squared)) {
-        let (u, s, v) = svd(a);
+    if !(dot(a[0], cross(a[1], a[2])) > 0.004 * squared * sqrt(squared)) {
+        let (u, s, v) = _svd(a);
         return u @ transpose(v);
     }
     var x = a;
@@ -191,9 +203,13 @@ fn _spin<T, N>(p: mat<T, N, N>, m: mat<T, N, N>) -> mat<T, N, N> {
         let w = _over_gap(m[1, 0] - m[0, 1], trace(p), abs(p[0, 0]) + abs(p[0, 1]));
         return mat<T, N, N>(0, -w, w, 0);
     } else {
-        let size = trace(p);
+        var size = trace(p);
         var system = diag(vec<T, N>(size)) - p;
         var w = vec<T, N>(m[2, 1] - m[1, 2], m[0, 2] - m[2, 0], m[1, 0] - m[0, 1]);
+        if size > 1e8 || (size < 1e-8 && size > 0) {    // or the derivatives of the reciprocals below would not fit
+            let scale = detach(1 / size);
+            (size, system, w) = (size * scale, system * scale, w * scale);
+        }
         @unroll for i in 0..3 {
             let relative = _over_gap(T(1), system[i, i], size);
             @unroll for j in i + 1..3 {
@@ -235,6 +251,11 @@ fn _from_lower<T, N>(a: mat<T, N, N>) -> mat<T, N, N> {
 /// `(w, v)` with `a = v @ diag(w) @ transpose(v)`, for a symmetric `a`, of which only the lower triangle is read. The
 /// eigenvalues `w` rise, and `v` is a rotation whose columns are their vectors.
 fn eigh<T: f32 | f64, N>(a: mat<T, N, N>) -> (vec<T, N>, mat<T, N, N>) {
+    let (w, v) = _eigh(a);
+    return (w, _kink(v, _meet(w, max(-w[0], w[N - 1]))));
+}
+
+fn _eigh<T, N>(a: mat<T, N, N>) -> (vec<T, N>, mat<T, N, N>) {
     let balance = _balance(_from_lower(a));
     var b = _from_lower(a) * balance * balance;
     var v = diag(vec<T, N>(1));
@@ -288,18 +309,18 @@ fn _over_gaps<T, N>(m: mat<T, N, N>, w: vec<T, N>) -> mat<T, N, N> {
     return result;
 }
 
-@tangent(eigh)
+@tangent(_eigh)
 fn _eigh_tangent<T, N>(a: mat<T, N, N>, da: mat<T, N, N>) -> (vec<T, N>, mat<T, N, N>) {
-    let (w, v) = eigh(a);
+    let (w, v) = _eigh(a);
     let change = transpose(v) @ _from_lower(da) @ v;
     var dw = w;
     @unroll for i in 0..N { dw[i] = change[i, i]; }
     return (dw, v @ _over_gaps(change, w));
 }
 
-@adjoint(eigh)
+@adjoint(_eigh)
 fn _eigh_adjoint<T, N>(a: mat<T, N, N>, gw: vec<T, N>, gv: mat<T, N, N>) -> mat<T, N, N> {
-    let (w, v) = eigh(a);
+    let (w, v) = _eigh(a);
     var ga = v @ (diag(gw) + _over_gaps(transpose(v) @ gv, w)) @ transpose(v);
     @unroll for i in 0..N {
         @unroll for j in i + 1..N {
@@ -394,4 +415,44 @@ fn _cholesky_adjoint<T, N>(a: mat<T, N, N>, g: mat<T, N, N>) -> mat<T, N, N> {
         }
     }
     return ga;
+}
+
+// Smooth functions of singular values and eigenvalues. They use no vectors, so equal values are no trouble.
+
+/// The sum of the signed singular values of a 2×2 or 3×3 matrix, the sum of their squares, and their product.
+fn stretch_invariants<T: f32 | f64, N: 2 | 3>(a: mat<T, N, N>) -> vec<T, 3> {
+    let (r, p) = polar(a);
+    return vec<T, 3>(trace(p), sum(a * a), determinant(a));
+}
+
+/// The symmetric square root of a positive-definite 2×2 or 3×3 matrix, of which only the lower triangle is read.
+fn symmetric_sqrt<T: f32 | f64, N: 2 | 3>(a: mat<T, N, N>) -> mat<T, N, N> {
+    let (r, p) = polar(transpose(cholesky(a)));
+    return p;
+}
+
+/// The logarithm of such a matrix. Half that of `transpose(f) @ f` is the Hencky strain.
+fn symmetric_log<T: f32 | f64, N: 2 | 3>(a: mat<T, N, N>) -> mat<T, N, N> {
+    let (one, size) = (diag(vec<T, N>(1)), detach(length(_from_lower(a)) * rsqrt(T(N))));
+    var (near, doubling) = (_from_lower(a) / size, T(2));
+    for _ in 0.._MOST_ROUNDS {
+        if !(length(near - one) > 0.4) { break; }
+        (near, doubling) = (symmetric_sqrt(near), 2 * doubling);
+    }
+    // log(x) = 2 atanh((x - 1) / (x + 1)), whose argument is now at most a quarter.
+    let ratio = (near - one) @ inverse(near + one);
+    var series = mat<T, N, N>(0);
+    for k in (T == f64 ? 15 : 7)..-1 step -1 { series = one / T(2 * k + 1) + ratio @ ratio @ series; }
+    return _symmetric(ratio @ series) * doubling + one * log(size);
+}
+
+/// The exponential of any square matrix.
+fn matrix_exp<T: f32 | f64, N>(a: mat<T, N, N>) -> mat<T, N, N> {
+    let one = diag(vec<T, N>(1));
+    let halvings = i32(clamp(ceil(log2(length(a))) + 1, 0, 1100));
+    let small = a * exp2(-T(halvings));
+    var result = one;
+    for k in (T == f64 ? 16 : 10)..0 step -1 { result = one + small @ result / T(k); }
+    for _ in 0..halvings { result = result @ result; }
+    return result;
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import struct
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -69,12 +70,16 @@ class Status:
             number, tag = _LINE.unpack_from(log, start)
             if not number:
                 return
-            _, site = self._site(number, tag)
+            kernel, site = self._site(number, tag)
             end = start + 8 + 8 * len(site["values"])
             if end > len(log):
                 return
             values = [_spell(value) for value in _values(site, log, start + 8)]
-            print("".join(text + value for text, value in zip(site["text"], [*values, ""], strict=False)))
+            line = "".join(text + value for text, value in zip(site["text"], [*values, ""], strict=False))
+            if site.get("warns"):
+                warnings.warn(f"{_where(kernel, site)}: {line}", RuntimeWarning, stacklevel=4)
+            else:
+                print(line)
             start = end
 
 
@@ -87,10 +92,13 @@ def _spell(value: Any) -> str:
     return str(value).lower() if isinstance(value, np.bool_) else str(value)
 
 
+def _where(kernel: str, site: Json) -> str:
+    place = "{file}:{line}:{column}: ".format_map(site["position"]) if site["position"] else ""
+    return f"{place}kernel '{kernel}'"
+
+
 def _fault(kernel: str, site: Json, values: list[Any]) -> Exception:
-    where = "{file}:{line}:{column}: ".format_map(site["position"]) if site["position"] else ""
-    where += f"kernel '{kernel}'"
-    text = "".join(site["text"])
+    where, text = _where(kernel, site), "".join(site["text"])
     match site["kind"]:
         case "index":
             rank = len(values) // 2

@@ -28,9 +28,11 @@ ROLES = {
     "tangent": ("tangents",),
     "second": ("grads", "tangents", "grad_tangents"),
 }
-INEXACT = {"add", "sub", "mul", "div", "mad", "fma", "scale", "sqrt", "rsqrt"} | {
-    name for name in OPS if OPS[name].library
-}
+INEXACT = (
+    {"add", "sub", "mul", "div", "mad", "fma", "scale", "sqrt", "rsqrt", "lerp"}
+    | {*("length", "normalize", "direction_cosine")}
+    | {name for name in OPS if OPS[name].library}
+)
 FAULT = ("fault", "", ())
 NOISY_RUNS = 16
 

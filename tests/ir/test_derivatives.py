@@ -24,11 +24,11 @@ TRIPLES = [(0.7, -1.9, 0.9), (-1.3, 0.4, 2.1), (2.2, -0.6, 1.5)]
 # Where each pure op is smooth, so that differences give the answer.
 POINTS = {
     **dict.fromkeys(["neg", "abs", "floor", "ceil", "round", "trunc", "convert", "exp", "exp2", "expm1"], ANYWHERE),
-    **dict.fromkeys(["sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "erf"], ANYWHERE),
+    **dict.fromkeys(["sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "sech2", "erf"], ANYWHERE),
     **dict.fromkeys(["sqrt", "rsqrt", "log", "log2", "log1p"], POSITIVE),
     **dict.fromkeys(["asin", "acos"], INSIDE),
     **dict.fromkeys(["add", "sub", "mul", "div", "min", "max", "copysign", "atan2", "fmod", "select"], PAIRS),
-    **dict.fromkeys(["clamp", "fma", "mad"], TRIPLES),
+    **dict.fromkeys(["clamp", "fma", "mad", "lerp", "length", "normalize"], TRIPLES),
     "pow": [(0.7, 1.9), (2.2, -0.6), (1.4, 1.0), (1.4, 0.0)],
     "scale": [*PAIRS, (0.0, 1.7)],
 }
@@ -42,6 +42,11 @@ CONVENTIONS = {
     "pow": [((0, 2), (0, 0)), ((0, 0), (0, 0))],
     "atan2": [((0, 0), (0, 0))],
     "detach": [((0.7,), (0,))],
+    "straight_through": [((0.7, 3), (0, 1))],
+    "kink": [((0.7, 1), (1, 0))],
+    "length": [((0, 0), (0, 0))],
+    "normalize": [((0, 0, 0), (0, 0, 0))],
+    "direction_cosine": [((3, 3, 4), (0, 0, 0))],
     "slope": [((0.7, 3), (3, 0))],
     "round_f16": [((0.7,), (1,))],
     "round_bf16": [((0.7,), (1,))],
@@ -53,6 +58,7 @@ CONVENTIONS = {
 # How `%r` is made from `%0`, `%1`, ..., where that is not the op applied to them.
 RECIPES = {
     "select": "%c: bool = lt %0, %1\n%r: f64 = select %c, %0, %1",
+    "normalize": "%l: f64 = length %0, %1, %2\n%r: f64 = normalize %1, %l, %0, %1, %2",
     "bitcast": "%u: u64 = bitcast %0\n%r: f64 = bitcast %u",
     **{
         f"unpack_{half}": f"%s: f32 = convert %0\n%u: u16 = pack_{half} %s\n"
@@ -100,7 +106,7 @@ def carries_floats(info):
 @pytest.mark.parametrize("code", [code for code, info in OPS.items() if carries_floats(info)])
 def test_the_op_has_partials_and_a_test(code):
     info = OPS[code]
-    if info.effect == "pure":
+    if info.effect == "pure" and info.arity:
         assert len(info.partials) == info.arity, f"give {code} a partial, or None, for each operand"
     assert code in POINTS | CONVENTIONS | KERNELS, f"add {code} to POINTS, CONVENTIONS or KERNELS"
 

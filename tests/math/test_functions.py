@@ -46,7 +46,8 @@ def evaluate(module, type, name, x, y=0):
 
 
 def test_every_library_op_is_measured():
-    assert {"fmod" if name == "%" else name for name in ulp.REFERENCES} == {
+    # The slope of `tanh` has no name in the language, so `tests/ranges` measures it.
+    assert {"sech2", *("fmod" if name == "%" else name for name in ulp.REFERENCES)} == {
         name for name, info in OPS.items() if info.library
     }
 

@@ -64,7 +64,7 @@ def test_ctrl_c_ends_a_launch_and_the_device_goes_on(name, optimise):
     m, x = built(ENDLESS, "cpu", optimise=optimise), np.ones(1 << 20, np.float32)
     x[-1] = np.inf
     with pytest.raises(KeyboardInterrupt), signalled(signal.default_int_handler):
-        m[name](*[1 << 30] * (name == "grid"), x)
+        m[name](*[1 << 20] * (name == "grid"), x)
     x[:] = 40_000
     m.halve(x)
     m.light(y := np.float32([0, 40_000]))

@@ -400,7 +400,7 @@ def test_a_numpy_argument_that_does_not_change_is_saved_once(on_cpu):
 
 def test_an_impossible_budget_says_so(on_cpu):
     x = kcc.array(START, device="cpu", requires_grad=True)
-    with kcc.Tape(memory=STATE // 2), pytest.raises(kcc.Error, match=f"memory={STATE // 2}: allow it more"):
+    with kcc.Tape(memory=STATE // 2), pytest.raises(kcc.Error, match=f"memory={STATE // 2} .*: allow it more"):
         on_cpu.step(x, x)
     assert_array_equal(x, START)
 

@@ -54,3 +54,11 @@ def test_a_forward_sum_keeps_its_order(device, n):
         same(y, np.cumsum(x, 1)[:, -1])
     module.free(x, y)
     assert (np.abs(y - x.sum(1, float)) <= 1e-5 * np.abs(x).sum(1)).all()
+
+
+@pytest.mark.parametrize("grid", ["", "for _ in 0..1"])
+def test_a_single_point_is_run_by_a_single_team(device, grid):
+    m = kcc.compile(f"kernel k(x: f32[n], y: mut f32[1]) {grid} {{ for j in 0..n {{ y[0] += x[j]; }} }}", device=device)
+    for length in (5, 200, 6000):
+        m.k(np.ones(length, np.float32), y := np.ones(1, np.float32))
+        assert y[0] == 1 + length

@@ -30,9 +30,11 @@ _HUGE = 1 << 15
 
 
 def _is_huge(condition: Value) -> bool:
-    """A test that a float is huge, as before the long way to a sine. What it guards should not take the registers."""
+    """A test that a float or its bits are huge, as before the long way to a sine. It should take no registers."""
     sides = made_by(condition, "lt")
-    return bool(sides) and isinstance(sides[0], Const) and sides[0].type.is_float and sides[0].value >= _HUGE
+    if not sides or not isinstance(sides[0], Const):
+        return False
+    return sides[0].value >= (_HUGE if sides[0].type.is_float else _HUGE**2)
 
 
 class LaneEmitter(Emitter):
@@ -110,7 +112,8 @@ class LaneEmitter(Emitter):
         if not block.ops:
             return run()
         mask = self.mask.restricted(condition)
-        if len(block.ops) <= _SHORT_ARM and all(OPS[op.code].effect in ("pure", "read") for op in block.ops):
+        is_short = len(block.ops) <= _SHORT_ARM and not is_rare
+        if is_short and all(OPS[op.code].effect in ("pure", "read") for op in block.ops):
             with self.under(replace(mask, may_be_empty=True)):
                 return run()
         expect = False if is_rare or any(op.code == "fault" for op in block.ops) else None

@@ -112,6 +112,10 @@ class Expressions:
         if op.code == "not" and type is BOOL:
             return self.opposite(op.args[0])
         operands = self.operands(op.args)
+        if op.code in ("length", "normalize", "direction_cosine"):
+            return _of_vector(op, operands)
+        if op.code == "sech2":
+            return binary(apply("cosh", operands[0]), "**", Text("-2", UNARY))
         return _conversion(op.code, operands[0], type) or apply(op.code, *operands)
 
     def access(self, op: MemoryOp) -> Text:
@@ -146,6 +150,16 @@ class Expressions:
         if symbol in ("<<", ">>"):
             left = left.anchored()  # a count does not give it its type
         return binary(left, _LOGICAL.get(symbol, symbol) if x.type is BOOL else symbol, right)
+
+
+def _of_vector(op: Op, operands: Sequence[Text]) -> Text:
+    start = {"length": 0, "direction_cosine": 1, "normalize": 2}[op.code]
+    vector = apply(f"vec<{op.result.type}, {len(operands) - start}>", *operands[start:])
+    if op.code == "length":
+        return apply("length", vector)
+    if op.args[0] not in op.args[start:]:
+        return binary(operands[0], "/", apply("length", vector))
+    return Text(f"{apply('normalize', vector)}[{op.args.index(op.args[0], start) - start}]")
 
 
 def _is_negative(constant: Const) -> bool:

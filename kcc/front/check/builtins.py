@@ -58,7 +58,7 @@ _ROWS = {
     **_rows("floor ceil round trunc fract sqrt rsqrt exp exp2 expm1 log log2 log1p", _Row(1, FLOAT)),
     **_rows("sin cos tan asin acos atan sinh cosh tanh erf", _Row(1, FLOAT)),
     **_rows("isnan isinf isfinite", _Row(1, FLOAT, gives_bool=True)),
-    **_rows("copysign atan2", _Row(2, FLOAT)),
+    **_rows("copysign atan2 _kink", _Row(2, FLOAT)),
     **_rows("lerp fma mad", _Row(3, FLOAT)),
     **_rows("any all", _Row(1, _BOOL, lambda _: ())),
     **dict.fromkeys(GROUP_COMBINES, _Row(1, NUMBER)),
@@ -80,10 +80,13 @@ _ROWS = {
     "diag": _Row(1, ANY, lambda a: a + a if len(a) == 1 else (min(a),) if a else None, "a vector or a matrix"),
 }
 ATOMICS = frozenset({"atomic_sub", *(name for name in OPS if name.startswith("atomic_"))})
-NAMES = frozenset({*filter(str.isidentifier, _ROWS), *ATOMICS, "bitcast", "barrier", "assert", "print"}) - {
-    "negate",
-    "mad",
-}
+OF_LIBRARIES = frozenset({"mad", "_kink"})
+"""Only the files that ship with kcc can call these."""
+NAMES = (
+    frozenset({*filter(str.isidentifier, _ROWS), *ATOMICS, "bitcast", "barrier", "assert", "print"})
+    - OF_LIBRARIES
+    - {"negate"}
+)
 
 
 def count_arguments(name: str, wanted: int, found: int, at: Position, hint: str = "") -> None:

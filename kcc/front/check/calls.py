@@ -20,7 +20,7 @@ def call(scope: Scope, expr: s.Call) -> t.Expr:
     if name in ("vec", "mat"):
         return _construct(spelled_types.resolve(scope, callee), expr.at, expressions.infer_all(scope, expr.arguments))
     meaning = names.find(scope, name, callee.at, "function")
-    if meaning is None and name not in builtins.NAMES and not (name == "mad" and scope.program.files[0].is_library):
+    if meaning is None and name not in builtins.NAMES and not (name in builtins.OF_LIBRARIES and scope.file.is_library):
         with scope.program.recovering():
             expressions.infer_all(scope, [each for each in expr.arguments if not isinstance(each, s.String)])
         raise names.unknown(scope, name, callee.at, "function")

@@ -74,11 +74,19 @@ def _power(b: Emitter, x: Value, exponent: Value) -> Value:
     number = exponent.value if isinstance(exponent, Const) else math.nan
     if not (abs(number) <= _LONGEST_POWER and number == int(number)) or (number < 0 and x.type.is_integer):
         return _pow(b, x, b.convert(exponent, x.type))
-    result = x if number else const(x.type, 1)
-    for bit in f"{abs(int(number)):b}"[1:]:
+    if number >= 0:
+        return _by_squaring(b, x, int(number))
+    # The power's own reciprocal rounds best, but its derivative would pass through that reciprocal's square.
+    value = b.div(1, _by_squaring(b, x, -int(number)))
+    return value if number == -1 else b.op("straight_through", value, _by_squaring(b, b.div(1, x), -int(number)))
+
+
+def _by_squaring(b: Emitter, x: Value, exponent: int) -> Value:
+    result = x if exponent else const(x.type, 1)
+    for bit in f"{exponent:b}"[1:]:
         result = b.mul(result, result)
         result = b.mul(result, x) if bit == "1" else result
-    return b.div(1, result) if number < 0 else result
+    return result
 
 
 def _pow(b: Emitter, x: Value, exponent: Value) -> Value:
@@ -116,7 +124,7 @@ _EXPANSIONS: dict[str, Callable[..., Value]] = {
     "sign": _sign,
     "detach": storage.detached,
     "fract": lambda b, x: b.sub(x, b.op("floor", x)),
-    "lerp": lambda b, x, y, t: b.add(x, b.mul(b.sub(y, x), t)),
+    "_kink": lambda b, x, flag: b.op("kink", x, flag) if b.build.options.debug else x,
     "isinf": lambda b, x: b.eq(b.op("abs", x), math.inf),
     "isfinite": lambda b, x: b.lt(b.op("abs", x), math.inf),
 }

@@ -289,7 +289,10 @@ def _compute(op: Op, args: Sequence[int], target: int) -> Step:
     def ternary(r: Registers) -> None:
         r[target] = coerce(evaluate(source, type, r[first], r[args[1]], r[last]))
 
-    return (unary, binary, ternary)[len(args) - 1]
+    def longer(r: Registers) -> None:
+        r[target] = coerce(evaluate(source, type, *[r[arg] for arg in args]))
+
+    return (unary, binary, ternary, longer)[min(len(args), 4) - 1]
 
 
 def _coercion(type: Type) -> Callable[[Number], Number]:
