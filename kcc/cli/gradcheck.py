@@ -19,7 +19,8 @@ from kcc.cli.flags import FILE, assignments, choice_flags, make_options, source_
 @choice_flags
 @click.option("--seed", type=click.IntRange(0), default=0, help="For the random arguments.")
 @click.option("--tolerance", type=click.FloatRange(0, min_open=True), default=1e-5, show_default=True)
-def gradcheck(file: Path, given: dict[str, str], seed: int, tolerance: float, **flags: Any) -> None:
+@click.option("--strict", is_flag=True, help="Exit with status 1 if a verdict is inconclusive, too.")
+def gradcheck(file: Path, given: dict[str, str], seed: int, tolerance: float, strict: bool, **flags: Any) -> None:
     """Compare each adjoint with central differences, with all floats widened to f64.
 
     Arguments and dimensions that are not given, as in `n=100`, `x=x.npy` or `bundle=members.npz`, are random.
@@ -30,5 +31,5 @@ def gradcheck(file: Path, given: dict[str, str], seed: int, tolerance: float, **
         results = checker.gradcheck(file, make_options(**flags), read_values(given), seed, tolerance, say)
     for result in results:
         click.echo(str(result))
-    if any(result.status == "failed" for result in results):
+    if any(result.status == "failed" or (strict and result.status == "inconclusive") for result in results):
         raise click.exceptions.Exit(1)

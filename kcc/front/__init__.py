@@ -37,6 +37,7 @@ def load(source: Path | Source, options: Options) -> Unit:
         for kernel in checked.kernels:
             with program.recovering():
                 entries.append(kernels.lower(build, kernel))
+        customised = _customised(program, build) if options.widen else ()
     except RecursionError:
         at = Position(files[0].source, 1, 1)
         raise error("expressions, blocks and calls together nest too deeply", at, "split the longest chains") from None
@@ -49,7 +50,15 @@ def load(source: Path | Source, options: Options) -> Unit:
         {members.name: interface.bundle(build, members) for members in checked.bundles},
         tuple(file.source.path for file in files[isinstance(source, Source) :]),
         tuple(dict.fromkeys([*slips, *program.warnings])),
+        customised,
     )
+
+
+def _customised(program: Program, build: Build) -> tuple[Function, ...]:
+    own = {file.source for file in program.files if not file.is_library}
+    instances = (each for each in program.instances.values() if each.has_rule and each.at.source in own)
+    lowered = {key[0]: function for key, function in build.functions.items()}
+    return tuple(lowered.get(each) or calls.function(build, each, wraps=True) for each in instances)
 
 
 def load_functions(path: Path, include: Sequence[Path] = ()) -> Mapping[str, Function]:

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,7 +20,9 @@ from kcc import pipeline
 from kcc.analysis.effects import block_effects
 from kcc.diagnostics import Source
 from kcc.gradcheck.comparison import Cell, Comparison
+from kcc.gradcheck.coverage import is_users
 from kcc.gradcheck.rehearsal import with_bounded_loops
+from kcc.gradcheck.rules import Finding, check_rules, customised
 from kcc.gradcheck.samples import Sampler, is_given
 from kcc.ir.nodes import Block, CallOp, LoopOp, MemoryOp
 from kcc.ir.program import Entry
@@ -61,6 +64,8 @@ def gradcheck(
 ) -> list[Result]:
     """One result for each kernel, or for each of `options.kernels`. `tolerance` is relative.
 
+    A kernel's result covers the rules that it calls. Any other function with a rule has a result of its own.
+
     `given` holds arguments and dimensions by their flattened names, for every kernel that has them. The rest are
     random. A fault in the source or in `given` raises `kcc.Error`.
     """
@@ -89,11 +94,28 @@ def gradcheck(
     options = replace(options, optimise=options.optimise and size <= _MOST_TUNED)
     safe = tuple(x if is_given(x, _written(x), given) else with_bounded_loops(x) for x in kernels)
     module = load_module(pipeline.assemble(replace(translation, kernels=safe), options, say).package, device)
-    results = []
+    results, check_once = [], cache(partial(check_rules, seed=seed, tolerance=tolerance))
+    unchecked = dict.fromkeys(() if options.kernels else translation.unit.customised)
     for kernel, entry in chosen.values():
         say(f"checking {kernel.signature.name}")
-        results.append(_check(module, kernel, entry, given, seed, tolerance))
+        result = _check(module, kernel, entry, given, seed, tolerance)
+        for function in customised(entry.kernel.body) if result.status != "skipped" else ():
+            result = _with_rule(result, check_once(function))
+            unchecked.pop(function, None)
+        results.append(result)
+    for function in unchecked:
+        finding = check_once(function)
+        results.append(_with_rule(Result(f"the rules of {function.name}", "passed", finding.checked), finding))
     return results
+
+
+def _with_rule(result: Result, finding: Finding) -> Result:
+    if finding.wrong:
+        return replace(result, status="failed", notes=(*result.notes, finding.wrong))
+    if finding.doubt:
+        status: Status = "inconclusive" if result.status == "passed" else result.status
+        return replace(result, status=status, notes=(*result.notes, finding.doubt))
+    return result
 
 
 def _written(kernel: Translated) -> list[str]:
@@ -128,7 +150,8 @@ def _check(
         return Result(label, "failed", comparison.checked, max(wrong, key=lambda cell: cell.error), tuple(notes))
     if excused:
         notes.append(f"differences disagree for {', '.join(excused)}, as they may: detach or nograd cuts that gradient")
-    is_sure = comparison.checked > comparison.unsure and not (excused or sampler.is_poor or comparison.never_checked)
+    has_gaps = excused or sampler.is_poor or sampler.is_partial or comparison.never_checked
+    is_sure = comparison.checked > comparison.unsure and not has_gaps
     return Result(label, "passed" if is_sure else "inconclusive", comparison.checked, comparison.worst, tuple(notes))
 
 
@@ -154,7 +177,7 @@ def _cut_arguments(body: Block, differentiated: set[str]) -> set[str]:
                     sources[param].append(arg)
                 blocks += {op.callee.body} - seen
                 seen.add(op.callee.body)
-            elif op.code == "detach" and op.position and not op.position.source.name.startswith("std/"):
+            elif op.code == "detach" and is_users(op.position):
                 pending += op.args
             sources[op] += feeds
             for value in fed:

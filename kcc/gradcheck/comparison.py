@@ -126,10 +126,10 @@ class _Probe:
         after = sample.forward(written)
         seeds = {each.name: np.zeros_like(sample.values[each.name]) for each in arrays}
         for name, path in self._outputs:
-            finite = np.isfinite(member(after[name], path))
-            member(seeds[name], path)[...] = (
-                finite * random.uniform(0.5, 1.5, finite.shape) * random.choice([-1, 1], finite.shape)
-            )
+            sizes = np.abs(member(after[name], path))
+            weights = random.uniform(0.5, 1.5, sizes.shape) * random.choice([-1, 1], sizes.shape)
+            # A huge output's rounding would otherwise drown the others.
+            member(seeds[name], path)[...] = np.where(np.isfinite(sizes), weights / np.maximum(sizes, 1), 0)
         self._weights, self._centre = self._flat(seeds), self._flat(after)
         self.gradients = sample.adjoint(seeds)
 

@@ -56,7 +56,9 @@ def judge(
                 float((outputs(half * step)[kept] - centre) @ weights) / step for half in (-0.5, 0.5)
             )
         doubt = abs(slope - (near_right - near_left)) + abs(4 * (near_right + near_left) - (right + left))
-        if doubt <= 0.01 * abs(slope) + noise and not abs(claimed - slope) <= 10 * doubt:
+        # An output that did not move may only have rounded its change away.
+        hidden = _ROUNDING * float(sizes.sum()) / step
+        if doubt <= 0.01 * abs(slope) + noise and not abs(claimed - slope) <= 10 * doubt + hidden:
             refutations.append(Verdict("differs", slope, error))
         if len(refutations) == 2:
             return refutations[0]

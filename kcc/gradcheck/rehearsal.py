@@ -5,26 +5,25 @@ So they are tried in the interpreter first, which also says what they reach, and
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Any
 
+from kcc.ad.activity import find_active
 from kcc.analysis.effects import block_effects
 from kcc.analysis.liveness import Liveness
-from kcc.diagnostics import Position
+from kcc.gradcheck.coverage import Coverage, Distances
 from kcc.ir.builder import TRUE, Builder, Var
 from kcc.ir.interpret import Interpreter, RaceError
 from kcc.ir.interpret.launch import Array
 from kcc.ir.nodes import LoopOp, Op, Site, const
-from kcc.ir.ops import OPS
+from kcc.ir.program import Dispatch, Program
 from kcc.ir.rewrite import Rewriter, Values
 from kcc.ir.translation import Translated
 from kcc.ir.types import I32, Number
 
 _MOST_TRIPS, _MOST_OPS, _MOST_DEVICE_TRIPS = 2_000, 1_000_000, 1 << 20
-_MOST_LISTED = 6
 RACE = "its threads race"
 
 
@@ -34,6 +33,8 @@ class Outcome:
     """The pure ops that ran; none if the launch was not followed."""
     failure: str = ""
     culprit: Op | None = None
+    distances: Distances = field(default_factory=dict)
+    """As far as the launch was followed."""
 
 
 class _Overrun(Exception):
@@ -43,11 +44,15 @@ class _Overrun(Exception):
 class Rehearsal:
     def __init__(self, kernel: Translated) -> None:
         self._too_many_cells = inf
-        self._reached, self._ops = set[Op](), 0
-        forward = kernel.programs["forward"]
-        self._bodies = [each.body for each in forward.kernels]
+        self._reached, self._ops, self.all_ops = set[Op](), 0, 0
+        program = Program((Dispatch(kernel.kernel),))
+        arrays = [x for x in program.buffers() if x.view and x.view.array in kernel.differentiates]
+        active = find_active(program, arrays, (x for x in arrays if x in block_effects(kernel.kernel.body).writes))
+        self.coverage = Coverage(lambda op: not op.blocks and not active.isdisjoint(op.results or op.args))
+        self._body = self.coverage.measured(kernel.kernel.body)
+        program = Program((Dispatch(replace(kernel.kernel, body=self._body)),))
         self._interpreter = Interpreter(
-            forward, kernel.signature, races=True, most_trips=_MOST_TRIPS, watch=self._watch, halts=True
+            program, kernel.signature, races=True, most_trips=_MOST_TRIPS, watch=self._watch, halts=True
         )
 
     def _watch(self, op: Op) -> Callable[[Number], Number]:
@@ -58,41 +63,30 @@ class Rehearsal:
                 raise _Overrun
             return result
 
-        return note
+        return self.coverage.watch(op) or note
 
     def run(self, values: Mapping[str, Any], indices: Mapping[str, Sequence[Array | None]]) -> Outcome:
         if (cells := sum(value.size for value in values.values())) >= self._too_many_cells:
             return Outcome()
-        self._reached, self._ops, failure = set(), 0, ""
+        self._reached, self._ops, self.coverage.distances, failure = set(), 0, {}, ""
         try:
             self._interpreter.run({name: value.copy() for name, value in values.items()}, indices=indices)
         except _Overrun:
             self._too_many_cells = cells
-            return Outcome()
+            return Outcome(distances=self.coverage.distances)
         except RaceError:
             failure = RACE
         except (IndexError, TimeoutError, ValueError, TypeError) as fault:
             failure = str(fault)
-        return Outcome(frozenset(self._reached), failure, self._interpreter.culprit)
+        finally:
+            self.all_ops += self._ops + cells
+        return Outcome(frozenset(self._reached), failure, self._interpreter.culprit, self.coverage.distances)
 
     def blame(self, culprit: Op) -> dict[str, bool]:
         """The arrays that decide an op, and whether each does so directly, not through other memory."""
-        arrays = [(buffer, buffer.view.array) for body in self._bodies for buffer in body.buffers() if buffer.view]
-        near, far = (Liveness(*self._bodies, through_memory=deep).need([culprit]) for deep in (False, True))
+        arrays = [(buffer, buffer.view.array) for buffer in self._body.buffers() if buffer.view]
+        near, far = (Liveness(self._body, through_memory=deep).need([culprit]) for deep in (False, True))
         return {name: buffer in near for buffer, name in arrays if buffer in far}
-
-    def lines_missed(self, reached: Iterable[Op]) -> str:
-        """The user's lines of float arithmetic of which nothing ran."""
-        ops = (op for body in self._bodies for op in body.walk() if op.position and OPS[op.code].effect == "pure")
-        sums = {_line(op.position) for op in ops if op.result.type.is_float}
-        missed = sorted(x for x in sums - {_line(op.position) for op in reached} if not x[0].startswith("std/"))
-        files = groupby(missed[:_MOST_LISTED], lambda line: line[0])
-        listed = "; ".join(f"{name}:{', '.join(str(number) for _, number in lines)}" for name, lines in files)
-        return listed + f" and {len(missed) - _MOST_LISTED} more lines" * (len(missed) > _MOST_LISTED)
-
-
-def _line(position: Position | None) -> tuple[str, int]:
-    return (position.source.name, position.line) if position else ("", 0)
 
 
 def with_bounded_loops(kernel: Translated) -> Translated:

@@ -8,25 +8,28 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import chain, starmap
+from itertools import starmap
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from kcc.gradcheck.launch import Sample, float_paths, member, numpy_dtype
+from kcc.gradcheck.coverage import Distances
+from kcc.gradcheck.launch import Path, Sample, float_paths, member, numpy_dtype
 from kcc.gradcheck.rehearsal import RACE, Outcome, Rehearsal
+from kcc.gradcheck.search import Search
 from kcc.ir.expr import Expr, evaluate
 from kcc.ir.interpret.launch import Array, scalars
-from kcc.ir.nodes import Op
 from kcc.ir.program import Argument
 from kcc.ir.translation import Translated
 from kcc_runtime import Error, Module
 
 _SAMPLES, _ATTEMPTS = 3, 170
 _CLIMBS, _REPAIRS, _CLIMBING_SIZE = 6, 100, 4
+_NO_CHANGE = "it changed no float"
+_OPS_OF_A_SEARCH = 3_000_000
 _MOST_CELLS = 1 << 24
-_FLOAT_RANGES = ((-1.5, 1.5), (0.1, 0.9), (1.1, 2.5))
+FLOAT_RANGES = ((-1.5, 1.5), (0.1, 0.9), (1.1, 2.5))
 _SIZES = (None, 5, None, 8, 32, 3, 2, 256)
 """One size for every dimension, or None for a different one each."""
 
@@ -61,7 +64,11 @@ class _Trial:
 
     @property
     def progress(self) -> tuple[bool, float]:
-        return (False, len(self.outcome.reached)) if self.outcome.failure else (True, self.finite)
+        return (
+            (False, len(self.outcome.reached))
+            if self.outcome.failure
+            else (True, self.finite if self.flaw != _NO_CHANGE else 0)
+        )
 
 
 def is_given(kernel: Translated, written: Collection[str], given: Collection[str]) -> bool:
@@ -69,6 +76,12 @@ def is_given(kernel: Translated, written: Collection[str], given: Collection[str
     rest = [each for each in kernel.signature.arguments if each.name not in given]
     are_results = all(each.name in written and not _has_integers(each) for each in rest)
     return are_results and len(rest) < len(kernel.signature.arguments)
+
+
+def _names(extent: Expr) -> list[str]:
+    if isinstance(extent, tuple):
+        return [name for part in extent[1:] for name in _names(part)]
+    return [extent] if isinstance(extent, str) else []
 
 
 def _has_integers(argument: Argument) -> bool:
@@ -87,6 +100,8 @@ class Sampler:
         self.notes: list[str] = []
         self.is_poor = False
         """No arguments were found on which the kernel writes something, and all of it finite."""
+        self.is_partial = False
+        """Some line that has a derivative was not reached."""
         self._signature, self._written, self._module, self._random = kernel.signature, written, module, random
         arguments = kernel.signature.arguments
         self._given = {each.name: self._convert(each, given[each.name]) for each in arguments if each.name in given}
@@ -96,19 +111,26 @@ class Sampler:
         self._free = {x.name: x for x in arguments if x.shape is not None and x.name not in given and _has_integers(x)}
 
     def samples(self) -> Iterator[Sample]:
-        best = None
-        reached: list[frozenset[Op]] = []
-        for trial in self._trials(lambda: bool(reached)):
+        best, good = None, list[Sample]()
+        search = Search(self._rehearsal.coverage, self._changeable(), self._distances, self._random)
+        for trial in self._trials(lambda: bool(good)):
             if trial.is_good and trial.sample:
-                reached.append(trial.outcome.reached)
+                good.append(trial.sample)
+                search.note(trial.sample, trial.sample.values, trial.outcome.distances)
                 yield trial.sample
             elif best is None or trial.progress > best.progress:
                 best = trial
-            if len(reached) == _SAMPLES:
+            if len(good) == _SAMPLES:
                 break
-        if reached and all(reached) and (missed := self._rehearsal.lines_missed(chain(*reached))):
+        if not good and best and best.sample and best.finite == 1:  # it changed nothing, but may in another branch
+            search.note(best.sample, best.sample.values, best.outcome.distances)
+        for sample in self._further(search):
+            good.append(sample)
+            yield sample
+        if good and (missed := self._rehearsal.coverage.lines(search.missed)):
+            self.is_partial = True
             self.notes.append(f"these arguments do not reach {missed}")
-        if reached or best is None:
+        if good or best is None:
             return
         self.is_poor, failure = True, best.outcome.failure
         if self._is_given and failure:
@@ -120,12 +142,38 @@ class Sampler:
         if best.sample and not failure:
             yield best.sample
 
+    def _changeable(self) -> list[tuple[str, Path]]:
+        """What a search may change, which is not what shapes depend on."""
+        arguments = [] if self._is_given else self._signature.arguments
+        fixed = {*self._given, *(name for x in arguments for extent in x.shape or () for name in _names(extent))}
+        return [(x.name, leaf.path) for x in arguments if x.name not in fixed for leaf in x.type.leaves()]
+
+    def _distances(self, sample: Sample, values: Mapping[str, Any]) -> Distances | None:
+        trial = self._try(replace(sample, values=values))
+        return trial.outcome.distances if trial.finite == 1 else None
+
+    def _further(self, search: Search[Sample]) -> Iterator[Sample]:
+        """Samples that reach what the first did not: by changed values, and then by other sizes and styles."""
+        last = self._rehearsal.all_ops + _OPS_OF_A_SEARCH
+
+        def may_go_on() -> bool:
+            return self._rehearsal.all_ops < last
+
+        yield from (replace(sample, values=values) for sample, values in search.finds(may_go_on))
+        for size in (1, *_SIZES * 3) if not self._is_given else ():
+            if not (missed := search.missed) or not may_go_on():
+                break
+            trial = self._try_styles(size, self._random.integers(1 << 30, size=len(self._signature.arguments)).tolist())
+            if trial.is_good and trial.sample and any(trial.outcome.distances.get(arm) == 0 for arm in missed):
+                search.note(trial.sample, trial.sample.values, trial.outcome.distances)
+                yield trial.sample
+
     def _trials(self, has_some: Callable[[], bool]) -> Iterator[_Trial]:
         """Rounds give all arguments one style, and mix styles, by turns. If the first two fail, repairs are tried."""
-        count = len(_FLOAT_RANGES) * len(_INTEGER_STYLES)
+        count = len(FLOAT_RANGES) * len(_INTEGER_STYLES)
         for attempt in range(1 if self._is_given else _ATTEMPTS):
             if attempt == 2 * count and self._free and not has_some():
-                yield from (self._climb(floats=-(climb + 1) % len(_FLOAT_RANGES)) for climb in range(_CLIMBS))
+                yield from (self._climb(floats=-(climb + 1) % len(FLOAT_RANGES)) for climb in range(_CLIMBS))
                 if has_some():
                     return
             rounds, style = divmod(attempt, count)
@@ -135,7 +183,7 @@ class Sampler:
 
     def _climb(self, floats: int) -> _Trial:
         def style(integers: int) -> int:
-            return integers * len(_FLOAT_RANGES) + floats
+            return integers * len(FLOAT_RANGES) + floats
 
         def first_style(argument: Argument) -> int:
             is_one_longer = any(isinstance(x, tuple) and x[::2] == ("+", 1) for x in argument.shape or ())
@@ -226,11 +274,11 @@ class Sampler:
 
     def _fill(self, argument: Argument, shape: list[int], style: int, least: int) -> Any:
         random, array = self._random, np.zeros((*shape, *argument.type.shape), numpy_dtype(argument.type.base))
-        integers, floats = divmod(style, len(_FLOAT_RANGES))
+        integers, floats = divmod(style, len(FLOAT_RANGES))
         for leaf in argument.type.leaves():
             cells = member(array, leaf.path)
             if leaf.element.is_float:
-                cells[...] = random.uniform(*_FLOAT_RANGES[floats], cells.shape)
+                cells[...] = random.uniform(*FLOAT_RANGES[floats], cells.shape)
                 if floats == 2 and cells.ndim >= 2 and cells.shape[-1] == cells.shape[-2]:
                     cells[...] = (cells + cells.swapaxes(-1, -2)) / 10 + cells.shape[-1] * np.eye(cells.shape[-1])
             elif not leaf.element.is_integer:
@@ -248,7 +296,7 @@ class Sampler:
         outcome = self._rehearsal.run(sample.values, sample.indices)
         if self._is_given and outcome.failure:
             # The device has the last word on the user's own arguments, whose loops may be long.
-            outcome = outcome if outcome.failure == RACE else Outcome()
+            outcome = outcome if outcome.failure == RACE else Outcome(distances=outcome.distances)
         if outcome.failure:
             return _Trial(sample, outcome)
         try:
@@ -265,5 +313,5 @@ class Sampler:
         if not finite.all():
             return _Trial(sample, outcome, "some results are NaN or infinite, and were left out", finite.mean())
         if all(starmap(np.array_equal, pairs)):
-            return _Trial(sample, outcome, "it changed no float")
+            return _Trial(sample, outcome, _NO_CHANGE, 1)
         return _Trial(sample, outcome, finite=1)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from kcc.diagnostics import Diagnostic, Position
 from kcc.ir.expr import Expr
-from kcc.ir.nodes import Buffer, Kernel
+from kcc.ir.nodes import Buffer, Function, Kernel
 from kcc.ir.types import Number, Type
 
 
@@ -102,6 +102,8 @@ class Unit:
     files: tuple[str, ...] = ()
     """The path of every file that was read."""
     warnings: tuple[Diagnostic, ...] = ()
+    customised: tuple[Function, ...] = ()
+    """When floats are widened for checking: the user's functions that have rules, whether or not they are called."""
 
 
 @dataclass(frozen=True)

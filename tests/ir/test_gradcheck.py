@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 from case_files import ROOT
 from kcc import Error
 from kcc.cli.arguments import read_values
+from kcc.cli.gradcheck import gradcheck as command
 from kcc.diagnostics import Source
 from kcc.gradcheck import gradcheck, rehearsal
 from kcc.gradcheck.differences import judge
@@ -133,10 +135,53 @@ def test_an_array_that_could_not_be_checked_is_not_passed():
     assert "left out, in z" in str(result)
 
 
-def test_lines_that_never_ran_are_named():
+def test_lines_that_never_ran_leave_it_inconclusive():
     text = EACH + "{\n if x[i] > 50 {\n y[i] = sin(x[i]);\n } else { y[i] *= x[i]; } }"
-    assert "do not reach k.k:3" in str(check(text)[0])
-    assert "do not reach" not in str(check(text, x=[1, 51])[0])
+    (result,) = check(text, x=[1, 2])
+    assert result.status == "inconclusive" and "do not reach k.k:3" in str(result)
+    assert [each.status for each in (*check(text, x=[1, 51]), *check(text))] == ["passed"] * 2
+    (result,) = check(EACH + "{ y[i] = x[i]; if x[i] * x[i] < -1 { y[i] = sin(x[i]); } }")
+    assert result.status == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    "condition",
+    ["length(p[i]) < 0.05", "x[i] > 1000 && x[i] < 1001", "mode == 17", "n > 100", "length(p[i] - p[i - 1]) < 0.01"],
+)
+def test_a_rare_branch_is_sought_out(condition):
+    (result,) = check(f"""kernel k(mode: i32, p: vec3[n], x: f32[n], y: mut f32[n]) for i in 0..n {{
+        if {condition} {{ y[i] = x[i] * x[i] * p[i].x; }}
+    }}""")
+    assert result.status == "passed", result
+
+
+SOFT = "fn f(x: f32, k: i32) -> f32 { return x > 40 ? x * f32(k) : sin(x); }"
+BACK = "@adjoint(f) fn f_back(x: f32, k: i32, g: f32) -> f32 {{ return x > 40 ? {} * g : cos(x) * g; }}"
+DOT = "@tangent(f) fn f_dot(x: f32, k: i32, dx: f32) -> f32 {{ return x > 40 ? {} * dx : cos(x) * dx; }}"
+
+
+@pytest.mark.parametrize("kernel", ["", EACH + "{ y[i] = f(tanh(x[i]), 2); }"])
+@pytest.mark.parametrize(
+    ("back", "dot", "blamed"), [("f32(k)", "f32(k)", ""), ("100", "f32(k)", "f_back"), ("f32(k)", "100", "f_dot")]
+)
+def test_a_rule_is_checked_where_no_kernel_takes_it(kernel, back, dot, blamed):
+    (result,) = check(SOFT + BACK.format(back) + DOT.format(dot) + kernel)
+    assert result.status == ("failed" if blamed else "passed"), result
+    assert not blamed or f"the rule `{blamed}` gives 100 in x" in str(result)
+
+
+def test_huge_outputs_do_not_round_a_right_adjoint_into_a_wrong_one():
+    (result,) = check("""kernel k(u: f32[n], a: f32[8], y: mut f32[n]) {
+        var h: f32[8];
+        for t in 0..n { for s in 0..8 { h[s] = exp(9 * a[s]) * h[s] + u[t]; y[t] += h[s]; } }
+    }""")
+    assert result.status != "failed", result
+
+
+def test_strict_makes_inconclusive_a_failure(tmp_path):
+    (path := tmp_path / "k.k").write_text(EACH + "{ y[i] = x[i] * detach(x[i]); }")
+    runs = (CliRunner().invoke(command, [str(path), *flags]) for flags in ([], ["--strict"]))
+    assert [run.exit_code for run in runs] == [0, 1]
 
 
 def test_a_bundle_from_a_file(tmp_path):

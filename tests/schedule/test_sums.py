@@ -6,11 +6,15 @@ import pytest
 from language.programs import built, same, zeros
 
 SHARED = """
-kernel weights(x: f32[n], y: mut f32[m]) for i in 0..n { if x[i] < 0 { return; } for j in 0..m { y[j] += x[i] * f32(j +
-1); } } kernel table(x: f32[n], y: mut f32[m]) for i in 0..n { y[i32(x[i] * f32(i % 7) * 10) % m] += x[i]; } kernel
-rows(x: f32[m, n], y: mut f32[m]) for r in 0..m, i in 0..n { y[r] += x[r, i]; } kernel columns(x: f32[n, m], y: mut
-f32[m]) for i in 0..n, c in 0..m { y[c] += x[i, c]; }
-kernel halves(x: f32[n], y: mut f16[m]) for i in 0..n { y[i % m] += f16(x[i]); }"""
+kernel weights(x: f32[n], y: mut f32[m]) for i in 0..n {
+    if x[i] < 0 { return; }
+    for j in 0..m { y[j] += x[i] * f32(j + 1); }
+}
+kernel table(x: f32[n], y: mut f32[m]) for i in 0..n { y[i32(x[i] * f32(i % 7) * 10) % m] += x[i]; }
+kernel rows(x: f32[m, n], y: mut f32[m]) for r in 0..m, i in 0..n { y[r] += x[r, i]; }
+kernel columns(x: f32[n, m], y: mut f32[m]) for i in 0..n, c in 0..m { y[c] += x[i, c]; }
+kernel halves(x: f32[n], y: mut f16[m]) for i in 0..n { y[i % m] += f16(x[i]); }
+"""
 
 ORDERED = """
 kernel along(x: f32[rows, n], y: mut f32[rows]) for r in 0..rows { var s = 0.0; for j in 0..n { s += x[r, j]; } y[r] =
@@ -58,7 +62,7 @@ def test_a_forward_sum_keeps_its_order(device, n):
 
 @pytest.mark.parametrize("grid", ["", "for _ in 0..1"])
 def test_a_single_point_is_run_by_a_single_team(device, grid):
-    m = kcc.compile(f"kernel k(x: f32[n], y: mut f32[1]) {grid} {{ for j in 0..n {{ y[0] += x[j]; }} }}", device=device)
+    m = built(f"kernel k(x: f32[n], y: mut f32[1]) {grid} {{ for j in 0..n {{ y[0] += x[j]; }} }}", device)
     for length in (5, 200, 6000):
         m.k(np.ones(length, np.float32), y := np.ones(1, np.float32))
         assert y[0] == 1 + length

@@ -30,7 +30,7 @@ class Build:
     has_errors: bool = False
     """The checker has found some, so it may have left a function's body unfinished."""
     warnings: list[Diagnostic] = field(default_factory=list)
-    functions: dict[Hashable, Function] = field(default_factory=dict)
+    functions: dict[tuple[Hashable, bool], Function] = field(default_factory=dict)
     structs: dict[Record, Struct] = field(default_factory=dict)
     sizes: dict[Function, int] = field(default_factory=dict)
 
