@@ -46,302 +46,375 @@ end3:                                             ; preds = %else2, %then1
 }
 
 ; Function Attrs: noinline nounwind
-define internal void @k0_lookup.strided.task(ptr noalias readonly align 8 dereferenceable(72) %block, ptr noalias align 64 %workspace, i32 %first, i32 %last, i1 %alone) #0 {
+define internal void @k0_lookup.strided.task(ptr noalias readonly align 8 dereferenceable(72) %block, ptr noalias align 64 %workspace, i32 %first, i32 %last, i1 %alone, ptr %poll) #0 {
 entry:
-  %v2 = icmp ult i32 %first, %last
-  br i1 %v2, label %loop6, label %end5
+  %v3 = icmp ult i32 %first, %last
+  br i1 %v3, label %loop7, label %end6
 
-loop6:                                            ; preds = %entry, %end93
-  %v8 = phi i32 [ %v106, %end93 ], [ %first, %entry ]
-  %v9 = getelementptr i8, ptr %block, i64 52
-  %v10 = load i32, ptr %v9, align 4, !invariant.load !0
-  %v11 = add i32 %v10, %v8
-  %v12 = getelementptr i8, ptr %block, i64 8
-  %v13 = load i64, ptr %v12, align 8, !invariant.load !0
-  %v14 = inttoptr i64 %v13 to ptr
-  %v15 = getelementptr i8, ptr %block, i64 24
-  %v16 = load i64, ptr %v15, align 8, !invariant.load !0
-  %v17 = inttoptr i64 %v16 to ptr
-  %v18 = getelementptr i8, ptr %block, i64 40
-  %v19 = load i64, ptr %v18, align 8, !invariant.load !0
-  %v20 = inttoptr i64 %v19 to ptr
-  %v21 = icmp slt i32 %v11, 0
-  %v22 = getelementptr i8, ptr %block, i64 60
-  %v23 = load i32, ptr %v22, align 4, !invariant.load !0
-  %v24 = add i32 %v11, %v23
-  %v25 = select i1 %v21, i32 %v24, i32 %v11
-  %v26 = getelementptr i8, ptr %block, i64 60
-  %v27 = load i32, ptr %v26, align 4, !invariant.load !0
-  %v28 = icmp ult i32 %v25, %v27
-  %v29 = xor i1 %v28, true
-  br i1 %v29, label %then30, label %end32, !prof !1
+loop7:                                            ; preds = %entry, %end94
+  %v9 = phi i32 [ %v107, %end94 ], [ %first, %entry ]
+  %v10 = getelementptr i8, ptr %block, i64 52
+  %v11 = load i32, ptr %v10, align 4, !invariant.load !0
+  %v12 = add i32 %v11, %v9
+  %v13 = getelementptr i8, ptr %block, i64 8
+  %v14 = load i64, ptr %v13, align 8, !invariant.load !0
+  %v15 = inttoptr i64 %v14 to ptr
+  %v16 = getelementptr i8, ptr %block, i64 24
+  %v17 = load i64, ptr %v16, align 8, !invariant.load !0
+  %v18 = inttoptr i64 %v17 to ptr
+  %v19 = getelementptr i8, ptr %block, i64 40
+  %v20 = load i64, ptr %v19, align 8, !invariant.load !0
+  %v21 = inttoptr i64 %v20 to ptr
+  %v22 = icmp slt i32 %v12, 0
+  %v23 = getelementptr i8, ptr %block, i64 60
+  %v24 = load i32, ptr %v23, align 4, !invariant.load !0
+  %v25 = add i32 %v12, %v24
+  %v26 = select i1 %v22, i32 %v25, i32 %v12
+  %v27 = getelementptr i8, ptr %block, i64 60
+  %v28 = load i32, ptr %v27, align 4, !invariant.load !0
+  %v29 = icmp ult i32 %v26, %v28
+  %v30 = xor i1 %v29, true
+  br i1 %v30, label %then31, label %end33, !prof !1
 
-then30:                                           ; preds = %loop6
-  %v33 = zext i32 %v11 to i64
-  %v34 = getelementptr i8, ptr %block, i64 60
-  %v35 = load i32, ptr %v34, align 4, !invariant.load !0
-  %v36 = zext i32 %v35 to i64
-  %v37 = getelementptr i8, ptr %block, i64 0
-  %v38 = load i64, ptr %v37, align 8, !invariant.load !0
-  %v39 = getelementptr i8, ptr %block, i64 48
-  %v40 = load i32, ptr %v39, align 4, !invariant.load !0
-  %v41 = inttoptr i64 %v38 to ptr
-  call void @report.0ptr.0i32.0i32.0i64.0i64(ptr %v41, i32 %v40, i32 1, i64 %v33, i64 %v36)
-  br label %end32
+then31:                                           ; preds = %loop7
+  %v34 = zext i32 %v12 to i64
+  %v35 = getelementptr i8, ptr %block, i64 60
+  %v36 = load i32, ptr %v35, align 4, !invariant.load !0
+  %v37 = zext i32 %v36 to i64
+  %v38 = getelementptr i8, ptr %block, i64 0
+  %v39 = load i64, ptr %v38, align 8, !invariant.load !0
+  %v40 = getelementptr i8, ptr %block, i64 48
+  %v41 = load i32, ptr %v40, align 4, !invariant.load !0
+  %v42 = inttoptr i64 %v39 to ptr
+  call void @report.0ptr.0i32.0i32.0i64.0i64(ptr %v42, i32 %v41, i32 1, i64 %v34, i64 %v37)
+  br label %end33
 
-end32:                                            ; preds = %loop6, %then30
-  %v42 = icmp slt i32 %v11, 0
-  %v43 = getelementptr i8, ptr %block, i64 60
-  %v44 = load i32, ptr %v43, align 4, !invariant.load !0
-  %v45 = add i32 %v11, %v44
-  %v46 = select i1 %v42, i32 %v45, i32 %v11
-  %v47 = getelementptr i8, ptr %block, i64 60
-  %v48 = load i32, ptr %v47, align 4, !invariant.load !0
-  %v49 = icmp ult i32 %v46, %v48
-  br i1 %v49, label %then50, label %end52
+end33:                                            ; preds = %loop7, %then31
+  %v43 = icmp slt i32 %v12, 0
+  %v44 = getelementptr i8, ptr %block, i64 60
+  %v45 = load i32, ptr %v44, align 4, !invariant.load !0
+  %v46 = add i32 %v12, %v45
+  %v47 = select i1 %v43, i32 %v46, i32 %v12
+  %v48 = getelementptr i8, ptr %block, i64 60
+  %v49 = load i32, ptr %v48, align 4, !invariant.load !0
+  %v50 = icmp ult i32 %v47, %v49
+  br i1 %v50, label %then51, label %end53
 
-then50:                                           ; preds = %end32
-  %v53 = sext i32 %v46 to i64
-  %v54 = getelementptr i8, ptr %block, i64 16
-  %v55 = load i64, ptr %v54, align 8, !invariant.load !0
-  %v56 = mul i64 %v53, %v55
-  %v57 = add i64 0, %v56
-  %v58 = add i64 %v57, 0
-  %v59 = getelementptr i32, ptr %v14, i64 %v58
-  %v60 = load i32, ptr %v59, align 4, !invariant.load !0
-  br label %end52
+then51:                                           ; preds = %end33
+  %v54 = sext i32 %v47 to i64
+  %v55 = getelementptr i8, ptr %block, i64 16
+  %v56 = load i64, ptr %v55, align 8, !invariant.load !0
+  %v57 = mul i64 %v54, %v56
+  %v58 = add i64 0, %v57
+  %v59 = add i64 %v58, 0
+  %v60 = getelementptr i32, ptr %v15, i64 %v59
+  %v61 = load i32, ptr %v60, align 4, !invariant.load !0
+  br label %end53
 
-end52:                                            ; preds = %end32, %then50
-  %v61 = phi i32 [ %v60, %then50 ], [ 0, %end32 ]
-  %v62 = icmp slt i32 %v61, 0
-  %v63 = getelementptr i8, ptr %block, i64 64
-  %v64 = load i32, ptr %v63, align 4, !invariant.load !0
-  %v65 = add i32 %v61, %v64
-  %v66 = select i1 %v62, i32 %v65, i32 %v61
-  %v67 = getelementptr i8, ptr %block, i64 64
-  %v68 = load i32, ptr %v67, align 4, !invariant.load !0
-  %v69 = icmp ult i32 %v66, %v68
-  %v70 = xor i1 %v69, true
-  br i1 %v70, label %then71, label %end73, !prof !1
+end53:                                            ; preds = %end33, %then51
+  %v62 = phi i32 [ %v61, %then51 ], [ 0, %end33 ]
+  %v63 = icmp slt i32 %v62, 0
+  %v64 = getelementptr i8, ptr %block, i64 64
+  %v65 = load i32, ptr %v64, align 4, !invariant.load !0
+  %v66 = add i32 %v62, %v65
+  %v67 = select i1 %v63, i32 %v66, i32 %v62
+  %v68 = getelementptr i8, ptr %block, i64 64
+  %v69 = load i32, ptr %v68, align 4, !invariant.load !0
+  %v70 = icmp ult i32 %v67, %v69
+  %v71 = xor i1 %v70, true
+  br i1 %v71, label %then72, label %end74, !prof !1
 
-then71:                                           ; preds = %end52
-  %v74 = zext i32 %v61 to i64
-  %v75 = getelementptr i8, ptr %block, i64 64
-  %v76 = load i32, ptr %v75, align 4, !invariant.load !0
-  %v77 = zext i32 %v76 to i64
-  %v78 = getelementptr i8, ptr %block, i64 0
-  %v79 = load i64, ptr %v78, align 8, !invariant.load !0
-  %v80 = getelementptr i8, ptr %block, i64 48
-  %v81 = load i32, ptr %v80, align 4, !invariant.load !0
-  %v82 = inttoptr i64 %v79 to ptr
-  call void @report.0ptr.0i32.0i32.0i64.0i64(ptr %v82, i32 %v81, i32 2, i64 %v74, i64 %v77)
-  br label %end73
+then72:                                           ; preds = %end53
+  %v75 = zext i32 %v62 to i64
+  %v76 = getelementptr i8, ptr %block, i64 64
+  %v77 = load i32, ptr %v76, align 4, !invariant.load !0
+  %v78 = zext i32 %v77 to i64
+  %v79 = getelementptr i8, ptr %block, i64 0
+  %v80 = load i64, ptr %v79, align 8, !invariant.load !0
+  %v81 = getelementptr i8, ptr %block, i64 48
+  %v82 = load i32, ptr %v81, align 4, !invariant.load !0
+  %v83 = inttoptr i64 %v80 to ptr
+  call void @report.0ptr.0i32.0i32.0i64.0i64(ptr %v83, i32 %v82, i32 2, i64 %v75, i64 %v78)
+  br label %end74
 
-end73:                                            ; preds = %end52, %then71
-  %v83 = icmp slt i32 %v61, 0
-  %v84 = getelementptr i8, ptr %block, i64 64
-  %v85 = load i32, ptr %v84, align 4, !invariant.load !0
-  %v86 = add i32 %v61, %v85
-  %v87 = select i1 %v83, i32 %v86, i32 %v61
-  %v88 = getelementptr i8, ptr %block, i64 64
-  %v89 = load i32, ptr %v88, align 4, !invariant.load !0
-  %v90 = icmp ult i32 %v87, %v89
-  br i1 %v90, label %then91, label %end93
+end74:                                            ; preds = %end53, %then72
+  %v84 = icmp slt i32 %v62, 0
+  %v85 = getelementptr i8, ptr %block, i64 64
+  %v86 = load i32, ptr %v85, align 4, !invariant.load !0
+  %v87 = add i32 %v62, %v86
+  %v88 = select i1 %v84, i32 %v87, i32 %v62
+  %v89 = getelementptr i8, ptr %block, i64 64
+  %v90 = load i32, ptr %v89, align 4, !invariant.load !0
+  %v91 = icmp ult i32 %v88, %v90
+  br i1 %v91, label %then92, label %end94
 
-then91:                                           ; preds = %end73
-  %v94 = sext i32 %v87 to i64
-  %v95 = getelementptr i8, ptr %block, i64 32
-  %v96 = load i64, ptr %v95, align 8, !invariant.load !0
-  %v97 = mul i64 %v94, %v96
-  %v98 = add i64 0, %v97
-  %v99 = add i64 %v98, 0
-  %v100 = getelementptr float, ptr %v17, i64 %v99
-  %v101 = load float, ptr %v100, align 4, !invariant.load !0
-  br label %end93
+then92:                                           ; preds = %end74
+  %v95 = sext i32 %v88 to i64
+  %v96 = getelementptr i8, ptr %block, i64 32
+  %v97 = load i64, ptr %v96, align 8, !invariant.load !0
+  %v98 = mul i64 %v95, %v97
+  %v99 = add i64 0, %v98
+  %v100 = add i64 %v99, 0
+  %v101 = getelementptr float, ptr %v18, i64 %v100
+  %v102 = load float, ptr %v101, align 4, !invariant.load !0
+  br label %end94
 
-end93:                                            ; preds = %end73, %then91
-  %v102 = phi float [ %v101, %then91 ], [ 0.000000e+00, %end73 ]
-  %v103 = add i64 0, 0
-  %v104 = getelementptr float, ptr %v20, i64 %v103
-  %v105 = call float @atomic_add.f32.0ptr.0i1.0float(ptr %v104, i1 %alone, float %v102)
-  %v106 = add nuw i32 %v8, 1
-  %v107 = icmp ult i32 %v106, %last
-  br i1 %v107, label %loop6, label %end5
+end94:                                            ; preds = %end74, %then92
+  %v103 = phi float [ %v102, %then92 ], [ 0.000000e+00, %end74 ]
+  %v104 = add i64 0, 0
+  %v105 = getelementptr float, ptr %v21, i64 %v104
+  %v106 = call float @atomic_add.f32.0ptr.0i1.0float(ptr %v105, i1 %alone, float %v103)
+  %v107 = add nuw i32 %v9, 1
+  %v108 = icmp ult i32 %v107, %last
+  br i1 %v108, label %loop7, label %end6
 
-end5:                                             ; preds = %entry, %end93
+end6:                                             ; preds = %entry, %end94
   ret void
 }
 
-; Function Attrs: nounwind
-define hidden void @k0_lookup.strided(ptr %block, ptr %workspace, i32 %first, i32 %last, i32 %flag) #1 {
+; Function Attrs: cold noinline nounwind memory(inaccessiblemem: readwrite)
+define internal preserve_allcc i32 @stops(ptr %poll) #1 {
 entry:
-  %slot2 = alloca i32, align 4
-  %slot3 = alloca i32, align 4
-  store i32 8064, ptr %slot3, align 4
-  %v1 = icmp ne i32 %flag, 0
-  call void @llvm.x86.sse.stmxcsr(ptr %slot2)
-  call void @llvm.x86.sse.ldmxcsr(ptr %slot3)
-  call void @k0_lookup.strided.task(ptr %block, ptr %workspace, i32 %first, i32 %last, i1 %v1)
-  call void @llvm.x86.sse.ldmxcsr(ptr %slot2)
+  %v1 = ptrtoint ptr %poll to i64
+  %v2 = icmp ne i64 %v1, 0
+  br i1 %v2, label %then3, label %end5
+
+then3:                                            ; preds = %entry
+  %v6 = load ptr, ptr %poll, align 8
+  %v7 = call i32 %v6(ptr %poll)
+  br label %end5
+
+end5:                                             ; preds = %entry, %then3
+  %v8 = phi i32 [ %v7, %then3 ], [ 0, %entry ]
+  ret i32 %v8
+}
+
+; Function Attrs: nounwind
+define hidden void @k0_lookup.strided(ptr %block, ptr %workspace, i32 %first, i32 %last, i32 %flag) #2 {
+entry:
+  %slot7 = alloca i32, align 4
+  %slot8 = alloca i32, align 4
+  store i32 8064, ptr %slot8, align 4
+  %v1 = and i32 %flag, 1
+  %v2 = icmp ne i32 %v1, 0
+  %v3 = and i32 %flag, 2
+  %v4 = icmp ne i32 %v3, 0
+  %v5 = getelementptr i8, ptr %workspace, i64 -64
+  %v6 = select i1 %v4, ptr %v5, ptr null
+  call void @llvm.x86.sse.stmxcsr(ptr %slot7)
+  call void @llvm.x86.sse.ldmxcsr(ptr %slot8)
+  br label %loop9
+
+loop9:                                            ; preds = %end20, %entry
+  %v11 = phi i32 [ %first, %entry ], [ %v14, %end20 ]
+  %v12 = sub i32 %last, %v11
+  %v13 = call i32 @llvm.umin.i32(i32 %v12, i32 4194304)
+  %v14 = add i32 %v11, %v13
+  %v15 = call preserve_allcc i32 @stops(ptr %v6)
+  %v16 = icmp ne i32 %v15, 0
+  %v17 = xor i1 %v16, true
+  br i1 %v17, label %then18, label %end20, !prof !2
+
+then18:                                           ; preds = %loop9
+  call void @k0_lookup.strided.task(ptr %block, ptr %workspace, i32 %v11, i32 %v14, i1 %v2, ptr %v6)
+  br label %end20
+
+end20:                                            ; preds = %loop9, %then18
+  %v21 = icmp ne i32 %v14, %last
+  br i1 %v21, label %loop9, label %done10
+
+done10:                                           ; preds = %end20
+  call void @llvm.x86.sse.ldmxcsr(ptr %slot7)
   ret void
 }
 
 ; Function Attrs: noinline nounwind
-define internal void @k1_lookup_adjoint.strided.task(ptr noalias readonly align 8 dereferenceable(72) %block, ptr noalias align 64 %workspace, i32 %first, i32 %last, i1 %alone) #0 {
+define internal void @k1_lookup_adjoint.strided.task(ptr noalias readonly align 8 dereferenceable(72) %block, ptr noalias align 64 %workspace, i32 %first, i32 %last, i1 %alone, ptr %poll) #0 {
 entry:
-  %v2 = icmp ult i32 %first, %last
-  br i1 %v2, label %loop6, label %end5
+  %v3 = icmp ult i32 %first, %last
+  br i1 %v3, label %loop7, label %end6
 
-loop6:                                            ; preds = %entry, %end91
-  %v8 = phi i32 [ %v111, %end91 ], [ %first, %entry ]
-  %v9 = getelementptr i8, ptr %block, i64 52
-  %v10 = load i32, ptr %v9, align 4, !invariant.load !0
-  %v11 = add i32 %v10, %v8
-  %v12 = getelementptr i8, ptr %block, i64 8
-  %v13 = load i64, ptr %v12, align 8, !invariant.load !0
-  %v14 = inttoptr i64 %v13 to ptr
-  %v15 = getelementptr i8, ptr %block, i64 24
-  %v16 = load i64, ptr %v15, align 8, !invariant.load !0
-  %v17 = inttoptr i64 %v16 to ptr
-  %v18 = getelementptr i8, ptr %block, i64 32
-  %v19 = load i64, ptr %v18, align 8, !invariant.load !0
-  %v20 = inttoptr i64 %v19 to ptr
-  %v21 = icmp slt i32 %v11, 0
-  %v22 = getelementptr i8, ptr %block, i64 60
-  %v23 = load i32, ptr %v22, align 4, !invariant.load !0
-  %v24 = add i32 %v11, %v23
-  %v25 = select i1 %v21, i32 %v24, i32 %v11
-  %v26 = getelementptr i8, ptr %block, i64 60
-  %v27 = load i32, ptr %v26, align 4, !invariant.load !0
-  %v28 = icmp ult i32 %v25, %v27
-  %v29 = xor i1 %v28, true
-  br i1 %v29, label %then30, label %end32, !prof !1
+loop7:                                            ; preds = %entry, %end92
+  %v9 = phi i32 [ %v112, %end92 ], [ %first, %entry ]
+  %v10 = getelementptr i8, ptr %block, i64 52
+  %v11 = load i32, ptr %v10, align 4, !invariant.load !0
+  %v12 = add i32 %v11, %v9
+  %v13 = getelementptr i8, ptr %block, i64 8
+  %v14 = load i64, ptr %v13, align 8, !invariant.load !0
+  %v15 = inttoptr i64 %v14 to ptr
+  %v16 = getelementptr i8, ptr %block, i64 24
+  %v17 = load i64, ptr %v16, align 8, !invariant.load !0
+  %v18 = inttoptr i64 %v17 to ptr
+  %v19 = getelementptr i8, ptr %block, i64 32
+  %v20 = load i64, ptr %v19, align 8, !invariant.load !0
+  %v21 = inttoptr i64 %v20 to ptr
+  %v22 = icmp slt i32 %v12, 0
+  %v23 = getelementptr i8, ptr %block, i64 60
+  %v24 = load i32, ptr %v23, align 4, !invariant.load !0
+  %v25 = add i32 %v12, %v24
+  %v26 = select i1 %v22, i32 %v25, i32 %v12
+  %v27 = getelementptr i8, ptr %block, i64 60
+  %v28 = load i32, ptr %v27, align 4, !invariant.load !0
+  %v29 = icmp ult i32 %v26, %v28
+  %v30 = xor i1 %v29, true
+  br i1 %v30, label %then31, label %end33, !prof !1
 
-then30:                                           ; preds = %loop6
-  %v33 = zext i32 %v11 to i64
-  %v34 = getelementptr i8, ptr %block, i64 60
-  %v35 = load i32, ptr %v34, align 4, !invariant.load !0
-  %v36 = zext i32 %v35 to i64
-  %v37 = getelementptr i8, ptr %block, i64 0
-  %v38 = load i64, ptr %v37, align 8, !invariant.load !0
-  %v39 = getelementptr i8, ptr %block, i64 48
-  %v40 = load i32, ptr %v39, align 4, !invariant.load !0
-  %v41 = inttoptr i64 %v38 to ptr
-  call void @report.0ptr.0i32.0i32.0i64.0i64(ptr %v41, i32 %v40, i32 1, i64 %v33, i64 %v36)
-  br label %end32
+then31:                                           ; preds = %loop7
+  %v34 = zext i32 %v12 to i64
+  %v35 = getelementptr i8, ptr %block, i64 60
+  %v36 = load i32, ptr %v35, align 4, !invariant.load !0
+  %v37 = zext i32 %v36 to i64
+  %v38 = getelementptr i8, ptr %block, i64 0
+  %v39 = load i64, ptr %v38, align 8, !invariant.load !0
+  %v40 = getelementptr i8, ptr %block, i64 48
+  %v41 = load i32, ptr %v40, align 4, !invariant.load !0
+  %v42 = inttoptr i64 %v39 to ptr
+  call void @report.0ptr.0i32.0i32.0i64.0i64(ptr %v42, i32 %v41, i32 1, i64 %v34, i64 %v37)
+  br label %end33
 
-end32:                                            ; preds = %loop6, %then30
-  %v42 = icmp slt i32 %v11, 0
-  %v43 = getelementptr i8, ptr %block, i64 60
-  %v44 = load i32, ptr %v43, align 4, !invariant.load !0
-  %v45 = add i32 %v11, %v44
-  %v46 = select i1 %v42, i32 %v45, i32 %v11
-  %v47 = getelementptr i8, ptr %block, i64 60
-  %v48 = load i32, ptr %v47, align 4, !invariant.load !0
-  %v49 = icmp ult i32 %v46, %v48
-  br i1 %v49, label %then50, label %end52
+end33:                                            ; preds = %loop7, %then31
+  %v43 = icmp slt i32 %v12, 0
+  %v44 = getelementptr i8, ptr %block, i64 60
+  %v45 = load i32, ptr %v44, align 4, !invariant.load !0
+  %v46 = add i32 %v12, %v45
+  %v47 = select i1 %v43, i32 %v46, i32 %v12
+  %v48 = getelementptr i8, ptr %block, i64 60
+  %v49 = load i32, ptr %v48, align 4, !invariant.load !0
+  %v50 = icmp ult i32 %v47, %v49
+  br i1 %v50, label %then51, label %end53
 
-then50:                                           ; preds = %end32
-  %v53 = sext i32 %v46 to i64
-  %v54 = getelementptr i8, ptr %block, i64 16
-  %v55 = load i64, ptr %v54, align 8, !invariant.load !0
-  %v56 = mul i64 %v53, %v55
-  %v57 = add i64 0, %v56
-  %v58 = add i64 %v57, 0
-  %v59 = getelementptr i32, ptr %v14, i64 %v58
-  %v60 = load i32, ptr %v59, align 4, !invariant.load !0
-  br label %end52
+then51:                                           ; preds = %end33
+  %v54 = sext i32 %v47 to i64
+  %v55 = getelementptr i8, ptr %block, i64 16
+  %v56 = load i64, ptr %v55, align 8, !invariant.load !0
+  %v57 = mul i64 %v54, %v56
+  %v58 = add i64 0, %v57
+  %v59 = add i64 %v58, 0
+  %v60 = getelementptr i32, ptr %v15, i64 %v59
+  %v61 = load i32, ptr %v60, align 4, !invariant.load !0
+  br label %end53
 
-end52:                                            ; preds = %end32, %then50
-  %v61 = phi i32 [ %v60, %then50 ], [ 0, %end32 ]
-  %v62 = icmp slt i32 %v61, 0
-  %v63 = getelementptr i8, ptr %block, i64 64
-  %v64 = load i32, ptr %v63, align 4, !invariant.load !0
-  %v65 = add i32 %v61, %v64
-  %v66 = select i1 %v62, i32 %v65, i32 %v61
-  %v67 = getelementptr i8, ptr %block, i64 64
-  %v68 = load i32, ptr %v67, align 4, !invariant.load !0
-  %v69 = icmp ult i32 %v66, %v68
-  %v70 = xor i1 %v69, true
-  br i1 %v70, label %then71, label %end73, !prof !1
+end53:                                            ; preds = %end33, %then51
+  %v62 = phi i32 [ %v61, %then51 ], [ 0, %end33 ]
+  %v63 = icmp slt i32 %v62, 0
+  %v64 = getelementptr i8, ptr %block, i64 64
+  %v65 = load i32, ptr %v64, align 4, !invariant.load !0
+  %v66 = add i32 %v62, %v65
+  %v67 = select i1 %v63, i32 %v66, i32 %v62
+  %v68 = getelementptr i8, ptr %block, i64 64
+  %v69 = load i32, ptr %v68, align 4, !invariant.load !0
+  %v70 = icmp ult i32 %v67, %v69
+  %v71 = xor i1 %v70, true
+  br i1 %v71, label %then72, label %end74, !prof !1
 
-then71:                                           ; preds = %end52
-  %v74 = zext i32 %v61 to i64
-  %v75 = getelementptr i8, ptr %block, i64 64
-  %v76 = load i32, ptr %v75, align 4, !invariant.load !0
-  %v77 = zext i32 %v76 to i64
-  %v78 = getelementptr i8, ptr %block, i64 0
-  %v79 = load i64, ptr %v78, align 8, !invariant.load !0
-  %v80 = getelementptr i8, ptr %block, i64 48
-  %v81 = load i32, ptr %v80, align 4, !invariant.load !0
-  %v82 = inttoptr i64 %v79 to ptr
-  call void @report.0ptr.0i32.0i32.0i64.0i64(ptr %v82, i32 %v81, i32 2, i64 %v74, i64 %v77)
-  br label %end73
+then72:                                           ; preds = %end53
+  %v75 = zext i32 %v62 to i64
+  %v76 = getelementptr i8, ptr %block, i64 64
+  %v77 = load i32, ptr %v76, align 4, !invariant.load !0
+  %v78 = zext i32 %v77 to i64
+  %v79 = getelementptr i8, ptr %block, i64 0
+  %v80 = load i64, ptr %v79, align 8, !invariant.load !0
+  %v81 = getelementptr i8, ptr %block, i64 48
+  %v82 = load i32, ptr %v81, align 4, !invariant.load !0
+  %v83 = inttoptr i64 %v80 to ptr
+  call void @report.0ptr.0i32.0i32.0i64.0i64(ptr %v83, i32 %v82, i32 2, i64 %v75, i64 %v78)
+  br label %end74
 
-end73:                                            ; preds = %end52, %then71
-  %v83 = add i64 0, 0
-  %v84 = getelementptr float, ptr %v17, i64 %v83
-  %v85 = load float, ptr %v84, align 4, !invariant.load !0
-  %v86 = getelementptr i8, ptr %block, i64 68
-  %v87 = load i32, ptr %v86, align 4, !invariant.load !0
-  %v88 = icmp ne i32 %v87, 0
-  br i1 %v88, label %then89, label %end91
+end74:                                            ; preds = %end53, %then72
+  %v84 = add i64 0, 0
+  %v85 = getelementptr float, ptr %v18, i64 %v84
+  %v86 = load float, ptr %v85, align 4, !invariant.load !0
+  %v87 = getelementptr i8, ptr %block, i64 68
+  %v88 = load i32, ptr %v87, align 4, !invariant.load !0
+  %v89 = icmp ne i32 %v88, 0
+  br i1 %v89, label %then90, label %end92
 
-then89:                                           ; preds = %end73
-  %v92 = icmp slt i32 %v61, 0
-  %v93 = getelementptr i8, ptr %block, i64 64
-  %v94 = load i32, ptr %v93, align 4, !invariant.load !0
-  %v95 = add i32 %v61, %v94
-  %v96 = select i1 %v92, i32 %v95, i32 %v61
-  %v97 = getelementptr i8, ptr %block, i64 64
-  %v98 = load i32, ptr %v97, align 4, !invariant.load !0
-  %v99 = icmp ult i32 %v96, %v98
-  br i1 %v99, label %then100, label %end91
+then90:                                           ; preds = %end74
+  %v93 = icmp slt i32 %v62, 0
+  %v94 = getelementptr i8, ptr %block, i64 64
+  %v95 = load i32, ptr %v94, align 4, !invariant.load !0
+  %v96 = add i32 %v62, %v95
+  %v97 = select i1 %v93, i32 %v96, i32 %v62
+  %v98 = getelementptr i8, ptr %block, i64 64
+  %v99 = load i32, ptr %v98, align 4, !invariant.load !0
+  %v100 = icmp ult i32 %v97, %v99
+  br i1 %v100, label %then101, label %end92
 
-then100:                                          ; preds = %then89
-  %v103 = sext i32 %v96 to i64
-  %v104 = getelementptr i8, ptr %block, i64 40
-  %v105 = load i64, ptr %v104, align 8, !invariant.load !0
-  %v106 = mul i64 %v103, %v105
-  %v107 = add i64 0, %v106
-  %v108 = add i64 %v107, 0
-  %v109 = getelementptr float, ptr %v20, i64 %v108
-  %v110 = call float @atomic_add.f32.0ptr.0i1.0float(ptr %v109, i1 %alone, float %v85)
-  br label %end91
+then101:                                          ; preds = %then90
+  %v104 = sext i32 %v97 to i64
+  %v105 = getelementptr i8, ptr %block, i64 40
+  %v106 = load i64, ptr %v105, align 8, !invariant.load !0
+  %v107 = mul i64 %v104, %v106
+  %v108 = add i64 0, %v107
+  %v109 = add i64 %v108, 0
+  %v110 = getelementptr float, ptr %v21, i64 %v109
+  %v111 = call float @atomic_add.f32.0ptr.0i1.0float(ptr %v110, i1 %alone, float %v86)
+  br label %end92
 
-end91:                                            ; preds = %end73, %then100, %then89
-  %v111 = add nuw i32 %v8, 1
-  %v112 = icmp ult i32 %v111, %last
-  br i1 %v112, label %loop6, label %end5
+end92:                                            ; preds = %end74, %then101, %then90
+  %v112 = add nuw i32 %v9, 1
+  %v113 = icmp ult i32 %v112, %last
+  br i1 %v113, label %loop7, label %end6
 
-end5:                                             ; preds = %entry, %end91
+end6:                                             ; preds = %entry, %end92
   ret void
 }
 
 ; Function Attrs: nounwind
-define hidden void @k1_lookup_adjoint.strided(ptr %block, ptr %workspace, i32 %first, i32 %last, i32 %flag) #1 {
+define hidden void @k1_lookup_adjoint.strided(ptr %block, ptr %workspace, i32 %first, i32 %last, i32 %flag) #2 {
 entry:
-  %slot2 = alloca i32, align 4
-  %slot3 = alloca i32, align 4
-  store i32 8064, ptr %slot3, align 4
-  %v1 = icmp ne i32 %flag, 0
-  call void @llvm.x86.sse.stmxcsr(ptr %slot2)
-  call void @llvm.x86.sse.ldmxcsr(ptr %slot3)
-  call void @k1_lookup_adjoint.strided.task(ptr %block, ptr %workspace, i32 %first, i32 %last, i1 %v1)
-  call void @llvm.x86.sse.ldmxcsr(ptr %slot2)
+  %slot7 = alloca i32, align 4
+  %slot8 = alloca i32, align 4
+  store i32 8064, ptr %slot8, align 4
+  %v1 = and i32 %flag, 1
+  %v2 = icmp ne i32 %v1, 0
+  %v3 = and i32 %flag, 2
+  %v4 = icmp ne i32 %v3, 0
+  %v5 = getelementptr i8, ptr %workspace, i64 -64
+  %v6 = select i1 %v4, ptr %v5, ptr null
+  call void @llvm.x86.sse.stmxcsr(ptr %slot7)
+  call void @llvm.x86.sse.ldmxcsr(ptr %slot8)
+  br label %loop9
+
+loop9:                                            ; preds = %end20, %entry
+  %v11 = phi i32 [ %first, %entry ], [ %v14, %end20 ]
+  %v12 = sub i32 %last, %v11
+  %v13 = call i32 @llvm.umin.i32(i32 %v12, i32 4194304)
+  %v14 = add i32 %v11, %v13
+  %v15 = call preserve_allcc i32 @stops(ptr %v6)
+  %v16 = icmp ne i32 %v15, 0
+  %v17 = xor i1 %v16, true
+  br i1 %v17, label %then18, label %end20, !prof !2
+
+then18:                                           ; preds = %loop9
+  call void @k1_lookup_adjoint.strided.task(ptr %block, ptr %workspace, i32 %v11, i32 %v14, i1 %v2, ptr %v6)
+  br label %end20
+
+end20:                                            ; preds = %loop9, %then18
+  %v21 = icmp ne i32 %v14, %last
+  br i1 %v21, label %loop9, label %done10
+
+done10:                                           ; preds = %end20
+  call void @llvm.x86.sse.ldmxcsr(ptr %slot7)
   ret void
 }
 
+; Function Attrs: nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none)
+declare i32 @llvm.umin.i32(i32, i32) #3
+
 ; Function Attrs: nounwind
-declare void @llvm.x86.sse.ldmxcsr(ptr) #2
+declare void @llvm.x86.sse.ldmxcsr(ptr) #4
 
 ; Function Attrs: nounwind memory(argmem: write)
-declare void @llvm.x86.sse.stmxcsr(ptr) #3
+declare void @llvm.x86.sse.stmxcsr(ptr) #5
 
 attributes #0 = { noinline nounwind "no-builtins" "no-jump-tables"="true" "probe-stack"="inline-asm" }
-attributes #1 = { nounwind "no-builtins" "no-jump-tables"="true" "probe-stack"="inline-asm" }
-attributes #2 = { nounwind }
-attributes #3 = { nounwind memory(argmem: write) }
+attributes #1 = { cold noinline nounwind memory(inaccessiblemem: readwrite) "no-builtins" "no-jump-tables"="true" "probe-stack"="inline-asm" }
+attributes #2 = { nounwind "no-builtins" "no-jump-tables"="true" "probe-stack"="inline-asm" }
+attributes #3 = { nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none) }
+attributes #4 = { nounwind }
+attributes #5 = { nounwind memory(argmem: write) }
 
 !0 = !{}
 !1 = !{!"branch_weights", i32 1, i32 1000}
+!2 = !{!"branch_weights", i32 1000, i32 1}
