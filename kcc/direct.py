@@ -10,9 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from kcc import pipeline
-from kcc.diagnostics import Source
+from kcc.back.interface import MissingProgram
+from kcc.diagnostics import CompileError, Source
 from kcc.options import Options
 from kcc_runtime import Device, Module, get_device, load_module
+from kcc_runtime.device import TARGETS, choose_device, is_automatic
 
 
 def source_of(path_or_source: str | os.PathLike[str]) -> Path | Source:
@@ -37,7 +39,20 @@ def build_and_load(
     source: Path | Source, options: Options, device: str | Device, say: Callable[[str], None] = pipeline.quietly
 ) -> Module:
     chosen = get_device(device)
-    built = pipeline.build(source, replace(options, targets=(chosen.target,), features=chosen.features), say)
+    translation = pipeline.translate(source, options, say)
+    targets = set(TARGETS)
+    while True:
+        try:
+            built = pipeline.assemble(
+                translation, replace(options, targets=(chosen.target,), features=chosen.features), say
+            )
+            break
+        except (CompileError, MissingProgram):
+            # What the best device's target cannot build, the next best may. Every kernel builds for the CPU.
+            if not is_automatic(device) or chosen.target == "cpu":
+                raise
+            targets.remove(chosen.target)
+            chosen = choose_device(device, targets, "this source")
     for warning in built.translation.unit.warnings:
         warnings.warn(str(warning), stacklevel=3)
     return load_module(built.package, chosen)

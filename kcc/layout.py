@@ -50,7 +50,7 @@ def size_and_align(data: DataType) -> tuple[int, int]:
     return packing.size * prod(data.shape), packing.align
 
 
-FieldKind = Literal["status", "tag", "start", "count", "address", "stride", "value"]
+FieldKind = Literal["status", "tag", "start", "count", "address", "stride", "value", "workspace"]
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,8 @@ class Field:
 
 
 STATUS, TAG = Field("status", U64), Field("tag", U32)
+WORKSPACE = Field("workspace", U64)
+"""No manifest lists it. Metal's driver puts it after the block, for a variant that has a workspace."""
 
 
 def start_field(kernel: Kernel, axis: int) -> Field:

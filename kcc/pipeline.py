@@ -6,12 +6,13 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol, TypeVar, cast
 
 from kcc import ad, front, opt
 from kcc.ad.order import depends_on_order
-from kcc.back.interface import Job, Output, Variant
+from kcc.back.interface import Job, MissingProgram, Output, Variant
 from kcc.diagnostics import CompileError, Source
 from kcc.ir.program import Dispatch, Entry, Program
 from kcc.ir.scratch import with_distinct_scratch
@@ -26,6 +27,7 @@ from kcc.races import detect_races
 from kcc.stack import deep
 
 Result = TypeVar("Result")
+LLVM_TARGETS = ("cpu", "cuda")
 
 
 class Backend(Protocol):
@@ -134,7 +136,16 @@ def jobs(translation: Translation, options: Options) -> list[Job]:
 
 def backend(target: str) -> Backend:
     """Imported on first use, since a back end is slow to load."""
+    if target in LLVM_TARGETS and not has_llvm():
+        raise MissingProgram(
+            f"the `{target}` target needs llvmlite 0.50, which an Intel Mac gets only from conda-forge or from its "
+            f"source: install it, or leave out `{target}`"
+        )
     return cast(Backend, import_module(f"kcc.back.{target}"))
+
+
+def has_llvm() -> bool:
+    return find_spec("llvmlite") is not None
 
 
 def _results(outcomes: Sequence[Result | CompileError]) -> list[Result]:

@@ -10,8 +10,11 @@ from pathlib import Path
 import pytest
 
 import metal_double
+from kcc import pipeline
 from kcc.back import metal
+from kcc.back.metal import cross
 from kcc_runtime import Error, get_device
+from kcc_runtime.device import TARGETS
 
 _LAYER = "vulkan/explicit_layer.d/VkLayer_khronos_validation.json"
 
@@ -21,30 +24,64 @@ if os.environ.get("CI") or any(Path(folder, _LAYER).exists() for folder in ("/us
 if metal.available():
     metal_double.install()
 
+_TESTS = Path(__file__).parent
+_WITHOUT_LLVM = [_TESTS / folder for folder in ("back/metal", "back/vulkan", "language")]
+"""What runs on an Intel Mac, which has no llvmlite, PyTorch or JAX. The rest takes the CPU as its reference."""
+
+
+def pytest_ignore_collect(collection_path):
+    related = (collection_path.is_relative_to(each) or each.is_relative_to(collection_path) for each in _WITHOUT_LLVM)
+    return None if pipeline.has_llvm() or any(related) else True
+
 
 @cache
-def _devices():
-    found = []
-    for name in os.environ.get("KCC_TEST_DEVICES", "cpu,cuda,vulkan,metal").split(","):
+def _survey():
+    """The devices to test, and why each of the others is left out."""
+    asked = os.environ.get("KCC_TEST_DEVICES", "cpu,cuda,vulkan,metal").split(",")
+    named = {name.partition(":")[0] for name in asked}
+    found, untested = [], {target: "it is not in KCC_TEST_DEVICES" for target in TARGETS if target not in named}
+    for name in asked:
         try:
+            pipeline.backend(name.partition(":")[0])
+            if name.startswith("metal"):
+                cross.require()
             found.append(get_device(name))
-        except Error:
+        except Error as error:
             # Only a GPU may be absent in CI, and a device that was asked for by name never.
             if "KCC_TEST_DEVICES" in os.environ or (os.environ.get("CI") and name != "cuda"):
                 raise
-    return found
+            untested[name] = str(error)
+    return found, untested
+
+
+def pytest_terminal_summary(terminalreporter):
+    try:
+        found, untested = _survey()
+    except Error:
+        return  # the tests have failed with it
+    terminalreporter.section("devices")
+    for each in found:
+        stands_in = ", in place of a GPU" * (each.adapter.kind == "software")
+        terminalreporter.line(f"{each.name}: tested on {each.adapter.name}{stands_in}")
+    for name, reason in untested.items():
+        terminalreporter.line(f"{name}: not tested: {reason}", yellow=True)
 
 
 def pytest_generate_tests(metafunc):
     for fixture in {"device", "fast_device"}.intersection(metafunc.fixturenames):
-        names = [each.name for each in _devices() if fixture == "device" or each.adapter.kind != "software"]
+        names = [each.name for each in _survey()[0] if fixture == "device" or each.adapter.kind != "software"]
         metafunc.parametrize(fixture, names, indirect=True, scope="session")
 
 
+def _is_left_out(item):
+    is_for_the_cpu = item.path.parent == _TESTS / "language" and "device" not in item.fixturenames
+    is_huge = item.get_closest_marker("huge") and not os.environ.get("KCC_HUGE")
+    return is_huge or (is_for_the_cpu and not pipeline.has_llvm())
+
+
 def pytest_collection_modifyitems(config, items):
-    if not os.environ.get("KCC_HUGE"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("huge")])
-        items[:] = [item for item in items if not item.get_closest_marker("huge")]
+    config.hook.pytest_deselected(items=list(filter(_is_left_out, items)))
+    items[:] = [item for item in items if not _is_left_out(item)]
 
 
 @pytest.fixture(scope="session")

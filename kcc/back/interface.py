@@ -19,8 +19,13 @@ from kcc.schedule import Condition, Schedule, apply_schedule, choose_schedules, 
 from kcc.schedule.plan import Bound
 from kcc.schedule.versions import lighter_version
 from kcc.target import Target
+from kcc_runtime.errors import Error
 
 Passing = Literal["inline", "address"]
+
+
+class MissingProgram(Error):
+    """A target needs an outside program that is not installed."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,7 @@ class Variant:
     group_size: int
     group_points: int
     workspace: int = 0
-    """On the CPU, the bytes of private memory that each call needs."""
+    """Bytes that the launch supplies: for each call on a CPU, and for each group on CUDA and Metal."""
     most_groups: int = 0
     """If not 0, any more groups than this end at once."""
     when: Condition = field(default_factory=Condition)

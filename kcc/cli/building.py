@@ -76,13 +76,20 @@ def _build(file: Path, output: Path | None, emit: str | None, depfile: Path | No
 
 
 def _default_targets() -> tuple[str, ...]:
+    from kcc import pipeline
     from kcc.back import metal
 
-    if metal.available():
-        return TARGETS
-    hint = "install spirv-cross to build for Metal, or choose the targets with -t"
-    show([Diagnostic("spirv-cross is missing, so the package has no metal code", hint=hint, severity="warning")])
-    return tuple(target for target in TARGETS if target != "metal")
+    targets: tuple[str, ...] = TARGETS
+    programs = (
+        ("spirv-cross", metal.available(), ("metal",)),
+        ("llvmlite", pipeline.has_llvm(), pipeline.LLVM_TARGETS),
+    )
+    for program, is_present, needing in programs:
+        if not is_present:
+            message = f"{program} is missing, so the package has no {' or '.join(needing)} code"
+            show([Diagnostic(message, hint=f"install {program}, or choose the targets with -t", severity="warning")])
+            targets = tuple(target for target in targets if target not in needing)
+    return targets
 
 
 def _write(path: Path, data: bytes, sources: Iterable[str]) -> None:

@@ -16,7 +16,7 @@ from kcc.ir.nodes import Block, Const, LoopOp, Op, Value, const
 from kcc.ir.rewrite import Rewriter, Values
 from kcc.ir.types import BOOL, F64, Number
 
-_LEAST_GAP = 1e-300
+LEAST_GAP = 1e-300
 _DEEPEST = 6
 _MOST_LISTED = 6
 
@@ -75,6 +75,8 @@ class _Measuring(Rewriter):
     def __init__(self, coverage: Coverage) -> None:
         super().__init__(Builder())
         self._coverage = coverage
+        self._gaps: dict[tuple[Value, bool], Value] = {}
+        """For the results of `&&` and `||` that are branches: how far each is from being true, and false."""
 
     def op(self, op: Op, args: Values) -> Values:
         if isinstance(op, LoopOp) and op.counted:
@@ -85,6 +87,27 @@ class _Measuring(Rewriter):
                 self._mark(op, number, block, args[0])
         return super().op(op, args)
 
+    def branch(self, op: Op, condition: Value) -> Values:
+        if [result.type for result in op.results] != [BOOL]:
+            return super().branch(op, condition)
+        b = self.b
+        result, gaps = b.var(const(BOOL, False)), {holds: b.var(const(F64, 0)) for holds in (True, False)}
+
+        def arm(taken: bool) -> None:
+            (value,) = self.block(op.blocks[0 if taken else 1])
+            result.set(value)
+            for holds, gap in gaps.items():
+                own = self._distance(value, holds, _DEEPEST)
+                is_hopeless = isinstance(value, Const) and bool(value.value) != holds
+                gap.set(b.add(own, self._distance(condition, not taken, _DEEPEST)) if is_hopeless else own)
+
+        with b.when(condition) as branch:
+            arm(True)
+            branch.otherwise()
+            arm(False)
+        self._gaps |= {(result.get(), holds): gap.get() for holds, gap in gaps.items()}
+        return [result.get()]
+
     def _mark(self, op: Op, number: int, block: Block, condition: Value) -> None:
         coverage, b = self._coverage, self.b
         if not (op.position and is_users(op.position) and any(map(coverage.matters, block.walk()))):
@@ -94,13 +117,15 @@ class _Measuring(Rewriter):
         arm = Arm(op.position, number)
         coverage.arms[arm] = coverage.arms.get(arm) or first
         holds = number == 0
-        gap = b.op("max", self._distance(condition, holds, _DEEPEST), _LEAST_GAP)
+        gap = b.op("max", self._distance(condition, holds, _DEEPEST), LEAST_GAP)
         marker = b.select(b.eq(condition, holds), const(F64, 0), gap)
         assert marker.op
         coverage.markers[marker.op] = arm
 
     def _distance(self, condition: Value, holds: bool, depth: int) -> Value:
         b, op = self.b, condition.op
+        if op and op.code == "if" and (condition, holds) in self._gaps:
+            return self._gaps[condition, holds]
         if op and depth and op.code == "not":
             return self._distance(op.args[0], not holds, depth)
         if op and depth and op.code in ("and", "or"):
@@ -109,5 +134,5 @@ class _Measuring(Rewriter):
         gap: Value = const(F64, 1)
         if op and op.code in ("lt", "le", "eq", "ne") and op.args[0].type is not BOOL:
             self._coverage.constants.update(x.value for x in op.args if isinstance(x, Const) and math.isfinite(x.value))
-            gap = b.op("max", b.op("abs", b.sub(*(b.convert(arg, F64) for arg in op.args))), _LEAST_GAP)
+            gap = b.op("max", b.op("abs", b.sub(*(b.convert(arg, F64) for arg in op.args))), LEAST_GAP)
         return b.select(b.eq(condition, holds), 0, gap)

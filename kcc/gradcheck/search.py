@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from kcc.gradcheck.coverage import Arm, Coverage, Distances
+from kcc.gradcheck.coverage import LEAST_GAP, Arm, Coverage, Distances
 from kcc.gradcheck.launch import Path, member
 
 Start = TypeVar("Start")
@@ -70,6 +70,8 @@ class Search(Generic[Start]):
 
     def _changed(self, values: Values, distance: float) -> Values:
         random, changed = self._random, dict(values)
+        if distance <= LEAST_GAP:  # on the bound of a strict comparison
+            distance = 10 ** random.uniform(-4, 0)
         # The same change to every float keeps their relations, as when all points must come close together.
         together = random.random() < 0.2
         factor, shift = (
@@ -100,7 +102,10 @@ class Search(Generic[Start]):
         noise = self._random.normal(size=cells.shape)
         with np.errstate(all="ignore"):
             ways = (cells * factor, -cells, cells + shift, cells + noise * shift, self._constant() + 0 * cells)
-            return (*ways, self._constant() * (1 + 0.1 * noise))[self._random.integers(len(ways) + 1)]
+            # Near one constant, or between two.
+            one, other = self._constant(), self._constant()
+            near = (one * (1 + 0.1 * noise), one + (other - one) * self._random.random(cells.shape))
+            return (*ways, *near)[self._random.integers(len(ways) + len(near))]
 
     def _integers(self, cells: Any, shift: float) -> Any:
         if cells.dtype.kind == "b":

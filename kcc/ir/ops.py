@@ -158,11 +158,16 @@ def _arctangent_slope(b: Builder, _: Value, x: Value) -> Value:
     return b.op("straight_through", slope, b.select(b.lt(1, b.op("abs", x)), b.div(square, b.add(square, 1)), slope))
 
 
-def _over_radius_squared(b: Builder, top: Value, y: Value, x: Value) -> Value:
-    """`top` is one of the two. The square itself may not fit."""
-    radius = b.op("length", x, y)
-    cosine = _cosine(b, top, radius, (x, y))
-    return b.select(b.eq(radius, 0), 0, _quotient(b, cosine, radius))
+def _over_radius_squared(b: Builder, top: Value, other: Value, vector: tuple[Value, Value]) -> Value:
+    """The square itself may not fit. Nor may the derivative in the radius, so the two in the components are given."""
+    radius = b.op("length", *vector)
+    own, across = (
+        b.select(b.eq(radius, 0), 0, _quotient(b, _cosine(b, x, radius, vector), radius)) for x in (top, other)
+    )
+    # One factor at a time, since a product that overflows would spoil a zero.
+    in_top = b.op("slope", b.op("slope", top, b.sub(across, own)), b.add(across, own))
+    in_other = b.op("slope", b.op("slope", other, b.mul(own, -2)), across)
+    return b.op("straight_through", own, b.add(in_top, in_other))
 
 
 def _cosine(b: Builder, x: Value, length: Value, vector: tuple[Value, ...]) -> Value:
@@ -246,8 +251,8 @@ _library("tan", np.tan, lambda b, y, x: b.op("mad", y, y, 1))
 _library("asin", np.arcsin, lambda b, y, x: _arcsine_slope(b, x))
 _library("acos", np.arccos, lambda b, y, x: b.neg(_arcsine_slope(b, x)))
 _library("atan", np.arctan, _arctangent_slope)
-_library("atan2", np.arctan2, lambda b, _, y, x: _over_radius_squared(b, x, y, x),
-         lambda b, _, y, x: b.neg(_over_radius_squared(b, y, y, x)))  # fmt: skip
+_library("atan2", np.arctan2, lambda b, _, y, x: _over_radius_squared(b, x, y, (x, y)),
+         lambda b, _, y, x: b.neg(_over_radius_squared(b, y, x, (x, y))))  # fmt: skip
 _library("sinh", np.sinh, lambda b, y, x: b.op("cosh", x))
 _library("cosh", np.cosh, lambda b, y, x: b.op("sinh", x))
 _library("tanh", np.tanh, lambda b, y, x: b.op("sech2", x))

@@ -158,6 +158,15 @@ def get_device(name: str | Device = "auto") -> Device:
     return choose_device(name, TARGETS, "the runtime")
 
 
+def _default_name() -> str:
+    return os.environ.get("KCC_DEVICE", "").strip() or "auto"
+
+
+def is_automatic(name: str | Device) -> bool:
+    """Whether the choice is left to kcc."""
+    return name == _default_name() == "auto"
+
+
 def choose_device(name: str | Device, targets: Iterable[str], owner: str) -> Device:
     """The device that `name` stands for, which must have one of the targets that `owner` has code for."""
     targets = frozenset(targets)
@@ -168,7 +177,7 @@ def choose_device(name: str | Device, targets: Iterable[str], owner: str) -> Dev
         raise TypeError(f"a device is a name such as 'cpu', or a Device, not {type(name).__name__}")
     origin = ""
     if name == "auto":
-        name, origin = os.environ.get("KCC_DEVICE", "").strip() or "auto", " (from KCC_DEVICE)"
+        name, origin = _default_name(), " (from KCC_DEVICE)"
     if name == "auto":
         return _choose_best(targets, owner)
     parts = re.fullmatch(rf"({'|'.join(TARGETS)})(?::([0-9]{{1,6}}))?", name)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -29,8 +30,9 @@ def _layouts_meet(a: Layout, b: Layout, shift: int) -> bool:
 def _meet(a: tuple[Shape, Shape, int], b: tuple[Shape, Shape, int], shift: int) -> bool:
     """NumPy solves this from the geometry alone: nothing is read at the made-up addresses."""
     base = 1 << 60
+    most_work: Any = _MOST_WORK  # the stubs of some NumPy versions allow only -1 and 0
     try:
-        return np.shares_memory(at_address(base, *a), at_address(base + shift, *b), _MOST_WORK)  # type: ignore[arg-type]
+        return np.shares_memory(at_address(base, *a), at_address(base + shift, *b), most_work)
     except np.exceptions.TooHardError:
         return True
 

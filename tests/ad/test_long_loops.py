@@ -5,13 +5,14 @@ import pytest
 
 import kcc
 
-SOURCE = """
+ORBIT = """
 kernel orbit(steps: i32, start: vec3[n], spin: f32[], end: mut vec3[n]) for i in 0..n {
     var p = start[i];
     for _ in 0..steps { p += spin[] * vec3(-p.y, p.x, 0); }
     end[i] = p;
 }
-
+"""
+IN_F64 = """
 kernel grow(rate: f64[], goal: f64, end: mut f64[], steps: mut i32[]) {
     var size: f64 = 1;
     var count = 0;
@@ -28,11 +29,14 @@ kernel decay(steps: i32[], rate: f64[], cells: mut f64[m]) {
 
 @pytest.fixture(scope="module")
 def module(fast_device):
-    return kcc.compile(SOURCE, grad=True, device=fast_device)
+    if fast_device.target == "metal":
+        pytest.skip("Metal has no f64")
+    return kcc.compile(IN_F64, grad=True, device=fast_device)
 
 
 @pytest.mark.parametrize("count", [3000, pytest.param(10**6, marks=pytest.mark.huge)])
-def test_a_recurrence_needs_no_scratch(module, count):
+def test_a_recurrence_needs_no_scratch(fast_device, count):
+    module = kcc.compile(ORBIT, grad=True, device=fast_device)
     steps, spin = 10_000, 1e-4
     (orbit,) = (kernel for kernel in module.manifest["kernels"] if kernel["name"] == "orbit")
     assert orbit["programs"]["adjoint"]["scratch"] == []

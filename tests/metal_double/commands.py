@@ -16,6 +16,8 @@ from metal_double.rules import NSError, autoreleased, require
 
 INLINE_BYTES = 4096
 OPEN_COMMAND_BUFFERS = 64
+LARGEST_BLIT = 1 << 30
+"""A larger one does nothing, in silence, as those of a few gigabytes are reported to."""
 
 
 class _Fault(Exception):
@@ -124,12 +126,14 @@ class BlitEncoder(_Encoder):
         self._use(source, start, size)
         self._use(target, to, size)
         require(source is not target or abs(start - to) >= size, "the ranges of a copy may not overlap")
-        self._steps.append(lambda: ctypes.memmove(target.pages.host + to, source.pages.host + start, size))
+        if size <= LARGEST_BLIT:
+            self._steps.append(lambda: ctypes.memmove(target.pages.host + to, source.pages.host + start, size))
 
     def fillBuffer_range_value_(self, target, span, value):
         start, size = span
         self._use(target, start, size)
-        self._steps.append(lambda: ctypes.memset(target.pages.host + start, value, size))
+        if size <= LARGEST_BLIT:
+            self._steps.append(lambda: ctypes.memset(target.pages.host + start, value, size))
 
     def _use(self, buffer, start, size):
         require(size and start % 4 == size % 4 == 0, "on macOS a blit is of whole, aligned 4-byte words, at least one")

@@ -21,6 +21,7 @@ HERE = Path(__file__).parent
 SLOTS = 31
 SHARED_BYTES = 1 << 15
 MOST_THREADS = 1024
+STACK_BYTES = 1 << 16
 
 _MSL = [
     *("-x", "cl", "-cl-std=clc++", "-cl-no-stdinc", "-cl-single-precision-constant", "-fsigned-char", "-nostdinc"),
@@ -33,6 +34,7 @@ _NATIVE = [
 _KERNEL = re.compile(r"^(?:\[\[max_total_threads_per_threadgroup\((\d+)\)\]\]\s)?kernel void (\w+)\((.*)\)$", re.M)
 _PARAMETER = re.compile(r"(.+?) ?\w+ \[\[(\w+)(?:\((\d+)\))?\]\]")
 _SHARED = re.compile(r"threadgroup (\w+) (\w+)\[(\d+)\];")
+_LOCAL = re.compile(r"^ +(u?int|float|u?long) \w+\[(\d+)\];", re.M)
 _POSITIONS = {
     "threadgroup_position_in_grid": "group",
     "thread_position_in_threadgroup": "place",
@@ -119,6 +121,7 @@ class Function:
     has_barrier: bool
     slot_bytes: dict[int, int]
     """For each slot that it takes, the size of the type that it expects there."""
+    stack_bytes: int
     entry: int = 0
 
     def run(self, slots, groups, group_size):
@@ -152,7 +155,8 @@ def compile_library(source, version):
             extern "C" constant ulong sizes_{name}[] = {{{sizes}}};
             """
         has_barrier = "threadgroup_barrier" in source or "simd_" in source
-        functions[name] = Function(name, int(most_threads or MOST_THREADS), shared_bytes, has_barrier, slots)
+        stack = sum(int(count) * (8 if type.endswith("long") else 4) for type, count in _LOCAL.findall(body))
+        functions[name] = Function(name, int(most_threads or MOST_THREADS), shared_bytes, has_barrier, slots, stack)
     _runner()
     library = _load([*_MSL, *_NATIVE, f"-D__METAL_VERSION__={version}"], text, ["ld"])
     for name, function in functions.items():

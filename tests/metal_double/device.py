@@ -111,6 +111,8 @@ class Device:
         require(function is not None and error is None, "a pipeline needs a function")
         if function.shared_bytes > compiler.SHARED_BYTES:
             reason = f"threadgroup memory of {function.shared_bytes} bytes exceeds the {compiler.SHARED_BYTES} allowed"
+        elif function.stack_bytes > compiler.STACK_BYTES:
+            reason = "Compute function exceeds available stack space"
         elif function.most_threads > compiler.MOST_THREADS:
             reason = f"a group has at most {compiler.MOST_THREADS} threads"
         else:

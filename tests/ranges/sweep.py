@@ -1,7 +1,7 @@
 """Runs a case, with two derivatives, over the whole exponent range, and compares with mpmath.
 
 A result is checked where it is an ordinary number, the function's value is finite, and rounding the arguments changes
-it little. Vectors and matrices are compared by their largest entries.
+both little. Vectors and matrices are compared by their largest entries.
 """
 
 from functools import cache
@@ -110,6 +110,8 @@ def _expected(number, type, density):
                 continue
             nudged = [np.asarray(exact(x) + exact(x) * random.choice([-1, 1], x.shape) * epsilon) for x in point]
             nearby = _truth(case, nudged, bits + 7)  # another step, so that a jump does not look like a slope
+            if abs(truth["value",] - nearby["value",]).max() > 1e-3 * abs(truth["value",]).max():
+                continue
             for key, numbers in truth.items():
                 size, change = abs(numbers).max(), abs(numbers - nearby[key]).max()
                 if least * _MARGIN < size < most / _MARGIN and change < 1e-3 * size:

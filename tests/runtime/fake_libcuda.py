@@ -1,6 +1,6 @@
 """Drives the CUDA driver, through the real bindings, against a `libcuda` that is written here.
 
-The fake keeps memory on the host and runs no code. It refuses calls under the wrong context, and notes each launch.
+The fake keeps memory on the host and runs no code. It notes launches, and does nothing under the wrong context.
 `test_cuda.py` builds the library's one native function, and runs this file in a process that finds it.
 """
 
@@ -247,8 +247,10 @@ def cuModuleUnload(module):
     del modules[module]
 
 
-@function(c_void_p, *[c_uint] * 7, c_void_p, ctypes.POINTER(c_void_p), c_void_p)
+@function(c_void_p, *[c_uint] * 7, c_void_p, ctypes.POINTER(c_void_p), c_void_p, context=False)
 def cuLaunchKernel(entry, groups, gy, gz, threads, ty, tz, shared, stream, parameters, extra):
+    if thread.contexts[-1:] != (OURS,):
+        return  # CUDA need not refuse it, and then it is lost on another device's stream
     assert (gy, gz, ty, tz, shared, extra) == (1, 1, 1, 1, 0, None)
     parameter = ctypes.string_at(parameters[0], int(re.search(rb"_param_0(?:\[(\d+)\])?", modules[entry])[1] or 8))
     enqueue(stream, lambda: (busy.append(entry), launches.append((groups, threads, parameter))))

@@ -11,6 +11,7 @@ from kcc.back.metal import cross
 from kcc.back.metal.cross import available
 from kcc.back.metal.emitter import MetalEmitter
 from kcc.back.metal.machine import MACHINE, refuse_deep_nesting, refuse_unfit_kernels
+from kcc.back.metal.workspace import with_workspace
 from kcc.options import Options
 from kcc.target import METAL
 
@@ -26,11 +27,12 @@ def emit(jobs: Sequence[Job], options: Options) -> Output:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for job in jobs:
             for scheduled in job.scheduled(METAL):
-                code, entry = scheduled.legalise(MACHINE), f"{job.symbol}_{scheduled.name}"
+                (code, workspace), entry = with_workspace(scheduled.legalise(MACHINE)), f"{job.symbol}_{scheduled.name}"
                 refuse_deep_nesting(code.kernel)
                 emitter, file = MetalEmitter(code, entry), f"metal/{entry}.metal"
                 sources[file] = pool.submit(_source, emitter, emitter.binary())
-                variants[job.symbol].append(scheduled.variant(file, entry, (), emitter.passing))
+                features = ("workspace",) if workspace else ()
+                variants[job.symbol].append(scheduled.variant(file, entry, features, emitter.passing, workspace))
     return Output({file: source.result().encode() for file, source in sources.items()}, variants)
 
 

@@ -8,6 +8,7 @@ import subprocess
 from collections import Counter
 from collections.abc import Mapping
 
+from kcc.back.interface import MissingProgram
 from kcc.back.metal.helpers import Helper
 from kcc_runtime.errors import Error
 
@@ -26,6 +27,7 @@ PREAMBLE = """\
 #endif
 
 """
+_TESTED = "1.3.239 or 1.4.357"
 _INSTALL = "`apt install spirv-cross` or `brew install spirv-cross`"
 
 
@@ -35,7 +37,9 @@ def available() -> bool:
 
 def require() -> None:
     if not available():
-        raise Error(f"the `metal` target needs the {PROGRAM} program: install it ({_INSTALL}), or leave out `metal`")
+        raise MissingProgram(
+            f"the `metal` target needs the {PROGRAM} program: install it ({_INSTALL}), or leave out `metal`"
+        )
 
 
 def translate(spirv: bytes) -> str:
@@ -70,4 +74,4 @@ def _replace_one(msl: str, pattern: str, text: str) -> str:
 
 
 def _unexpected(what: str) -> Error:
-    return Error(f"{PROGRAM} did not give usable MSL: {what}. kcc is tested with version 1.3.239; or leave out `metal`")
+    return Error(f"{PROGRAM} did not give usable MSL: {what}. Use version {_TESTED}, or leave out `metal`")

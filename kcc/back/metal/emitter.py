@@ -42,6 +42,9 @@ class MetalEmitter(Emitter):
             return self.convert(self.compute(Opcode.IMul, U32, *wide), U32, type)
         return super().arithmetic(op, args)
 
+    def shuffle(self, type: Type, value: Id, lane: Id) -> Id:
+        return self._call(helpers.shuffle(type), type, self._typed(type, [value]) + self._typed(U32, [lane]))
+
     def cell(self, op: MemoryOp, type: Type) -> Id:
         """Where a helper will reach device memory, only the index, since it takes that and the array's address."""
         is_atomic = OPS[op.code].effect == "atomic"

@@ -1,9 +1,9 @@
 """Small MSL functions for what SPIRV-Cross prints wrongly or leaves to a compiler option.
 
-The SPIR-V calls a stub, and the definition here takes the stub's place in the MSL. A cell of threadgroup memory is
-passed by reference. One of device memory is passed as its array's address and an index, since SPIRV-Cross may print a
-pointer parameter as a pointer or as a reference. The address is made a pointer first and indexed after: Metal has been
-seen to drop a store through a pointer that was made by integer arithmetic.
+The SPIR-V calls a stub, and the definition here takes the stub's place in the MSL. SPIRV-Cross prints a pointer
+parameter as a pointer or as a reference, by its version, so a helper takes a cell of threadgroup memory either way. One
+of device memory is passed as its array's address and an index. The address is made a pointer first and indexed after:
+Metal has been seen to drop a store through a pointer that was made by integer arithmetic.
 """
 
 from __future__ import annotations
@@ -47,15 +47,26 @@ FUNCTIONS = {
 
 
 def atomic(op: MemoryOp, type: Type) -> Helper:
-    """`type` is the cell's. Only a minimum or a maximum cares about its sign."""
+    """`type` is the cell's."""
+    helper, plain = _atomic(op, type), _spelling(type)
+    if op.buffer.space == "global":
+        return helper
+    operands = ("expected", "value") if op.code == "atomic_cas" else ("value",)
+    parameters = ", ".join([f"threadgroup {plain}& place", *(f"{plain} {operand}" for operand in operands)])
+    by_reference = _helper(plain, helper.name, parameters, f"return {helper.name}(&place, {', '.join(operands)});")
+    return Helper(helper.name, helper.definition + by_reference.definition)
+
+
+def _atomic(op: MemoryOp, type: Type) -> Helper:
+    """Only a minimum or a maximum cares about the cell's sign."""
     action = op.code.removeprefix("atomic_")
     plain = _spelling(type)
     held = "int" if type is I32 and action in ("min", "max") else plain
     if op.buffer.space == "global":
         space, place, pointer = "device", _DEVICE_CELL, _device_pointer(f"atomic_{held}")
     else:
-        space, place = "threadgroup", f"threadgroup {plain}& place"
-        pointer = f"reinterpret_cast<threadgroup atomic_{held}*>(&place)"
+        space, place = "threadgroup", f"threadgroup {plain}* place"
+        pointer = f"reinterpret_cast<threadgroup atomic_{held}*>(place)"
     name, cell = f"kcc_{space}_{action}_{held}", f"{space} atomic_{held}* cell = {pointer};"
     if action == "cas":
         return _helper(
@@ -74,6 +85,12 @@ def atomic(op: MemoryOp, type: Type) -> Helper:
         f"{function}(cell, value, {_RELAXED})" if held == plain else f"uint({function}(cell, int(value), {_RELAXED}))"
     )
     return _helper(plain, name, f"{place}, {plain} value", cell, f"return {call};")
+
+
+def shuffle(type: Type) -> Helper:
+    """SPIRV-Cross's own comes with overloads for types that kcc never shuffles, which differ between its versions."""
+    plain = _spelling(type)
+    return _helper(plain, f"kcc_shuffle_{plain}", f"{plain} x, uint lane", "return simd_shuffle(x, ushort(lane));")
 
 
 def volatile_load(type: Type) -> Helper:

@@ -249,7 +249,10 @@ class Emitter:
         low = self.compute(Opcode.ISub, U32, size, self.module.number(U32, 1))
         high = self.compute(Opcode.BitwiseAnd, U32, own, self.compute(Opcode.Not, U32, low))
         lane = self.compute(Opcode.BitwiseOr, U32, high, self.compute(Opcode.BitwiseAnd, U32, operands[1], low))
-        return self.compute(Opcode.GroupNonUniformShuffle, op.result.type, scope, operands[0], lane)
+        return self.shuffle(op.result.type, operands[0], lane)
+
+    def shuffle(self, type: Type, value: Id, lane: Id) -> Id:
+        return self.compute(Opcode.GroupNonUniformShuffle, type, self.module.number(U32, Scope.Subgroup), value, lane)
 
     # Control flow
 

@@ -24,7 +24,7 @@ LAVAPIPE, FUSES = 0, 1
 
 
 class VulkanEmitter(Emitter):
-    """Writes the portable module."""
+    """What the portable and the direct module share."""
 
     def features(self) -> set[str]:
         return needed_features(self)
@@ -125,6 +125,22 @@ class VulkanEmitter(Emitter):
         for low, high in ((self.module.number(type, 0), size), (size, self.module.number(type, math.inf))):
             usable = self.compute(Opcode.LogicalAnd, BOOL, usable, self.compute(Opcode.FOrdLessThan, BOOL, low, high))
         return self.compute(Opcode.Select, type, usable, better, estimate)
+
+
+class PortableEmitter(VulkanEmitter):
+    """Writes a module that MoltenVK can translate."""
+
+    def load(self, op: MemoryOp) -> Id:
+        """SPIRV-Cross prints a load through an address where its value is used, even after a store to the same cell.
+
+        It leaves a store to a variable in its place, and any driver's compiler removes that.
+        """
+        loaded, type = super().load(op), op.buffer.element
+        if op.buffer.space != "global" or self.memory.is_read_only(op.buffer):
+            return loaded
+        variable = self.function.variable(self.module.scalar(type))
+        self.function.code.add(Opcode.Store, variable, loaded)
+        return self.compute(Opcode.Load, type, variable)
 
 
 class DirectEmitter(VulkanEmitter):

@@ -11,7 +11,7 @@ from functools import partial
 
 from kcc.back.interface import Job, Scheduled, Variant
 from kcc.back.spirv.instructions import APPROXIMATIONS
-from kcc.back.vulkan.emitter import DirectEmitter, VulkanEmitter
+from kcc.back.vulkan.emitter import DirectEmitter, PortableEmitter, VulkanEmitter
 from kcc.back.vulkan.features import atomic_feature
 from kcc.ir.nodes import Kernel, MemoryOp, Op
 from kcc.ir.ops import SUBGROUP_OPS
@@ -69,5 +69,6 @@ def _modules(job: Job, device: frozenset[str] | None) -> Iterator[tuple[Schedule
                     yield scheduled, direct, spirv
     if device is None or not suits:
         differs = direct.features() & (_FLOAT_ADDS | _SUBGROUPS)
-        portable = VulkanEmitter(_legalise(scheduled, frozenset(), False) if differs else direct.legalised, job.symbol)
+        code = _legalise(scheduled, frozenset(), False) if differs else direct.legalised
+        portable = PortableEmitter(code, job.symbol)
         yield scheduled, portable, portable.binary()

@@ -139,8 +139,11 @@ class CudaDriver(Driver):
             finally:
                 _call("cuCtxPopCurrent")
 
+    def is_current(self) -> bool:
+        return int(cu.cuCtxGetCurrent()[1] or 0) == self._context_handle
+
     def _run(self, name: str, *arguments: object) -> None:
-        if int(cu.cuCtxGetCurrent()[1] or 0) == self._context_handle:
+        if self.is_current():
             _call(name, *arguments)
             return
         with self.current():
@@ -386,7 +389,9 @@ class _Function(Routine):
         self._parameter.raw = block
         groups, stream = -(-points // self._points), self._driver.work_stream
         launch = (self._function, groups, 1, 1, self._threads, 1, 1, self._shared, stream, self._parameters, 0)
-        # Asking which context is current would cost each launch a call. Under another one the launch just fails.
-        if cu.cuLaunchKernel(*launch)[0]:
+        # The legacy stream is the current context's, and CUDA does not promise to refuse another context's function.
+        if not self._driver.is_current():
             with self._driver.current():
                 _call("cuLaunchKernel", *launch)
+        elif result := cu.cuLaunchKernel(*launch)[0]:
+            raise _failure("cuLaunchKernel", result)

@@ -3,13 +3,17 @@
 import gc
 import struct
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+import kcc
+from kcc import pipeline
 from kcc_runtime.drivers import metal as metal_drivers
 from kcc_runtime.drivers.interface import Code
 from kcc_runtime.errors import Error
+from needs import need
 
 ADD = """
 #include <metal_stdlib>
@@ -231,3 +235,31 @@ def test_missing_bindings_say_what_to_install(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     with pytest.raises(Error, match="pip install pyobjc-framework-Metal"):
         metal_drivers.discover()
+
+
+@pytest.fixture
+def on_a_mac(double, monkeypatch):
+    """Metal's is the best device, and the only GPU."""
+    from kcc_runtime import device
+
+    need("spirv-cross")
+    (found,) = device.survey(["metal"]).devices
+    gpu = replace(found, adapter=replace(found.adapter, kind="integrated"))
+    monkeypatch.setattr(device, "_candidates", {"metal": [gpu], "cuda": [], "vulkan": []})
+    monkeypatch.setattr(device, "_best", {})
+    monkeypatch.setattr(device, "_open", dict(device._open))
+    monkeypatch.delenv("KCC_DEVICE", raising=False)
+
+
+@pytest.mark.skipif(not pipeline.has_llvm(), reason="this needs the cpu target")
+def test_auto_chooses_a_target_that_can_be_built(on_a_mac, monkeypatch):
+    source = "kernel k(x: mut {}[n], to: i32[n]) for i in 0..n {{ x[to[i]] += 1; }}"
+    assert [kcc.compile(source.format(type)).device.target for type in ("f32", "f64", "i64")] == ["metal", "cpu", "cpu"]
+    with monkeypatch.context() as changed:
+        changed.setenv("KCC_DEVICE", "metal")
+        with pytest.raises(Error, match="no f64"):
+            kcc.compile(source.format("f64"))
+    monkeypatch.setattr("kcc.back.metal.cross.PROGRAM", "absent-spirv-cross")
+    assert kcc.compile(source.format("f32")).device.target == "cpu"
+    with pytest.raises(Error, match="needs the absent-spirv-cross program"):
+        kcc.compile(source.format("f32"), device="metal")

@@ -1,6 +1,6 @@
 """Each fault of SPIRV-Cross or Metal that kcc steers round: right with the remedy, and wrong without it.
 
-The second half of each pair uses the double, and holds for SPIRV-Cross 1.3.239. Later versions mend some faults.
+The second half of each pair uses the double. It is skipped where the installed SPIRV-Cross has mended the fault.
 """
 
 import re
@@ -58,12 +58,39 @@ def test_an_atomic_whose_result_is_unused_still_happens(load, type, dtype):
     assert run(load, COUNT.format(type), np.zeros(2, dtype), integers(0, 1, 1))[0] == [1, 2]
 
 
+@pytest.fixture
+def miscast_atomic():
+    """What an old SPIRV-Cross prints. The versions that cast an atomic's pointer rightly translate all atomics."""
+    need("spirv-cross")
+    command = [need("spirv-as"), "--target-env", "vulkan1.2", "-o", "-", "-"]
+    spirv = subprocess.run(command, input=ATOMIC_THROUGH_A_POINTER_MEMBER.encode(), capture_output=True, check=True)
+    source = cross.translate(spirv.stdout)
+    if "(device atomic_uint*)" in source:
+        pytest.skip("this SPIRV-Cross has mended its atomics")
+    return source
+
+
 @pytest.mark.parametrize(("type", "fault"), [("f32", "atomicAdd"), ("i32", "No backing variable")])
-def test_without_helpers_atomics_do_not_translate(msl, double, monkeypatch, type, fault):
+def test_without_helpers_atomics_do_not_translate(msl, double, miscast_atomic, monkeypatch, type, fault):
     monkeypatch.setattr(MetalEmitter, "cell", Emitter.cell)
     monkeypatch.setattr(MetalEmitter, "atomic", Emitter.atomic)
     with pytest.raises((Error, compiler.Rejected), match=fault):
         compiler.check(*msl(COUNT.format(type), checked=False).values())
+
+
+@pytest.mark.parametrize("place", ["shared0[", "&shared0["])
+def test_a_helper_takes_a_shared_cell_as_any_version_passes_it(msl, double, place):
+    source = """kernel k(x: i32[n], y: mut i32[n]) for i in 0..n, t in threads(32) {
+        shared counts: i32[32];
+        atomic_add(counts[x[i] & 31], 1);
+        atomic_cas(counts[0], 0, 1);
+        barrier();
+        y[i] += counts[t];
+    }"""
+    for text in msl(source).values():
+        passed, calls = re.subn(r"(kcc_threadgroup_\w+\()&?shared0\[", rf"\1{place}", text)
+        assert calls >= 2
+        compiler.check(passed)
 
 
 ATOMIC_THROUGH_A_POINTER_MEMBER = """
@@ -99,11 +126,8 @@ ATOMIC_THROUGH_A_POINTER_MEMBER = """
 """
 
 
-def test_the_check_rejects_spirv_cross_s_cast_of_an_atomic(double):
-    need("spirv-cross")
-    command = [need("spirv-as"), "--target-env", "vulkan1.2", "-o", "-", "-"]
-    spirv = subprocess.run(command, input=ATOMIC_THROUGH_A_POINTER_MEMBER.encode(), capture_output=True, check=True)
-    source = cross.translate(spirv.stdout)
+def test_the_check_rejects_spirv_cross_s_cast_of_an_atomic(double, miscast_atomic):
+    source = miscast_atomic
     with pytest.raises(compiler.Rejected, match="mismatching address spaces"):
         compiler.check(source)
     mended, casts = re.subn(r"\(\w+ atomic_uint\*\)", "(device atomic_uint*)", source)
@@ -234,3 +258,48 @@ def test_min_max_and_round_follow_the_language(load):
     }"""
     out = run(load, source, floats(np.nan, 2.5, -0.5), floats(1.5, np.nan, 4), np.zeros((3, 3), np.float32))[2]
     assert out == [[1.5, 1.5, 2], [2.5, 2.5, 2], [-0.5, 4, 0]]
+
+
+LARGE_ARRAYS = """kernel k(at: i32[n], x: f32[n], y: mut f32[n]) for i in 0..n {
+    var large: f32[30000];
+    var counts: i64[5001];
+    var small: f32[64];
+    for j in 0..at[i] + 1 {
+        large[j * 999] += x[i] * f32(j);
+        counts[j * 150] += i64(i);
+        small[j] = x[i];
+    }
+    y[i] = large[at[i] * 999] * small[at[i]] + f32(counts[at[i] * 150]);
+}"""
+
+
+def test_local_arrays_too_large_for_the_stack_lie_in_the_workspace(load, monkeypatch):
+    monkeypatch.setattr("kcc_runtime.drivers.metal.driver.WORKSPACE_BYTES", 45 << 20)  # two groups at a time
+    at, x = np.arange(300, dtype=np.int32) % 30, np.arange(300, dtype=np.float32) % 7
+    assert run(load, LARGE_ARRAYS, at, x, np.zeros_like(x))[2] == (x * x * at + np.arange(300)).tolist()
+
+
+def test_on_the_stack_large_arrays_are_refused(load, double, monkeypatch):
+    monkeypatch.setattr("kcc.back.metal.workspace.STACK_BYTES", 1 << 20)
+    with pytest.raises(Error, match="stack space"):
+        run(load, LARGE_ARRAYS, integers(1), floats(1), floats(1))
+
+
+def copy_and_clear_past_the_largest_blit(monkeypatch, largest):
+    import kcc
+
+    monkeypatch.setattr("metal_double.commands.LARGEST_BLIT", 1 << 10)
+    monkeypatch.setattr("kcc_runtime.drivers.metal.driver.BLIT_BYTES", largest)
+    source = kcc.array(np.arange(1000, dtype=np.float32), device="metal")
+    target = kcc.array(np.ones(1000, np.float32), device="metal")
+    target[3:].assign(source[:-3])
+    source[1:].fill(0)
+    return target.numpy().tolist() == [1, 1, 1, *range(997)], not source.numpy().any()
+
+
+def test_a_large_copy_or_clear_is_cut_up(double, monkeypatch):
+    assert copy_and_clear_past_the_largest_blit(monkeypatch, 1 << 10) == (True, True)
+
+
+def test_in_one_blit_a_large_copy_or_clear_is_lost(double, monkeypatch):
+    assert copy_and_clear_past_the_largest_blit(monkeypatch, 1 << 30) == (False, False)

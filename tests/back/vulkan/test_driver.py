@@ -1,6 +1,7 @@
 """The Vulkan driver alone: memory, ordering, lifetimes and failures. Its one kernel is the self-check's."""
 
 import os
+import shutil
 import struct
 import subprocess
 import sys
@@ -12,19 +13,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from kcc_runtime.drivers.vulkan.loader import import_bindings
 from kcc_runtime.errors import Error
 from needs import need
 
 try:
-    import vulkan  # noqa: F401
+    import_bindings()
 except (ImportError, OSError):
     pytest.skip("the Vulkan bindings or loader are missing", allow_module_level=True)
 from kcc_runtime.drivers.vulkan import driver as driver_module
-from kcc_runtime.drivers.vulkan import heap, instance, pipelines, queue, self_check
-from kcc_runtime.drivers.vulkan.api import NULL, create, lib, vk
+from kcc_runtime.drivers.vulkan import heap, instance, pipelines, probes, queue, slab
+from kcc_runtime.drivers.vulkan.api import NULL, OutOfMemory, create, lib, vk
 from kcc_runtime.drivers.vulkan.driver import VulkanDriver
 from kcc_runtime.drivers.vulkan.hardware import MemoryType
-from kcc_runtime.drivers.vulkan.slab import choose_type
+from kcc_runtime.drivers.vulkan.slab import choose_types
 
 
 @pytest.fixture
@@ -33,6 +35,10 @@ def driver(hardware):
     yield opened
     opened.close()
     assert not instance.complaints
+
+
+def step():
+    return probes.probe("self_check", 24)
 
 
 def noise(size, seed=0):
@@ -58,7 +64,7 @@ def move(routine, memory, source, target):
 
 def assert_works(driver):
     memory = holding(driver, np.float32([1, 2]))
-    move(driver.load(self_check.probe()), memory, 0, 1)
+    move(driver.load(step()), memory, 0, 1)
     assert contents(driver, memory, np.float32).tolist() == [0, 3]
 
 
@@ -92,7 +98,7 @@ def test_transfers_at_any_alignment_take_effect_in_order(driver, monkeypatch):
 
 
 def test_each_launch_keeps_its_own_arguments_across_batches(driver):
-    routine, memory = driver.load(self_check.probe()), holding(driver, np.ones(500, np.float32))
+    routine, memory = driver.load(step()), holding(driver, np.ones(500, np.float32))
     for cell in range(499):
         move(routine, memory, cell, cell + 1)
     assert contents(driver, memory, np.float32).tolist() == [0] * 499 + [500]
@@ -100,13 +106,13 @@ def test_each_launch_keeps_its_own_arguments_across_batches(driver):
 
 def test_dropped_memory_and_code_outlive_their_work(driver):
     size = 2 * heap.LARGEST_SHARED
-    kept, dropped, routine = driver.allocate(8), driver.allocate(size), driver.load(self_check.probe())
+    kept, dropped, routine = driver.allocate(8), driver.allocate(size), driver.load(step())
     driver.heap._most_idle = 0
     driver.upload(dropped, 0, np.float32([1, 2]).view(np.uint8))
     move(routine, dropped, 0, 1)
     driver.copy(kept, 0, dropped, 0, 8)
     del dropped, routine
-    driver.load(self_check.probe())
+    driver.load(step())
     driver.clear(driver.allocate(size), 0, 8)
     assert contents(driver, kept, np.float32).tolist() == [0, 3]
     assert driver.heap.reserved == heap.SHARED_SLAB
@@ -129,7 +135,7 @@ def test_allocations_never_overlap_and_their_room_is_reused(driver):
 
 def test_the_far_end_of_a_huge_allocation(driver):
     size = min((5 << 30) + 3, driver.hardware.memory // 2)
-    memory, routine = driver.allocate(size), driver.load(self_check.probe())
+    memory, routine = driver.allocate(size), driver.load(step())
     last = size // 4 - 1
     for cell, value in ((last, 2), (last % (1 << 30) // 2, 7), (0, 3)):
         driver.upload(memory, 4 * cell, np.float32([value]).view(np.uint8))
@@ -188,18 +194,45 @@ def test_refused_work_is_never_taken_for_done(driver, monkeypatch):
     driver.gate.refusal = ""
 
 
-def test_memory_types_of_a_discrete_card():
+def test_memory_types_of_a_discrete_card(hardware):
     local, visible, coherent, cached = 1, 2, 4, 8
-    flags = [(0, 128), (local | 64, 80), (local, 80), (visible | cached, 128), (visible | coherent, 128)]
-    flags += [(local | visible | coherent, 1), (visible | coherent | cached, 128)]
-    types = [MemoryType(index, bits, size << 30) for index, (bits, size) in enumerate(flags)]
-    assert choose_type(types, 0b1111111, staging=False).index == 2
-    assert choose_type(types, 0b1111111, staging=True).index == 6
-    assert choose_type(types, 0b0111111, staging=True).index == 4
+    flags = [(0, 0), (local | 64, 1), (local, 1), (visible | cached, 0), (visible | coherent, 0)]
+    flags += [(local | visible | coherent, 2), (visible | coherent | cached, 0)]
+    types = [MemoryType(index, bits, heap, (128, 80, 1)[heap] << 30) for index, (bits, heap) in enumerate(flags)]
+    card = replace(hardware, kind="discrete", memory_types=types)
+    assert [type.index for type in choose_types(card.array_types, 0b1111111, staging=False)] == [2, 5]
+    assert card.memory == 80 << 30
+    assert choose_types(types, 0b1111111, staging=True)[0].index == 6
+    assert choose_types(types, 0b0111111, staging=True)[0].index == 4
+
+
+def test_an_integrated_gpu_goes_on_in_the_hosts_heap(hardware, monkeypatch):
+    (real, *_) = choose_types(hardware.memory_types, -1, staging=True)
+    own = replace(real, flags=real.flags | lib.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, heap=0, heap_size=80 << 20)
+    hosts = replace(real, flags=real.flags & ~lib.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, heap=1, heap_size=1 << 30)
+    opened = VulkanDriver(replace(hardware, kind="integrated", memory_types=(own, hosts)))
+    larger_than_its_own = holding(opened, noise(100 << 20))
+    assert np.array_equal(contents(opened, larger_than_its_own), noise(100 << 20))
+
+    # The first try of each slab finds its own heap full.
+    tries = []
+
+    def create_unless_full(type, *arguments):
+        if type == "VkDeviceMemory":
+            tries.append(type)
+            if len(tries) % 2:
+                raise OutOfMemory("full")
+        return create(type, *arguments)
+
+    monkeypatch.setattr(slab, "create", create_unless_full)
+    monkeypatch.setattr(opened.heap, "_keep_idle", lambda limit: pytest.fail("the other heap was not tried"))
+    assert opened.allocate(70 << 20).size == 70 << 20 and len(tries) == 2
+    monkeypatch.undo()
+    opened.close()
 
 
 def test_seconds_runs_the_work_once(driver):
-    routine, memory = driver.load(self_check.probe()), holding(driver, np.float32([1, 2]))
+    routine, memory = driver.load(step()), holding(driver, np.float32([1, 2]))
     assert driver.seconds(lambda: move(routine, memory, 0, 1)) > 0
     assert contents(driver, memory, np.float32).tolist() == [0, 3]
 
@@ -222,7 +255,7 @@ def test_calls_may_come_from_any_thread(driver):
 
 def test_damaged_code_is_refused(driver):
     with pytest.raises(Error, match="not SPIR-V"):
-        driver.load(replace(self_check.probe(), file=b"text"))
+        driver.load(replace(step(), file=b"text"))
 
 
 def test_a_validation_message_raises(driver, validated):
@@ -267,15 +300,25 @@ def test_moltenvk_must_pass_the_self_check(hardware, wide_indexing, monkeypatch)
         VulkanDriver(molten)
 
 
-def test_the_self_check_is_its_source_assembled(tmp_path):
-    source, output = Path(self_check.__file__).with_suffix(".spvasm"), tmp_path / "out.spv"
+@pytest.mark.parametrize("name", ["self_check", "fma_f32", "fma_f64"])
+def test_a_probe_is_its_source_assembled(tmp_path, name):
+    source, output = Path(probes.__file__).with_name(f"{name}.spvasm"), tmp_path / "out.spv"
     subprocess.run([need("spirv-as"), "--target-env", "vulkan1.2", source, "-o", output], check=True)
     # The header names the assembler's version.
-    assert output.read_bytes()[20:] == self_check.probe().file[20:]
+    assert output.read_bytes()[20:] == probes.probe(name, 0).file[20:]
+
+
+def test_a_drivers_name_does_not_say_that_it_fuses(hardware):
+    if hardware.driver != lib.VK_DRIVER_ID_MESA_LLVMPIPE and hardware.driver != lib.VK_DRIVER_ID_NVIDIA_PROPRIETARY:
+        pytest.skip("it is known only of lavapipe and NVIDIA whether they fuse")
+    opened = VulkanDriver(replace(hardware, kind="integrated", driver=lib.VK_DRIVER_ID_MESA_RADV))
+    counted = bool(opened.pipelines._constants[1])
+    opened.close()
+    assert counted == (hardware.driver != lib.VK_DRIVER_ID_MESA_LLVMPIPE)
 
 
 def run_script(text, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(self_check.__file__).parents[3]), prepend=os.pathsep)
+    monkeypatch.setenv("PYTHONPATH", str(Path(heap.__file__).parents[3]), prepend=os.pathsep)
     monkeypatch.delenv("XDG_RUNTIME_DIR", raising=False)
     prelude = "import os, sys\nfrom kcc_runtime.drivers.vulkan import discover\nfrom kcc_runtime.errors import Error\n"
     done = subprocess.run([sys.executable, "-W", "ignore", "-c", prelude + text], capture_output=True, text=True)
@@ -309,3 +352,20 @@ os.wait()
 )
 def test_what_is_missing_is_named(hardware, monkeypatch, setup, advice):
     assert advice in run_script(f"{setup}\ntry:\n    discover()\nexcept Error as error:\n    print(error)", monkeypatch)
+
+
+def test_the_loader_is_found_in_the_sdk_when_its_bare_name_finds_nothing(hardware, tmp_path, monkeypatch):
+    if sys.platform != "linux":
+        pytest.skip("this finds the real loader's file through /proc")
+    loader = next(
+        line.split()[-1] for line in Path("/proc/self/maps").read_text().splitlines() if "/libvulkan.so" in line
+    )
+    bindings = Path(shutil.copytree(Path(vk.__file__).parent, tmp_path / "vulkan"), "_vulkan.py")
+    bindings.write_text(bindings.read_text().replace("libvulkan.so.1", "libabsent.so.1"))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setenv("VULKAN_SDK", str(tmp_path))
+    script = "try: print(discover()[0].open().allocate(8).size)\nexcept Error as error: print(error)"
+    assert "the Vulkan loader is missing" in run_script(script, monkeypatch)
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/libvulkan.dylib").symlink_to(loader)
+    assert run_script(script, monkeypatch) == "8\n"

@@ -208,9 +208,10 @@ def test_arithmetic_is_ieee(vulkan, dtype):
     assert run_arithmetic(vulkan, dtype) <= 1
 
 
-def test_the_correction_of_quotients_and_roots_spares_special_values(without, monkeypatch):
-    monkeypatch.setattr("kcc_runtime.drivers.vulkan.pipelines.specialisation", lambda _: (True, True))
-    run_arithmetic(without("nothing, but open it afresh"), np.float32)
+def test_the_correction_of_quotients_and_roots_spares_special_values(without):
+    device = without("nothing, but open it afresh")
+    device.driver.pipelines.count_on_fusing()
+    run_arithmetic(device, np.float32)
 
 
 def test_fast_kernels_use_the_hardwares_functions(vulkan):

@@ -26,8 +26,12 @@ INLINE_BYTES = 4096
 """The most that `setBytes` takes."""
 BLIT_UNIT = 4
 """On macOS, a blit's offsets and length are multiples of this."""
+BLIT_BYTES = 1 << 30
+"""A blit of several gigabytes can do nothing, and report no error."""
 DISPATCH_THREADS = 1 << 26
 STAGING_BYTES = 1 << 24
+WORKSPACE_BYTES = 1 << 28
+"""What the groups of one dispatch may have between them. It holds the largest group that the language allows."""
 
 _MOVE_BLOCK = struct.Struct("<QQQ")
 _MOVE_GROUP = 256
@@ -49,7 +53,7 @@ _MOVE = Code(_MOVE_SOURCE, "", "move_bytes", "inline", _MOVE_BLOCK.size, _MOVE_G
 
 
 class MetalDriver(Driver):
-    features = frozenset[str]()
+    features = frozenset({"workspace"})
 
     def __init__(self, gpu: Any) -> None:
         self._gpu = gpu
@@ -58,6 +62,7 @@ class MetalDriver(Driver):
         self._unified = bool(gpu.hasUnifiedMemory())
         self._largest = gpu.maxBufferLength()
         self._working_set = gpu.recommendedMaxWorkingSetSize()
+        self._workspace: Buffer | None = None
         # Metal aborts the process if an encoder is released before it is ended.
         weakref.finalize(self, _close, self._stream)
 
@@ -153,6 +158,12 @@ class MetalDriver(Driver):
             raise Error(f"out of memory: {self._gpu.name()} has no room for {size:,} bytes; free some arrays")
         return Buffer(handle, -handle.gpuAddress() % ALIGNMENT, size, on_host)
 
+    def workspace(self, size: int) -> Buffer:
+        """Dispatches run one after another, so all share one."""
+        if self._workspace is None or self._workspace.size < size:
+            self._workspace = self._allocate(size, on_host=False)
+        return self._workspace
+
     def staged(self, data: Bytes) -> Buffer:
         staging = self._allocate(data.size, on_host=True)
         _host_view(staging, 0, data.size)[:] = data
@@ -162,13 +173,13 @@ class MetalDriver(Driver):
         """Copy, or with no source clear. A blit takes the aligned bulk, and a kernel what is left."""
         buffers = [target] if source is None else [target, source]
         bulk = 0 if to % BLIT_UNIT or start % BLIT_UNIT else size - size % BLIT_UNIT
-        if bulk:
-            blit = self._stream.blit(buffers)
+        for done in range(0, bulk, BLIT_BYTES):
+            blit, count = self._stream.blit(buffers), min(bulk - done, BLIT_BYTES)
             if source is None:
-                blit.fillBuffer_range_value_(target.handle, (target.start + to, bulk), 0)
+                blit.fillBuffer_range_value_(target.handle, (target.start + to + done, count), 0)
             else:
                 blit.copyFromBuffer_sourceOffset_toBuffer_destinationOffset_size_(
-                    source.handle, source.start + start, target.handle, target.start + to, bulk
+                    source.handle, source.start + start + done, target.handle, target.start + to + done, count
                 )
             self._stream.encoded()
         for done in range(bulk, size, DISPATCH_THREADS):
@@ -186,15 +197,20 @@ class _Routine(Routine):
         self._driver = driver
         self._pipeline = pipeline
         self._code = code
-        self.max_points = min(DISPATCH_THREADS // code.group_size * code.group_points, (1 << 31) - 1)
+        groups = min(DISPATCH_THREADS // code.group_size, max(WORKSPACE_BYTES // max(code.workspace, 1), 1))
+        self.max_points = min(groups * code.group_points, (1 << 31) - 1)
 
     def dispatch(self, block: bytes, points: int, memories: Sequence[Memory]) -> None:
         code, buffers = self._code, cast("Sequence[Buffer]", memories)
+        groups = -(-points // code.group_points)
         with objc.autorelease_pool():
+            if code.workspace:
+                workspace = self._driver.workspace(groups * code.workspace)
+                block, buffers = block + workspace.address.to_bytes(8, "little"), [*buffers, workspace]
             if code.passing == "address":
                 staged = self._driver.staged(np.frombuffer(block, np.uint8))
                 block, buffers = staged.address.to_bytes(8, "little"), [*buffers, staged]
-            self._driver.run(self._pipeline, block, -(-points // code.group_points), code.group_size, buffers)
+            self._driver.run(self._pipeline, block, groups, code.group_size, buffers)
 
 
 def _host_view(buffer: Buffer, offset: int, size: int) -> Bytes:

@@ -1,4 +1,4 @@
-"""An open Vulkan device. Arrays live in device-local memory, and reach the host only through the queue's staging."""
+"""An open Vulkan device. Arrays reach the host only through the queue's staging."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from types import TracebackType
 import numpy as np
 
 from kcc_runtime.drivers.interface import Bytes, Code, Driver, Memory, Routine
+from kcc_runtime.drivers.vulkan import probes
 from kcc_runtime.drivers.vulkan.api import NULL, DeviceLost, Handle, check, create, ffi, lib, vk
 from kcc_runtime.drivers.vulkan.hardware import Hardware
 from kcc_runtime.drivers.vulkan.heap import Allocation, Heap
@@ -22,7 +23,6 @@ from kcc_runtime.drivers.vulkan.instance import complaints, get_instance, raise_
 from kcc_runtime.drivers.vulkan.pipelines import Pipelines
 from kcc_runtime.drivers.vulkan.queue import STAGING, Queue
 from kcc_runtime.drivers.vulkan.recording import Recording
-from kcc_runtime.drivers.vulkan.self_check import check_device
 from kcc_runtime.errors import Error
 
 LARGEST_TRANSFER = 1 << 30
@@ -81,12 +81,15 @@ class VulkanDriver(Driver):
         self._clock = create("VkQueryPool", lib.vkCreateQueryPool, self._device, info, "make a timer")
         self._region = ffi.new("VkBufferCopy*")
         atexit.register(self.close)
-        if hardware.driver == lib.VK_DRIVER_ID_MOLTENVK:
-            try:
-                check_device(self, hardware.name)
-            except Error:
-                self.close()
-                raise
+        try:
+            if hardware.driver == lib.VK_DRIVER_ID_MOLTENVK:
+                probes.check_translation(self, hardware.name)
+            # A processor's quotients and roots need no correction.
+            if hardware.kind != "software" and probes.fuses(self):
+                self.pipelines.count_on_fusing()
+        except Error:
+            self.close()
+            raise
 
     def close(self) -> None:
         """Finish the work, and give everything back. A driver's threads may crash if the process ends under them."""

@@ -64,6 +64,7 @@ class _Switches:
 class MemoryType:
     index: int
     flags: int
+    heap: int
     heap_size: int
 
 
@@ -86,9 +87,15 @@ class Hardware:
     timestamp_seconds: float
 
     @property
-    def memory(self) -> int:
+    def array_types(self) -> list[MemoryType]:
+        """An integrated GPU's own heap may be a small part of the one memory. A card would crawl in the host's."""
         local = lib.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT
-        return max(type.heap_size for type in self.memory_types if type.flags & local)
+        return [type for type in self.memory_types if type.flags & local or self.kind != "discrete"]
+
+    @property
+    def memory(self) -> int:
+        """The largest heap that arrays may use."""
+        return max(type.heap_size for type in self.array_types)
 
     def open(self) -> Handle:
         get_instance().require_usable()
@@ -209,6 +216,6 @@ def _memory_types(handle: Handle) -> tuple[MemoryType, ...]:
     memory = ffi.new("VkPhysicalDeviceMemoryProperties*")
     lib.vkGetPhysicalDeviceMemoryProperties(handle, memory)
     return tuple(
-        MemoryType(index, type.propertyFlags, memory.memoryHeaps[type.heapIndex].size)
+        MemoryType(index, type.propertyFlags, type.heapIndex, memory.memoryHeaps[type.heapIndex].size)
         for index, type in enumerate(memory.memoryTypes[0 : memory.memoryTypeCount])
     )

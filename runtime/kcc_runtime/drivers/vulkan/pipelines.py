@@ -24,20 +24,6 @@ _LARGEST_CACHE = 64 << 20
 _DIGEST = hashlib.sha256().digest_size
 _MAGIC = (0x07230203).to_bytes(4, "little")
 
-_FUSING_DRIVERS = (
-    lib.VK_DRIVER_ID_NVIDIA_PROPRIETARY,
-    lib.VK_DRIVER_ID_AMD_PROPRIETARY,
-    lib.VK_DRIVER_ID_AMD_OPEN_SOURCE,
-    lib.VK_DRIVER_ID_MESA_RADV,
-    lib.VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA,
-    lib.VK_DRIVER_ID_INTEL_PROPRIETARY_WINDOWS,
-)
-
-
-def specialisation(hardware: Hardware) -> tuple[bool, ...]:
-    """The value of each specialisation constant: whether the device is lavapipe, and whether it fuses `Fma`."""
-    return hardware.driver == lib.VK_DRIVER_ID_MESA_LLVMPIPE, hardware.driver in _FUSING_DRIVERS
-
 
 def cache_file(hardware: Hardware) -> Path:
     usual = {"darwin": "~/Library/Caches", "win32": "~/AppData/Local"}.get(sys.platform, "~/.cache")
@@ -50,10 +36,10 @@ class Pipelines:
         pushed = vk.VkPushConstantRange(stageFlags=lib.VK_SHADER_STAGE_COMPUTE_BIT, size=PUSH_CONSTANTS)
         info = vk.VkPipelineLayoutCreateInfo(pPushConstantRanges=[pushed])
         self.layout = create("VkPipelineLayout", lib.vkCreatePipelineLayout, device, info, "make a pipeline layout")
-        constants = specialisation(hardware)
-        self._constants = ffi.new("VkBool32[]", constants)
+        self._constants = ffi.new("VkBool32[]", (hardware.driver == lib.VK_DRIVER_ID_MESA_LLVMPIPE, False))
+        """Of specialisation: whether the device is lavapipe, and whether it fuses `Fma`."""
         self._specialisation = vk.VkSpecializationInfo(
-            pMapEntries=[vk.VkSpecializationMapEntry(k, 4 * k, 4) for k in range(len(constants))],
+            pMapEntries=[vk.VkSpecializationMapEntry(k, 4 * k, 4) for k in range(len(self._constants))],
             dataSize=ffi.sizeof(self._constants),
             pData=self._constants,
         )
@@ -63,6 +49,9 @@ class Pipelines:
         self._live: set[Handle] = set()
         self.dropped: deque[Handle] = deque()
         """Pipelines that no routine holds, though work that uses them may still be running."""
+
+    def count_on_fusing(self) -> None:
+        self._constants[1] = True
 
     def build(self, code: Code) -> Handle:
         if len(code.file) % 4 or not code.file.startswith(_MAGIC):

@@ -18,14 +18,19 @@ _TRANSFERS = lib.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | lib.VK_BUFFER_USAGE_TRANSFER
 _KERNELS = lib.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | lib.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT
 
 
-def choose_type(types: Iterable[MemoryType], allowed: int, staging: bool) -> MemoryType:
-    """Vulkan promises every buffer a coherent type that the host can map, and a type local to the device."""
+def choose_types(types: Iterable[MemoryType], allowed: int, staging: bool) -> list[MemoryType]:
+    """Best first, one for each heap. Vulkan promises every buffer a coherent type that the host can map."""
     usable = [type for type in types if allowed >> type.index & 1 and not type.flags & ~_ORDINARY]
     if staging:
         # The host reads uncached memory very slowly, and a card's own memory slower still.
-        mappable = (type for type in usable if type.flags & _MAPPABLE == _MAPPABLE)
-        return min(mappable, key=lambda type: (not type.flags & _CACHED, type.flags & _LOCAL))
-    return min(usable, key=lambda type: (not type.flags & _LOCAL, -type.heap_size))
+        usable = [type for type in usable if type.flags & _MAPPABLE == _MAPPABLE]
+        usable.sort(key=lambda type: (not type.flags & _CACHED, type.flags & _LOCAL))
+    else:
+        usable.sort(key=lambda type: (not type.flags & _LOCAL, -type.heap_size))
+    best: dict[int, MemoryType] = {}
+    for type in usable:
+        best.setdefault(type.heap, type)
+    return list(best.values())
 
 
 class Slab:
@@ -38,12 +43,19 @@ class Slab:
         try:
             needs = ffi.new("VkMemoryRequirements*")
             lib.vkGetBufferMemoryRequirements(device, self.buffer, needs)
-            type = choose_type(hardware.memory_types, needs.memoryTypeBits, staging)
-            if needs.size > type.heap_size:
-                raise OutOfMemory(f"{hardware.name} has too little memory to {action}; use smaller arrays")
+            types = hardware.memory_types if staging else hardware.array_types
             flags = None if staging else vk.VkMemoryAllocateFlagsInfo(flags=lib.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
-            info = vk.VkMemoryAllocateInfo(pNext=flags, allocationSize=needs.size, memoryTypeIndex=type.index)
-            self._memory = create("VkDeviceMemory", lib.vkAllocateMemory, device, info, action)
+            refusal = OutOfMemory(f"{hardware.name} has too little memory to {action}; use smaller arrays")
+            for type in choose_types(types, needs.memoryTypeBits, staging):
+                if needs.size <= type.heap_size:
+                    info = vk.VkMemoryAllocateInfo(pNext=flags, allocationSize=needs.size, memoryTypeIndex=type.index)
+                    try:
+                        self._memory = create("VkDeviceMemory", lib.vkAllocateMemory, device, info, action)
+                        break
+                    except OutOfMemory as error:
+                        refusal = error
+            else:
+                raise refusal
             check(lib.vkBindBufferMemory(device, self.buffer, self._memory, 0), action)
         except BaseException:
             self.destroy()
