@@ -48,7 +48,7 @@ class LaneEmitter(Emitter):
         self.divergence = find_divergence(legal.kernel.body, lambda value: value is moving)
         self.strides: dict[Value, Stride | None] = {}
         self.likely: dict[Value, int] = {}
-        self.countdown = polling.Countdown(f)
+        self.countdown = polling.Countdown(f, legal)
 
     def varies(self, value: Value) -> bool:
         return self.lanes > 0 and self.divergence.varies(value)
@@ -138,7 +138,7 @@ class LaneEmitter(Emitter):
             self._count_turn(op)
             return iteration(index, carried)
 
-        return super().iterate(op, bounds, initial, iteration if self.countdown.runs_in_strips(op) else counting)
+        return super().iterate(op, bounds, initial, iteration if self.countdown.is_light(op) else counting)
 
     def _count_turn(self, op: LoopOp) -> None:
         if not self.countdown.is_brief(op):
@@ -146,7 +146,11 @@ class LaneEmitter(Emitter):
 
     def turns(self, op: LoopOp, bounds: Terms, trips: Term, initial: Terms, iteration: Iteration) -> list[Term]:
         f, run = self.f, super().turns
-        if not self.countdown.runs_in_strips(op):
+        if not self.countdown.is_light(op):
+            return run(op, bounds, trips, initial, iteration)
+        if self.countdown.counts_ahead(op):
+            most = f.cast("trunc", f.call(trips, "llvm.umin", trips, trips.like(polling.LONGEST)), "i32")
+            self.countdown.spend(f.binary("mul", most, self.countdown.operations(op.body)))
             return run(op, bounds, trips, initial, iteration)
 
         def strip(carried: list[Term]) -> Terms:

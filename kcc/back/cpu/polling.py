@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from kcc.back.cpu.isa import ATTRIBUTES
 from kcc.back.llvm.text import Function, Term, i32
-from kcc.ir.nodes import Block, Const, LoopOp, Op
+from kcc.ir.expr import leaves
+from kcc.ir.nodes import Block, Const, Input, LoopOp, Op, Value
+from kcc.legalise.machine import Legalised
 
 POLL = Term("ptr", 0, "%poll")
 """Where the host's function lies, or null."""
 STRIP = 1 << 14
 """The most turns of a light loop between two counts."""
+LONGEST = 1 << 24
+"""A loop of so many turns has used up the count, whatever its body."""
 
 _LIGHT = 64
 """A loop of fewer operations would be slowed by counting in every turn."""
 _BETWEEN_POLLS = 1 << 20
 _BRIEF = 1 << 16
+_KEEPS_SIZE = frozenset({"add", "sub", "neg", "min", "max", "convert", "udiv", "shr_within"})
 
 
 def _turns(loop: LoopOp) -> float:
@@ -42,10 +47,29 @@ def asks_to_stop(f: Function, poll: Term) -> Term:
     )
 
 
+def _sizes(legal: Legalised) -> set[Value]:
+    """The values that are about as large as an array's extent, at most."""
+    block = legal.block
+    others = {
+        block.read(field)
+        for field in block.fields
+        if any(not (isinstance(leaf, int) or leaf in legal.kernel.dimensions) for leaf in leaves(field.value))
+    }
+    used = set(legal.kernel.body.uses()) - others
+    sizes: set[Value] = {x for x in used if isinstance(x, Input) or (isinstance(x, Const) and abs(x.value) < LONGEST)}
+    for op in legal.kernel.body.walk():
+        if op.code in _KEEPS_SIZE and sizes.issuperset(op.args):
+            sizes.add(op.result)
+        elif isinstance(op, LoopOp) and op.counted and sizes.issuperset(op.args[:2]):
+            sizes.add(op.body.params[0])
+    return sizes
+
+
 class Countdown:
-    def __init__(self, f: Function) -> None:
+    def __init__(self, f: Function, legal: Legalised) -> None:
         self._f, self._left = f, f.alloca(i32(_BETWEEN_POLLS), initial=True)
         self._operations: dict[Block, int] = {}
+        self._sizes = _sizes(legal)
 
     def operations(self, block: Block) -> int:
         """Roughly, leaving out the loops that count for themselves."""
@@ -62,7 +86,11 @@ class Countdown:
         """Whether it has so few turns that it need not count them."""
         return _turns(loop) * self.operations(loop.body) <= _BRIEF
 
-    def runs_in_strips(self, loop: LoopOp) -> bool:
+    def counts_ahead(self, loop: LoopOp) -> bool:
+        """A light loop along an array is soon over, so it counts all its turns before the first."""
+        return self.is_light(loop) and self._sizes.issuperset(loop.args[:2])
+
+    def is_light(self, loop: LoopOp) -> bool:
         """A light loop counts its operations once for many turns."""
         is_wide = loop.counted and loop.args[0].type.bits >= 32
         return is_wide and not self.is_brief(loop) and self.operations(loop.body) < _LIGHT
