@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from kcc import pipeline
+from kcc.driver.workers import usable_processes
 from kcc.options import Options, names
-from kcc.parallel import usable_processes
 
 
 @click.command(help=__doc__)

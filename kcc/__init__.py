@@ -43,13 +43,16 @@ def compile(
     debug: bool = False,
     optimise: bool = True,
     reorder: bool = False,
+    cache: bool = True,
 ) -> Module:
     """Build a `.k` file, or source text, for one device, and load it. The keywords are the command line's options.
 
     A fault in the source raises `kcc.Error`, whose text is the diagnostics.
     """
     from kcc import direct
-    from kcc.options import Options, names
+    from kcc.driver.workers import usable_processes
+    from kcc.options import Options, caches_by_default, names
+    from kcc.progress import progress
 
     options = Options(
         defines={name: direct.spell(value) for name, value in (defines or {}).items()},
@@ -66,5 +69,8 @@ def compile(
         second=second,
         kernels=names(kernels),
         wrt=names(wrt),
+        processes=usable_processes(),
+        cache=cache and caches_by_default(),
     )
-    return direct.build_and_load(direct.source_of(path_or_source), options, device)
+    with progress(after=2) as say:
+        return direct.build_and_load(direct.source_of(path_or_source), options, device, say)

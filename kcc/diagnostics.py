@@ -85,5 +85,9 @@ class CompileError(Error):
         return "\n".join(map(str, self.diagnostics))
 
 
+class MissingProgram(Error):
+    """A target needs an outside program that is not installed."""
+
+
 def error(message: str, position: Position | None, hint: str = "") -> CompileError:
     return CompileError([Diagnostic(message, position, hint)])

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from kcc import pipeline
-from kcc.back.interface import MissingProgram
-from kcc.diagnostics import CompileError, Source
+from kcc.builds import build_package
+from kcc.diagnostics import CompileError, MissingProgram, Source
 from kcc.options import Options
+from kcc.progress import quietly
 from kcc_runtime import Device, Module, get_device, load_module
 from kcc_runtime.device import TARGETS, choose_device, is_automatic
 
@@ -36,15 +36,14 @@ def spell(value: object) -> str:
 
 
 def build_and_load(
-    source: Path | Source, options: Options, device: str | Device, say: Callable[[str], None] = pipeline.quietly
+    source: Path | Source, options: Options, device: str | Device, say: Callable[[str], None] = quietly
 ) -> Module:
     chosen = get_device(device)
-    translation = pipeline.translate(source, options, say)
     targets = set(TARGETS)
     while True:
         try:
-            built = pipeline.assemble(
-                translation, replace(options, targets=(chosen.target,), features=chosen.features), say
+            unit, package = build_package(
+                source, replace(options, targets=(chosen.target,), features=chosen.features), say
             )
             break
         except (CompileError, MissingProgram):
@@ -53,6 +52,6 @@ def build_and_load(
                 raise
             targets.remove(chosen.target)
             chosen = choose_device(device, targets, "this source")
-    for warning in built.translation.unit.warnings:
+    for warning in unit.warnings:
         warnings.warn(str(warning), stacklevel=3)
-    return load_module(built.package, chosen)
+    return load_module(package, chosen)

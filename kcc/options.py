@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 TARGETS = ("cpu", "cuda", "vulkan", "metal")
+CPUS = ("x86-64-v4", "x86-64-v3", "x86-64-v2", "arm64")
 STAGES = ("k", "ir", "llvm", "ptx", "spvasm", "msl", "manifest")
 
 
@@ -28,10 +30,21 @@ class Options:
     """The read-only arrays that get a gradient; all of them when empty."""
     features: frozenset[str] | None = None
     """The features of the one device that will run the code, so that no variant is built that it would not pick."""
+    cpus: tuple[str, ...] = ()
+    """The instruction sets to build `cpu` code for; all of them when empty."""
     processes: int = 1
-    """How many processes may generate code. More than one forks, which only the command line can safely do."""
+    """How many processes may share the work."""
+    cache: bool = False
     widen: bool = False
     """Compile every float type as `f64`, for comparing derivatives with differences."""
+
+    def deciding(self) -> Options:
+        """Without those that change only how long a build takes."""
+        return replace(self, processes=1, cache=False)
+
+
+def caches_by_default() -> bool:
+    return os.environ.get("KCC_NO_CACHE", "0") in ("", "0")
 
 
 def names(given: Iterable[str]) -> tuple[str, ...]:

@@ -3,42 +3,38 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from importlib import import_module
-from importlib.util import find_spec
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Protocol, TypeVar, cast
+from typing import Any
 
-from kcc import ad, front, opt
-from kcc.ad.order import depends_on_order
-from kcc.back.interface import Job, MissingProgram, Output, Variant
-from kcc.diagnostics import CompileError, Source
-from kcc.ir.program import Dispatch, Entry, Program
-from kcc.ir.scratch import with_distinct_scratch
-from kcc.ir.translation import Translated, Translation
+from kcc import ad, front
+from kcc.back.interface import Job, Variant
+from kcc.diagnostics import CompileError, Diagnostic, Position, Source
+from kcc.driver import tasks, tools
+from kcc.driver.cache import Cache, key_of
+from kcc.driver.tasks import Described, backend
+from kcc.driver.workers import Task, Workers
+from kcc.ir.program import Unit
+from kcc.ir.serial import placed, placed_diagnostic, serialise
+from kcc.ir.translation import Translation
 from kcc.layout import argument_block
-from kcc.opt.unroll import cost
 from kcc.options import Options
 from kcc.package import archive
-from kcc.package.manifest import make_manifest
-from kcc.parallel import attempts
-from kcc.races import detect_races
+from kcc.package.manifest import completed_kernel, make_manifest
+from kcc.progress import quietly
 from kcc.stack import deep
 
-Result = TypeVar("Result")
-LLVM_TARGETS = ("cpu", "cuda")
+__all__ = ["Built", "assemble", "backend", "build", "build_unit", "jobs", "quietly", "translate"]
 
-
-class Backend(Protocol):
-    def emit(self, jobs: Sequence[Job], options: Options) -> Output: ...
-
-    def listing(self, jobs: Sequence[Job], options: Options) -> str: ...
+_Placed = tuple[Described, Sequence[Position]]
+"""With the positions that its placeholders stand for."""
 
 
 @dataclass(frozen=True)
 class Built:
-    translation: Translation
     manifest: Mapping[str, object]
     files: Mapping[str, bytes]
 
@@ -47,109 +43,122 @@ class Built:
         return archive.pack(self.manifest, self.files)
 
 
-def quietly(stage: str) -> None:
-    """Progress that nobody is watching."""
-
-
-@deep
 def build(source: Path | Source, options: Options, say: Callable[[str], None] = quietly) -> Built:
-    return assemble(translate(source, options, say), options, say)
+    return build_unit(front.load(source, options), options, say)
 
 
 @deep
-def assemble(translation: Translation, options: Options, say: Callable[[str], None] = quietly) -> Built:
-    work = jobs(translation, options)
-
-    # The CPU's dispatches share one image; every other target's code is a file for each.
-    tasks = [
-        (target, part)
-        for target in options.targets
-        for part in ([work] if target == "cpu" else ([job] for job in work))
-    ]
-    tasks.sort(key=lambda task: -sum(cost(job.kernel.body) for job in task[1]))
-    backends = {target: backend(target) for target in options.targets}
-
-    def emit(number: int) -> Output:
-        target, part = tasks[number]
-        say(f"generating {target} code ({number + 1} of {len(tasks)})")
-        return backends[target].emit(part, options)
-
-    parts = _results(attempts(emit, len(tasks), options.processes))
-    outputs = {
-        target: _joined(part for task, part in zip(tasks, parts, strict=True) if task[0] == target)
-        for target in options.targets
-    }
-    manifest = make_manifest(translation, work, outputs)
-    return Built(
-        translation, manifest, {name: data for output in outputs.values() for name, data in output.files.items()}
-    )
-
-
-def _joined(parts: Iterable[Output]) -> Output:
-    files: dict[str, bytes] = {}
-    variants: dict[str, Sequence[Variant]] = {}
-    for part in parts:
-        files |= part.files
-        variants |= part.variants
-    return Output(dict(sorted(files.items())), variants)
+def build_unit(unit: Unit, options: Options, say: Callable[[str], None] = quietly) -> Built:
+    ad.refuse_unknown_choices(unit, options)
+    with Workers(options.processes, Cache(options.cache), say) as workers:
+        return _emit(unit, _translate(unit, options, workers), options, workers)
 
 
 @deep
 def translate(source: Path | Source, options: Options, say: Callable[[str], None] = quietly) -> Translation:
+    """In this process and with no cache, for the tools that read the IR."""
     unit = front.load(source, options)
     ad.refuse_unknown_choices(unit, options)
-
-    def translate_kernel(number: int) -> Translated:
-        entry = unit.entries[number]
+    kernels, diagnostics = [], list[Diagnostic]()
+    for entry in unit.entries:
         say(f"compiling {entry.signature.name}")
-        return _translate_kernel(entry, options)
+        try:
+            kernels.append(tasks.translate_kernel(entry, options))
+        except CompileError as failure:
+            diagnostics += failure.diagnostics
+    if diagnostics:
+        raise CompileError(diagnostics)
+    return Translation(unit, tuple(kernels))
 
-    return Translation(unit, tuple(_results(attempts(translate_kernel, len(unit.entries)))))
 
-
-def _translate_kernel(entry: Entry, options: Options) -> Translated:
-    kernel = opt.prepare(entry.kernel, options.optimise)
-    forward = detect_races(kernel) if options.debug else Program((Dispatch(kernel),))
-    differentiates = ad.differentiated_arguments(entry.signature, kernel, options)
-    programs = {"forward": forward, **ad.derivatives(entry.signature, kernel, differentiates, options)}
-    finished = {
-        name: with_distinct_scratch(opt.finish(program, options.optimise, name != "forward"), entry.signature)
-        for name, program in programs.items()
-    }
-    return Translated(entry.signature, kernel, finished, differentiates, depends_on_order(kernel))
+@deep
+def assemble(translation: Translation, options: Options, say: Callable[[str], None] = quietly) -> Built:
+    kernels = [(tasks.describe(kernel, options.optimise), ()) for kernel in translation.kernels]
+    with Workers(options.processes, Cache(options.cache), say) as workers:
+        return _emit(translation.unit, kernels, options, workers)
 
 
 def jobs(translation: Translation, options: Options) -> list[Job]:
     kernels = [
         kernel for each in translation.kernels for program in each.programs.values() for kernel in program.kernels
     ]
+    symbols = _symbols(kernel.name for kernel in kernels)
+    return [Job(symbol, x, argument_block(x), options.optimise) for symbol, x in zip(symbols, kernels, strict=True)]
+
+
+def _symbols(names: Iterable[str]) -> Iterator[str]:
+    """A number counts only earlier dispatches of the same name, so that adding a kernel renames no other."""
+    counts = Counter[str]()
+    for name in names:
+        stem = re.sub("[^A-Za-z0-9]+", "_", name)[:40].strip("_")
+        yield f"k{counts[stem]}_{stem}".rstrip("_")
+        counts[stem] += 1
+
+
+def _key(options: Options, *parts: object) -> str:
+    return key_of(tools.compiler_identity(), *parts) if options.cache else ""
+
+
+def _raise_errors(outcomes: Iterable[tuple[object, Sequence[Position]]]) -> None:
+    """One run reports every error."""
+    failures = ((outcome, positions) for outcome, positions in outcomes if isinstance(outcome, CompileError))
+    if diagnostics := [placed_diagnostic(x, positions) for failure, positions in failures for x in failure.diagnostics]:
+        raise CompileError(diagnostics)
+
+
+def _translate(unit: Unit, options: Options, workers: Workers) -> list[_Placed]:
+    # The front end has used some options up, and others are for the back ends.
+    own = replace(options.deciding(), defines={}, include=(), targets=(), features=None, cpus=())
+    work, sizes = dict[Task, list[Position]](), dict[Task, int]()
+    for entry in unit.entries:
+        text, positions = serialise(replace(entry, signature=replace(entry.signature, doc="")), lines=options.debug)
+        key, doing = _key(options, asdict(own), text), f"compiling {entry.signature.name}"
+        task = Task(key, doing, partial(tasks.translate_entry, text, own))
+        work[task], sizes[task] = positions, len(text)
+    results = workers.run([[task] for task in sorted(work, key=lambda task: -sizes[task])])
+    _raise_errors((results[task], positions) for task, positions in work.items())
     return [
-        Job(
-            f"k{number}_{re.sub('[^A-Za-z0-9]+', '_', kernel.name)[:40].strip('_')}".rstrip("_"),
-            kernel,
-            argument_block(kernel),
-            options.optimise,
-        )
-        for number, kernel in enumerate(kernels)
+        (replace(results[task], manifest=results[task].manifest | {"doc": entry.signature.doc}), positions)
+        for entry, (task, positions) in zip(unit.entries, work.items(), strict=True)
     ]
 
 
-def backend(target: str) -> Backend:
-    """Imported on first use, since a back end is slow to load."""
-    if target in LLVM_TARGETS and not has_llvm():
-        raise MissingProgram(
-            f"the `{target}` target needs llvmlite 0.50, which an Intel Mac gets only from conda-forge or from its "
-            f"source: install it, or leave out `{target}`"
-        )
-    return cast(Backend, import_module(f"kcc.back.{target}"))
+def _emit(unit: Unit, kernels: Sequence[_Placed], options: Options, workers: Workers) -> Built:
+    backends = {target: (backend(target), tools.tool_identity(target)) for target in options.targets}
+    dispatches = [(each, positions) for kernel, positions in kernels for each in kernel.dispatches]
+    work: list[dict[Task, str]] = []
+    for symbol, (each, _) in zip(_symbols(each.name for each, _ in dispatches), dispatches, strict=True):
+        work.append({})
+        content = _key(options, symbol, each.text, options.optimise)
+        for target, (back, tool) in backends.items():
+            for part in back.parts(each.layouts, options):
+                emit = partial(tasks.emit_part, symbol, each.text, options.optimise, target, part)
+                work[-1][Task(_key(options, content, target, tool, part), f"generating {target} code", emit)] = target
+    order = sorted(range(len(work)), key=lambda number: -dispatches[number][0].cost)
+    results = workers.run([list(work[number]) for number in order])
+    _raise_errors(
+        (results[task], [placed(at, positions) or at for at in each.positions])
+        for (each, positions), group in zip(dispatches, work, strict=True)
+        for task in group
+        if isinstance(results[task], CompileError)
+    )
+
+    pieces: dict[str, dict[str, list[bytes]]] = {target: {} for target in backends}
+    code: list[dict[str, list[Variant]]] = [{target: [] for target in backends} for _ in work]
+    for group, variants in zip(work, code, strict=True):
+        for task, target in group.items():
+            variants[target] += results[task].variants
+            for name, data in results[task].files.items():
+                pieces[target].setdefault(name, []).append(data)
+    files = {
+        name: _linked(back, name, pieces[target][name])
+        for target, (back, _) in backends.items()
+        for name in sorted(pieces[target])
+    }
+    remaining = iter(code)
+    completed = [completed_kernel(kernel.manifest, positions, remaining) for kernel, positions in kernels]
+    return Built(make_manifest(unit, completed, options.targets, files), files)
 
 
-def has_llvm() -> bool:
-    return find_spec("llvmlite") is not None
-
-
-def _results(outcomes: Sequence[Result | CompileError]) -> list[Result]:
-    """One run reports every error."""
-    if failures := [outcome for outcome in outcomes if isinstance(outcome, CompileError)]:
-        raise CompileError(diagnostic for failure in failures for diagnostic in failure.diagnostics)
-    return [outcome for outcome in outcomes if not isinstance(outcome, CompileError)]
+def _linked(back: Any, name: str, pieces: Sequence[bytes]) -> bytes:
+    return bytes(back.link_file(name, pieces) if hasattr(back, "link_file") else pieces[0])

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from kcc import pipeline
+from kcc import front, pipeline
 from kcc.back.source import format_source
 from kcc.diagnostics import Source
+from kcc.ir.program import Unit
 from kcc.ir.text import format_program
-from kcc.ir.translation import Translation
 from kcc.options import Options
 from kcc.package.archive import manifest_text
 from kcc.stack import deep
@@ -20,10 +20,10 @@ _TARGET_OF = {"llvm": "cpu", "ptx": "cuda", "spvasm": "vulkan", "msl": "metal"}
 @deep
 def render(
     source: Path | Source, options: Options, stage: str, say: Callable[[str], None] = pipeline.quietly
-) -> tuple[Translation, str]:
+) -> tuple[Unit, str]:
     if stage == "manifest":
-        built = pipeline.build(source, options, say)
-        return built.translation, manifest_text(built.manifest, indent=2)
+        unit = front.load(source, options)
+        return unit, manifest_text(pipeline.build_unit(unit, options, say).manifest, indent=2)
     translation = pipeline.translate(source, options, say)
     if stage == "k":
         text = format_source(translation)
@@ -35,4 +35,4 @@ def render(
         )
     else:
         text = pipeline.backend(_TARGET_OF[stage]).listing(pipeline.jobs(translation, options), options)
-    return translation, text.rstrip("\n") + "\n"
+    return translation.unit, text.rstrip("\n") + "\n"

@@ -13,12 +13,16 @@ import metal_double
 from kcc import pipeline
 from kcc.back import metal
 from kcc.back.metal import cross
+from kcc.driver.tools import has_llvm
 from kcc_runtime import Error, get_device
 from kcc_runtime.device import TARGETS
 
 _LAYER = "vulkan/explicit_layer.d/VkLayer_khronos_validation.json"
 
 os.environ.setdefault("KCC_VALIDATE", "1")
+# Tests patch the compiler, which neither the cache nor a helper process would notice.
+os.environ.update(KCC_NO_CACHE="1", KCC_JOBS="1")
+os.environ.pop("KCC_CACHE", None)
 if os.environ.get("CI") or any(Path(folder, _LAYER).exists() for folder in ("/usr/share", "/usr/local/share")):
     os.environ.setdefault("KCC_VULKAN_VALIDATE", "1")
 if metal.available():
@@ -31,7 +35,7 @@ _WITHOUT_LLVM = [_TESTS / folder for folder in ("back/metal", "back/vulkan", "la
 
 def pytest_ignore_collect(collection_path):
     related = (collection_path.is_relative_to(each) or each.is_relative_to(collection_path) for each in _WITHOUT_LLVM)
-    return None if pipeline.has_llvm() or any(related) else True
+    return None if has_llvm() or any(related) else True
 
 
 @cache
@@ -76,7 +80,7 @@ def pytest_generate_tests(metafunc):
 def _is_left_out(item):
     is_for_the_cpu = item.path.parent == _TESTS / "language" and "device" not in item.fixturenames
     is_huge = item.get_closest_marker("huge") and not os.environ.get("KCC_HUGE")
-    return is_huge or (is_for_the_cpu and not pipeline.has_llvm())
+    return is_huge or (is_for_the_cpu and not has_llvm())
 
 
 def pytest_collection_modifyitems(config, items):

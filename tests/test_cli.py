@@ -190,13 +190,13 @@ def test_builds_are_the_same_whatever_the_folder_time_hash_seed_locale_or_proces
     plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "TZ": "UTC-13"}
     for number, where, path, settings in [("1", folder, source, {}), ("2", source.parent, source.name, plain)]:
         command = [sys.executable, "-m", "kcc", "grad", path, "-o", folder / f"{number}.kmod"]
-        settings |= {"PYTHONHASHSEED": number, "KCC_THREADS": number}
+        settings |= {"PYTHONHASHSEED": number, "KCC_JOBS": number}
         subprocess.run(command, cwd=where, env=os.environ | settings, check=True)
     assert (folder / "1.kmod").read_bytes() == (folder / "2.kmod").read_bytes()
 
 
 def test_without_llvmlite_the_other_targets_still_build(tmp_path, monkeypatch):
-    monkeypatch.setattr("kcc.pipeline.has_llvm", lambda: False)
+    monkeypatch.setattr("kcc.driver.tools.has_llvm", lambda: False)
     (file := tmp_path / "k.k").write_text("kernel k(x: mut f32[]) { x[] = 1; }")
     built, refused = (CliRunner().invoke(main, ["build", str(file), *more]) for more in ([], ["-t", "cpu"]))
     assert built.exit_code == 0 and "the package has no cpu or cuda code" in built.stderr

@@ -1,31 +1,37 @@
-"""What the pipeline gives a back end, and what it gets back.
-
-A back end is a module with `emit(jobs, options) -> Output`.
-"""
+"""What the pipeline gives a back end, and what it gets back."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple, Protocol
 
 from kcc.ir.nodes import Kernel
 from kcc.layout import ArgumentBlock
 from kcc.legalise.addressing import address
 from kcc.legalise.launch import fit_to_machine, refuse_what_is_lacking
 from kcc.legalise.machine import Layout, Legalised, Machine, SiteTable
+from kcc.options import Options
 from kcc.schedule import Condition, Schedule, apply_schedule, choose_schedules, fallback_schedule, plain_schedule
 from kcc.schedule.plan import Bound
 from kcc.schedule.versions import lighter_version
 from kcc.target import Target
-from kcc_runtime.errors import Error
 
 Passing = Literal["inline", "address"]
 
 
-class MissingProgram(Error):
-    """A target needs an outside program that is not installed."""
+def layouts_of(kernel: Kernel, optimise: bool) -> tuple[Layout, ...]:
+    """The layouts to build, best first."""
+    return ("dense", "strided") if optimise and not kernel.is_corner_case else ("strided",)
+
+
+class Part(NamedTuple):
+    """What is built and cached of a dispatch at one time."""
+
+    layout: Layout
+    features: frozenset[str] | None = None
+    """Those of the devices that it is for, where the code depends on them."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,8 @@ class Job:
     block: ArgumentBlock
     optimise: bool
     _addressed: dict[tuple[Kernel, Layout], Kernel] = field(default_factory=dict, repr=False)
+    legalised: dict[Hashable, Legalised] = field(default_factory=dict, repr=False)
+    """What one part's back end keeps for the next."""
 
     @cached_property
     def sites(self) -> SiteTable:
@@ -45,8 +53,7 @@ class Job:
 
     @property
     def layouts(self) -> tuple[Layout, ...]:
-        """The layouts to build, best first."""
-        return ("dense", "strided") if self.optimise and not self.kernel.is_corner_case else ("strided",)
+        return layouts_of(self.kernel, self.optimise)
 
     @cached_property
     def lighter(self) -> tuple[Kernel, Bound] | None:
@@ -59,13 +66,16 @@ class Job:
             self._addressed[key] = address(key[0], self.block, layout, self.optimise)
         return fit_to_machine(self._addressed[key], self.block, self.sites, machine, layout, self.optimise)
 
-    def scheduled(self, target: Target) -> list[Scheduled]:
-        """For a GPU, best first."""
-        dense = choose_schedules(self.kernel, target) if "dense" in self.layouts else []
-        last = fallback_schedule(self.kernel, target) if self.optimise else plain_schedule(self.kernel)
-        names = [f"dense{number or ''}" for number in range(len(dense))]
-        tuned = (Scheduled(self, name, "dense", schedule) for name, schedule in zip(names, dense, strict=True))
-        return [*tuned, Scheduled(self, "strided", "strided", last)]
+    def scheduled(self, target: Target, *layouts: Layout) -> list[Scheduled]:
+        """For a GPU, best first. The default is every layout."""
+        layouts, found = layouts or self.layouts, list[Scheduled]()
+        if "dense" in layouts:
+            schedules = enumerate(choose_schedules(self.kernel, target))
+            found += (Scheduled(self, f"dense{number or ''}", "dense", schedule) for number, schedule in schedules)
+        if "strided" in layouts:
+            last = fallback_schedule(self.kernel, target) if self.optimise else plain_schedule(self.kernel)
+            found.append(Scheduled(self, "strided", "strided", last))
+        return found
 
 
 @dataclass(frozen=True)
@@ -118,5 +128,21 @@ class Variant:
 class Output:
     files: Mapping[str, bytes]
     """By their names in the package, each under a folder named after the target."""
-    variants: Mapping[str, Sequence[Variant]]
-    """For each job's symbol, best first."""
+    variants: Sequence[Variant]
+    """Best first."""
+
+
+class Backend(Protocol):
+    """A module. If parts give files of the same name, it also has `link_file(name, pieces)`, which makes them one."""
+
+    def parts(self, layouts: Sequence[Layout], options: Options) -> Sequence[Part]:
+        """Best first."""
+
+    def emit(self, job: Job, part: Part) -> Output: ...
+
+    def listing(self, jobs: Sequence[Job], options: Options) -> str: ...
+
+
+def listed(outputs: Iterable[Output]) -> str:
+    """Files of text, each under its name."""
+    return "\n".join(f"// {name}\n{text.decode()}" for output in outputs for name, text in output.files.items())

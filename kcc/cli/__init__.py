@@ -9,7 +9,7 @@ import sys
 import click
 
 from kcc import __version__
-from kcc.cli import building, devices, explaining, gradcheck, inspecting, running
+from kcc.cli import building, caching, devices, explaining, gradcheck, inspecting, running
 from kcc.cli.console import show
 from kcc.diagnostics import CompileError, Diagnostic
 from kcc_runtime import Error
@@ -56,5 +56,6 @@ for _command in (
     gradcheck.gradcheck,
     inspecting.inspect,
     devices.devices,
+    caching.cache,
 ):
     main.add_command(_command)

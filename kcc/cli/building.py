@@ -11,11 +11,13 @@ from typing import Any
 
 import click
 
-from kcc.cli.console import progress, show
+from kcc.cli.console import show
 from kcc.cli.depfile import make_rule
-from kcc.cli.flags import FILE, Command, choice_flags, code_flags, make_options, source_flags, target_flag
+from kcc.cli.flags import FILE, Command, choice_flags, code_flags, cpu_flag, make_options, source_flags, target_flag
 from kcc.diagnostics import CompileError, Diagnostic, error
+from kcc.driver import tools
 from kcc.options import STAGES, TARGETS, Options
+from kcc.progress import progress
 
 
 def _build_flags(command: Command) -> Command:
@@ -24,7 +26,7 @@ def _build_flags(command: Command) -> Command:
     )
     command = click.option("--emit", type=click.Choice(STAGES), help="Print this stage in place of a package.")(command)
     command = click.option("-o", "--output", type=FILE, help="Where to write; the default is FILE with .kmod.")(command)
-    return click.argument("file", type=FILE)(target_flag(source_flags(code_flags(command))))
+    return click.argument("file", type=FILE)(target_flag(cpu_flag(source_flags(code_flags(command)))))
 
 
 @click.command()
@@ -45,26 +47,25 @@ def grad(**flags: Any) -> None:
 
 
 def _build(file: Path, output: Path | None, emit: str | None, depfile: Path | None, **flags: Any) -> None:
-    from kcc import pipeline
-    from kcc.parallel import usable_processes
+    from kcc.builds import build_package
 
-    options = make_options(processes=usable_processes(), **flags)
+    options = make_options(**flags)
     if not options.targets and emit in (None, "manifest"):
         options = replace(options, targets=_default_targets())
     if emit:
         from kcc import stages
 
         with progress() as say:
-            translation, text = stages.render(file, options, emit, say)
+            unit, text = stages.render(file, options, emit, say)
         data = text.encode()
     else:
         with progress() as say:
-            built = pipeline.build(file, options, say)
-        translation, data, output = built.translation, built.package, output or file.with_suffix(".kmod")
-    show(translation.unit.warnings)
-    if not translation.kernels:
+            unit, data = build_package(file, options, say)
+        output = output or file.with_suffix(".kmod")
+    show(unit.warnings)
+    if not unit.entries:
         show([Diagnostic(f"{file} has no kernels", severity="warning")])
-    sources = translation.unit.files
+    sources = unit.files
     if output is not None and output.is_dir():
         output /= file.with_suffix(f".{emit or 'kmod'}").name
     if depfile:
@@ -76,20 +77,12 @@ def _build(file: Path, output: Path | None, emit: str | None, depfile: Path | No
 
 
 def _default_targets() -> tuple[str, ...]:
-    from kcc import pipeline
-    from kcc.back import metal
-
-    targets: tuple[str, ...] = TARGETS
-    programs = (
-        ("spirv-cross", metal.available(), ("metal",)),
-        ("llvmlite", pipeline.has_llvm(), pipeline.LLVM_TARGETS),
-    )
-    for program, is_present, needing in programs:
-        if not is_present:
-            message = f"{program} is missing, so the package has no {' or '.join(needing)} code"
-            show([Diagnostic(message, hint=f"install {program}, or choose the targets with -t", severity="warning")])
-            targets = tuple(target for target in targets if target not in needing)
-    return targets
+    lacking = [target for target in TARGETS if tools.tool_identity(target) is None]
+    for tool in dict.fromkeys(tools.NEEDS[target] for target in lacking):
+        needing = " or ".join(target for target in lacking if tools.NEEDS[target] == tool)
+        hint = f"install {tool}, or choose the targets with -t"
+        show([Diagnostic(f"{tool} is missing, so the package has no {needing} code", hint=hint, severity="warning")])
+    return tuple(target for target in TARGETS if target not in lacking)
 
 
 def _write(path: Path, data: bytes, sources: Iterable[str]) -> None:

@@ -4,11 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
-import sys
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
 
 import click
 
@@ -26,24 +22,6 @@ def show(diagnostics: Iterable[Diagnostic]) -> None:
             text = text.replace(f" {label} ", f" {click.style(label, fg=colour, bold=True)} ", 1)
             text = _MARKER.sub(r"\1" + click.style(r"\2", fg=colour, bold=True), text)
         click.echo(text, err=True)
-
-
-@contextmanager
-def progress() -> Iterator[Callable[[str], None]]:
-    """Gives a function that says what a build is doing, on one line of a terminal, which is cleared at the end.
-
-    Forked workers call it too, so it keeps no state. It speaks at once, since any stage may be the long one.
-    """
-    started, width = time.monotonic(), min(shutil.get_terminal_size().columns, 80) - 1
-
-    def write(line: str) -> None:
-        if sys.stderr.isatty():
-            click.echo(f"\r{line[:width]:{width}}\r", nl=False, err=True)
-
-    try:
-        yield lambda stage: write(f"[{time.monotonic() - started:.0f} s] {stage}")
-    finally:
-        write("")
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> Iterator[str]:

@@ -8,7 +8,9 @@ from typing import Any, TypeVar
 
 import click
 
-from kcc.options import TARGETS, Options, names
+from kcc.driver.workers import usable_processes
+from kcc.options import CPUS, TARGETS, Options, caches_by_default, names
+from kcc_runtime.drivers.cpu.processor import processor_features
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -41,6 +43,20 @@ def _targets(_: click.Context, __: click.Parameter, given: Sequence[str]) -> tup
     return tuple(target for target in TARGETS if target in chosen)
 
 
+def _cpus(_: click.Context, __: click.Parameter, given: Sequence[str]) -> tuple[str, ...]:
+    chosen = names(given)
+    for name in chosen or given:
+        if name not in ("native", *CPUS):
+            raise click.BadParameter(f"`{name}` is not an instruction set; they are native, {', '.join(CPUS)}")
+    native = [cpu for cpu in CPUS if cpu in processor_features()][:1] if "native" in chosen else []
+    return tuple(cpu for cpu in CPUS if cpu in (*chosen, *native))
+
+
+def cpu_flag(command: Command) -> Command:
+    text = f"Build `cpu` code only for these: native, {', '.join(CPUS)}. The default is all."
+    return click.option("--cpu", "cpus", metavar="SETS", multiple=True, callback=_cpus, help=text)(command)
+
+
 def _listed(_: click.Context, __: click.Parameter, given: Sequence[str]) -> tuple[str, ...]:
     return names(given)
 
@@ -65,6 +81,7 @@ def code_flags(command: Command) -> Command:
         click.option("--reorder", is_flag=True, help="Allow sums to be taken in any order."),
         click.option("--unchecked", is_flag=True, help="Drop the range checks that cannot be proven."),
         click.option("--debug", is_flag=True, help="Report races, and run `print`."),
+        click.option("--no-cache", is_flag=True, help="Neither read nor write the build cache."),
         click.option(
             "-O", "level", type=click.IntRange(0, 3), default=1, metavar="LEVEL", help="-O0 turns optimisation off."
         ),
@@ -98,5 +115,6 @@ def choice_flags(command: Command) -> Command:
     )(command)
 
 
-def make_options(level: int = 1, unchecked: bool = False, **flags: Any) -> Options:
-    return Options(optimise=level > 0, checked=not unchecked, **flags)
+def make_options(level: int = 1, unchecked: bool = False, no_cache: bool = False, **flags: Any) -> Options:
+    cache = caches_by_default() and not no_cache
+    return Options(optimise=level > 0, checked=not unchecked, cache=cache, processes=usable_processes(), **flags)

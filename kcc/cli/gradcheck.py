@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from kcc.cli.arguments import read_values
-from kcc.cli.console import progress
 from kcc.cli.flags import FILE, assignments, choice_flags, make_options, source_flags
+from kcc.progress import progress
 
 
 @click.command()

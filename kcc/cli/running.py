@@ -16,9 +16,9 @@ import numpy as np
 import kcc_runtime
 from kcc.cli.arguments import read_values
 from kcc.cli.completing import complete, is_output, nested
-from kcc.cli.console import progress
 from kcc.cli.flags import FILE, assignments, code_flags, make_options, source_flags
 from kcc.package.archive import write_whole
+from kcc.progress import progress
 from kcc_runtime import Error, Module
 from kcc_runtime.schema import Json
 
@@ -70,7 +70,7 @@ def run(
 
 def _load(file: Path, device: str, flags: Mapping[str, Any]) -> Module:
     if file.suffix == ".kmod" or zipfile.is_zipfile(file):
-        if make_options(**flags) != make_options():
+        if make_options(**flags).deciding() != make_options().deciding():
             raise click.UsageError("a package is already built, so the compiler's flags cannot apply to it")
         return kcc_runtime.load_module(file, device)
     from kcc.direct import build_and_load

@@ -51,6 +51,7 @@ def load(source: Path | Source, options: Options) -> Unit:
         tuple(file.source.path for file in files[isinstance(source, Source) :]),
         tuple(dict.fromkeys([*slips, *program.warnings])),
         customised,
+        tuple((file.source.name, file.source.text, tuple(map(files.index, file.imports))) for file in files),
     )
 
 

@@ -104,6 +104,8 @@ class Unit:
     warnings: tuple[Diagnostic, ...] = ()
     customised: tuple[Function, ...] = ()
     """When floats are widened for checking: the user's functions that have rules, whether or not they are called."""
+    texts: tuple[tuple[str, str, tuple[int, ...]], ...] = ()
+    """All that was read: each file's name and text, and the places here of those that it imports."""
 
 
 @dataclass(frozen=True)

@@ -6,29 +6,29 @@ import hashlib
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
+from typing import Any
 
 from kcc import __version__, layout
 from kcc.analysis.effects import accesses, block_effects
-from kcc.back.interface import Job, Output, Variant
+from kcc.back.interface import Variant
 from kcc.diagnostics import Position
 from kcc.ir.expr import Expr
 from kcc.ir.nodes import Buffer, Kernel
 from kcc.ir.ops import OPS
-from kcc.ir.program import Argument, Bundle, Clear, Copy, DataType, Dispatch, Program, Signature, Step, Struct
-from kcc.ir.translation import Translated, Translation
+from kcc.ir.program import Argument, Bundle, Clear, Copy, DataType, Dispatch, Program, Signature, Step, Struct, Unit
+from kcc.ir.serial import placed
+from kcc.ir.translation import Translated
+from kcc.legalise.machine import SiteTable
 
 FORMAT = 1
-Json = dict[str, object]
+Json = dict[str, Any]
 
 
-def make_manifest(translation: Translation, jobs: Sequence[Job], outputs: Mapping[str, Output]) -> Json:
-    unit = translation.unit
-    writer = _Dispatches({job.kernel: job for job in jobs}, outputs)
-    files = {name: data for output in outputs.values() for name, data in output.files.items()}
+def make_manifest(unit: Unit, kernels: Sequence[Json], targets: Sequence[str], files: Mapping[str, bytes]) -> Json:
     return {
         "format": FORMAT,
         "compiler": __version__,
-        "targets": list(outputs),
+        "targets": list(targets),
         "files": {
             name: {"size": len(data), "sha256": hashlib.sha256(data).hexdigest()} for name, data in files.items()
         },
@@ -37,7 +37,7 @@ def make_manifest(translation: Translation, jobs: Sequence[Job], outputs: Mappin
         "bundles": {
             name: _parameters(bundle, map(_argument, bundle.arguments)) for name, bundle in unit.bundles.items()
         },
-        "kernels": [_kernel(kernel, writer) for kernel in translation.kernels],
+        "kernels": list(kernels),
     }
 
 
@@ -83,12 +83,31 @@ def _parameters(owner: Signature | Bundle, arguments: Iterable[Json]) -> Json:
     return {"parameters": parameters, "arguments": list(arguments), "dimensions": list(owner.dimensions)}
 
 
-def _kernel(translated: Translated, writer: _Dispatches) -> Json:
+def completed_kernel(
+    described: Json, positions: Sequence[Position], code: Iterator[Mapping[str, Sequence[Variant]]]
+) -> Json:
+    """Takes the next item of `code` for each dispatch."""
+
+    def located(owner: Json) -> Json:
+        return owner | {"position": _position(placed(owner["position"], positions))}
+
+    def completed(step: Json) -> Json:
+        if step["kind"] != "dispatch":
+            return step
+        variants = {target: list(map(_variant, each)) for target, each in next(code).items()}
+        return step | {"sites": list(map(located, step["sites"])), "code": variants}
+
+    programs = {name: x | {"steps": list(map(completed, x["steps"]))} for name, x in described["programs"].items()}
+    return located(described) | {"programs": programs}
+
+
+def describe_kernel(translated: Translated) -> Json:
+    """All but its code. Positions are still `Position`s, since they may be placeholders."""
     signature, kernel = translated.signature, translated.kernel
     return {
         "name": signature.name,
         "doc": signature.doc,
-        "position": _position(kernel.position),
+        "position": kernel.position,
         "generics": dict(signature.generics),
         "index": kernel.index.name,
         **_parameters(signature, _accessed_arguments(signature, kernel)),
@@ -97,7 +116,7 @@ def _kernel(translated: Translated, writer: _Dispatches) -> Json:
         "programs": {
             name: {
                 "differentiates": [] if name == "forward" else list(translated.differentiates),
-                **writer.program(program),
+                **_program(program),
             }
             for name, program in translated.programs.items()
         },
@@ -119,51 +138,44 @@ def _accessed_arguments(signature: Signature, kernel: Kernel) -> Iterator[Json]:
         yield _argument(argument) | {way: (argument.name, way) in found for way in ("reads", "writes", "overwrites")}
 
 
-class _Dispatches:
-    def __init__(self, jobs: Mapping[Kernel, Job], outputs: Mapping[str, Output]) -> None:
-        self._jobs, self._outputs = jobs, outputs
+def _program(program: Program) -> Json:
+    places = {buffer: place for place, buffer in enumerate(program.buffers())}
+    written = {step.target for step in program.steps if not isinstance(step, Dispatch)}
+    written |= {buffer for kernel in program.kernels for buffer in block_effects(kernel.body).writes}
+    return {
+        "scratch": [
+            {"name": buffer.view.array, "element": buffer.element.name, "shape": _expr(buffer.shape)}
+            for buffer in places
+            if buffer.view and buffer.is_scratch
+        ],
+        "views": [_view(buffer, buffer in written) for buffer in places],
+        "steps": [_step(step, places) for step in program.steps],
+    }
 
-    def program(self, program: Program) -> Json:
-        places = {buffer: place for place, buffer in enumerate(program.buffers())}
-        written = {step.target for step in program.steps if not isinstance(step, Dispatch)}
-        written |= {buffer for kernel in program.kernels for buffer in block_effects(kernel.body).writes}
-        return {
-            "scratch": [
-                {"name": buffer.view.array, "element": buffer.element.name, "shape": _expr(buffer.shape)}
-                for buffer in places
-                if buffer.view and buffer.is_scratch
-            ],
-            "views": [_view(buffer, buffer in written) for buffer in places],
-            "steps": [self._step(step, places) for step in program.steps],
-        }
 
-    def _step(self, step: Step, places: Mapping[Buffer, int]) -> Json:
-        if isinstance(step, Copy):
-            return {"kind": "copy", "source": places[step.source], "target": places[step.target]}
-        if isinstance(step, Clear):
-            return {"kind": "clear", "target": places[step.target]}
-        kernel, job = step.kernel, self._jobs[step.kernel]
-        fields = [_field(field, offset, places) for field, offset in job.block.offsets.items()]
-        return {
-            "kind": "dispatch",
-            "name": kernel.name,
-            "grid": [[_expr(axis.start), _expr(axis.stop)] for axis in kernel.grid],
-            "block": {"size": job.block.size, "align": job.block.packing.align, "fields": fields},
-            "sites": [
-                {
-                    **({"kind": "print", "warns": True} if site.kind == "warning" else {"kind": site.kind}),
-                    "position": _position(site.position),
-                    "text": list(site.text),
-                    "values": [type.name for type in types],
-                }
-                for site, types in job.sites.numbers
-            ],
-            "atomics": sum(OPS[op.code].effect == "atomic" or op.code == "accumulate" for op in accesses(kernel.body)),
-            "code": {
-                target: [_variant(variant) for variant in output.variants[job.symbol]]
-                for target, output in self._outputs.items()
-            },
-        }
+def _step(step: Step, places: Mapping[Buffer, int]) -> Json:
+    if isinstance(step, Copy):
+        return {"kind": "copy", "source": places[step.source], "target": places[step.target]}
+    if isinstance(step, Clear):
+        return {"kind": "clear", "target": places[step.target]}
+    kernel, block = step.kernel, layout.argument_block(step.kernel)
+    fields = [_field(field, offset, places) for field, offset in block.offsets.items()]
+    return {
+        "kind": "dispatch",
+        "name": kernel.name,
+        "grid": [[_expr(axis.start), _expr(axis.stop)] for axis in kernel.grid],
+        "block": {"size": block.size, "align": block.packing.align, "fields": fields},
+        "sites": [
+            {
+                **({"kind": "print", "warns": True} if site.kind == "warning" else {"kind": site.kind}),
+                "position": site.position,
+                "text": list(site.text),
+                "values": [type.name for type in types],
+            }
+            for site, types in SiteTable(kernel).numbers
+        ],
+        "atomics": sum(OPS[op.code].effect == "atomic" or op.code == "accumulate" for op in accesses(kernel.body)),
+    }
 
 
 def _variant(variant: Variant) -> Json:

@@ -5,23 +5,34 @@ import resource
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
 from kcc.package.archive import write_whole
 
-SLOW_BUILD = """
-import os, signal, time
-from kcc.diagnostics import CompileError
-from kcc.parallel import attempts
+SLOW_TASK = """
+import os, sys, time
 
-def task(number):
-    os.write(1, b"%d\\n" % os.getpid())
+def task(memo):
+    if "-c" not in sys.argv[0]:  # the build itself, which waits for both helpers
+        while len(os.listdir(os.environ["STARTED"])) < 2:
+            time.sleep(0.05)
+        return
+    open(os.path.join(os.environ["STARTED"], str(os.getpid())), "w").close()
     time.sleep(60)
+"""
+SLOW_BUILD = """
+import signal
+from kcc.diagnostics import CompileError
+from kcc.driver.cache import Cache
+from kcc.driver.workers import Task, Workers
+from slow import task
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 try:
-    attempts(task, 4, processes=2)
+    with Workers(3, Cache(False), lambda stage: None) as workers:
+        workers.run([[Task("", "", task)] for _ in range(3)])
 except (KeyboardInterrupt, CompileError) as failure:
     print(type(failure).__name__, failure)
 """
@@ -47,7 +58,6 @@ def test_a_write_that_fails_part_way(tmp_path, monkeypatch):
     assert {each: each.read_bytes() for each in tmp_path.iterdir()} == {path: b"old"}
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="a build has several processes only on Linux")
 @pytest.mark.parametrize(
     ("victim", "number", "said"),
     [
@@ -56,11 +66,16 @@ def test_a_write_that_fails_part_way(tmp_path, monkeypatch):
         ("worker", signal.SIGKILL, "memory"),
     ],
 )
-def test_no_worker_outlives_its_build(victim, number, said):
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+def test_no_worker_outlives_its_build(victim, number, said, tmp_path):
+    (tmp_path / "slow.py").write_text(SLOW_TASK)
+    (tmp_path / "building.py").write_text(SLOW_BUILD)
+    (started := tmp_path / "started").mkdir()
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "STARTED": str(started)}
     pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([sys.executable, "-c", SLOW_BUILD], env=environment, text=True, **pipes) as build:
-        workers = [int(build.stdout.readline()) for _ in range(2)]
+    with subprocess.Popen([sys.executable, tmp_path / "building.py"], env=environment, text=True, **pipes) as build:
+        while len(workers := [int(file.name) for file in started.iterdir()]) < 2:
+            assert build.poll() is None
+            time.sleep(0.05)
         os.kill(build.pid if victim == "parent" else workers[0], number)
         out, errors = build.communicate(timeout=30)  # the pipes close only when every worker has ended
     assert said in out and errors == ""

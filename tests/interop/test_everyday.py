@@ -106,8 +106,8 @@ def on_a_terminal(*words, **variables):
 
 
 def test_a_terminal_gets_progress_and_colour(package, tmp_path):
-    written = on_a_terminal("build", package.with_suffix(".k"), "-t", "cuda", "-o", tmp_path, KCC_THREADS="2")
-    assert "compiling shift" in written and "generating cuda code (4 of 4)" in written
+    written = on_a_terminal("build", package.with_suffix(".k"), "-t", "cuda", "-o", tmp_path, KCC_JOBS="2")
+    assert "compiling shift" in written and "generating cuda code (8 of 8)" in written
     assert re.search(r"\r +\r$", written) and "\n" not in written
     assert "\x1b[31m" in on_a_terminal("check", "missing.k")
     plain = on_a_terminal("check", "missing.k", NO_COLOR="1")

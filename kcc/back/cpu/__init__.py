@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -12,79 +11,79 @@ from kcc.back.cpu.guards import join_guards
 from kcc.back.cpu.isa import ATTRIBUTES, ISAS, Isa
 from kcc.back.cpu.link import link
 from kcc.back.cpu.task import write_task
-from kcc.back.interface import Job, Output, Variant
+from kcc.back.interface import Job, Output, Part, Variant
 from kcc.back.llvm.text import Module
-from kcc.back.llvm.toolchain import Compilation, Effort
+from kcc.back.llvm.toolchain import Compilation
 from kcc.ir.nodes import Kernel
 from kcc.legalise.machine import Layout, Legalised, Machine
 from kcc.options import Options
 from kcc.schedule import Condition
 
-__all__ = ["emit", "listing"]
+__all__ = ["emit", "link_file", "listing", "parts"]
 
-_LISTED = frozenset({"x86-64-v3"})
+_LISTED = "x86-64-v3"
 _HUGE = 12_000
 """Past this many ops, the time of LLVM's best register allocator grows much faster than the kernel."""
 
 
-def emit(jobs: Sequence[Job], options: Options) -> Output:
-    variants: dict[str, list[Variant]] = {job.symbol: [] for job in jobs}
-    images = {
-        _file(isa): link([_pool(isa), *(compilation.object() for compilation in compilations)])
-        for isa, compilations in _compile(jobs, options.features, variants)
-    }
-    return Output(images, variants)
+def parts(layouts: Sequence[Layout], options: Options) -> list[Part]:
+    """One processor needs only the best instruction set that it has for each layout."""
+    named = [
+        frozenset(x.name for x in ISAS[ISAS.index(isa) :] if x.is_x86 == isa.is_x86)
+        for isa in ISAS
+        if isa.name in options.cpus
+    ]
+    processors = named if options.features is None else [options.features]
+    chosen = set[tuple[Isa, Layout]]()
+    for layout in layouts:
+        isas = [isa for isa in ISAS if ("strided" if layout == layouts[-1] else layout) in isa.layouts]
+        best = [isa for features in processors for isa in [x for x in isas if x.name in features][:1]]
+        chosen |= {(isa, layout) for isa in (best if processors else isas)}
+    return [Part(layout, frozenset({isa.name})) for isa in ISAS for layout in layouts if (isa, layout) in chosen]
+
+
+def emit(job: Job, part: Part) -> Output:
+    compilation, variants = _compile(job, part)
+    return Output({variants[0].file: compilation.object()}, variants)
+
+
+def link_file(name: str, objects: Sequence[bytes]) -> bytes:
+    return link([_pool(next(isa for isa in ISAS if _file(isa) == name)), *objects])
 
 
 def listing(jobs: Sequence[Job], options: Options) -> str:
-    """The LLVM IR for the device in `options`, or else for AVX2."""
-    compiled = _compile(jobs, options.features or _LISTED, {job.symbol: [] for job in jobs})
-    return "\n".join(compilation.listing() for _, compilations in compiled for compilation in compilations)
+    """The LLVM IR for the instruction sets in `options`, or else for AVX2."""
+    options = replace(options, cpus=options.cpus or (_LISTED,))
+    return "\n".join(_compile(job, part)[0].listing() for job in jobs for part in parts(job.layouts, options))
 
 
 def _file(isa: Isa) -> str:
     return f"cpu/{isa.name}.bin"
 
 
-def _choices(job: Job, features: frozenset[str] | None) -> Iterator[tuple[Isa, Layout]]:
-    """What to build of a job. One device needs only the best for each layout."""
-    for layout in job.layouts:
-        wanted = "strided" if layout == job.layouts[-1] else layout
-        isas = [isa for isa in ISAS if wanted in isa.layouts and (features is None or isa.name in features)]
-        yield from ((isa, layout) for isa in (isas if features is None else isas[:1]))
-
-
-def _versions(job: Job, isa: Isa, features: frozenset[str] | None) -> Iterator[tuple[str, Layout, Kernel, Condition]]:
-    for layout in (layout for choice, layout in _choices(job, features) if choice is isa):
-        if layout == "dense" and job.lighter:
-            yield f"{job.symbol}.light", layout, job.lighter[0], Condition() & job.lighter[1]
-        yield f"{job.symbol}.{layout}", layout, job.kernel, Condition()
+def _versions(job: Job, layout: Layout) -> Iterator[tuple[str, Kernel, Condition]]:
+    if layout == "dense" and job.lighter:
+        yield f"{job.symbol}.light", job.lighter[0], Condition() & job.lighter[1]
+    yield f"{job.symbol}.{layout}", job.kernel, Condition()
 
 
 def _legalise(job: Job, machine: Machine, layout: Layout, version: Kernel) -> Legalised:
-    legal = job.legalise(machine, layout, version)
-    return replace(legal, kernel=join_guards(legal.kernel)) if layout == "dense" else legal
+    if (key := (machine, layout, version)) not in job.legalised:
+        legal = job.legalise(machine, layout, version)
+        job.legalised[key] = replace(legal, kernel=join_guards(legal.kernel)) if layout == "dense" else legal
+    return job.legalised[key]
 
 
-def _compile(
-    jobs: Sequence[Job], features: frozenset[str] | None, variants: dict[str, list[Variant]]
-) -> Iterator[tuple[Isa, list[Compilation]]]:
-    legalised: dict[tuple[str, Machine], Legalised] = {}
-    for isa in ISAS:
-        modules: dict[Effort, Module] = defaultdict(Module)
-        for job in jobs:
-            for entry, layout, version, when in _versions(job, isa, features):
-                key = entry, isa.machine
-                legal = legalised[key] = legalised.get(key) or _legalise(job, isa.machine, layout, version)
-                is_huge = sum(1 for _ in legal.kernel.body.walk()) > _HUGE
-                module = modules["least" if is_huge or not job.optimise else "normal"]
-                task = write_task(module, entry, legal, isa, layout, job.optimise)
-                group = (legal.group_size, task.grain, task.workspace)
-                variants[job.symbol].append(
-                    Variant(_file(isa), entry, layout, (isa.name,), "address", *group, when=when)
-                )
-        if modules:
-            yield isa, [Compilation(str(module), isa.target, effort) for effort, module in modules.items()]
+def _compile(job: Job, part: Part) -> tuple[Compilation, list[Variant]]:
+    (isa,) = (isa for isa in ISAS if isa.name in (part.features or ()))
+    module, variants, is_huge = Module(), [], False
+    for entry, version, when in _versions(job, part.layout):
+        legal = _legalise(job, isa.machine, part.layout, version)
+        is_huge |= sum(1 for _ in legal.kernel.body.walk()) > _HUGE
+        task = write_task(module, entry, legal, isa, part.layout, job.optimise)
+        group = (legal.group_size, task.grain, task.workspace)
+        variants.append(Variant(_file(isa), entry, part.layout, (isa.name,), "address", *group, when=when))
+    return Compilation(str(module), isa.target, "least" if is_huge or not job.optimise else "normal"), variants
 
 
 @cache

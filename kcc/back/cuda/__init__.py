@@ -9,14 +9,15 @@ import re
 from collections.abc import Sequence
 
 from kcc.back.cuda.kernel import INLINE_LIMIT, MACHINE, write_kernel
-from kcc.back.interface import Job, Output, Passing, Variant
+from kcc.back.interface import Job, Output, Part, Passing, Variant, listed
 from kcc.back.llvm.toolchain import Compilation, Target
 from kcc.diagnostics import error
 from kcc.ir.nodes import Kernel
+from kcc.legalise.machine import Layout
 from kcc.options import Options
 from kcc.target import CUDA
 
-__all__ = ["emit", "listing"]
+__all__ = ["emit", "listing", "parts"]
 
 _TARGET = Target("nvptx64-nvidia-cuda", "sm_75", "+ptx64", relocation="default")
 _LOCAL_LIMIT = 512 << 10
@@ -24,18 +25,20 @@ _SHORT = 1_500
 """The most lines of a kernel whose tidier addressing, from LLVM's optimiser, still shows after `ptxas`."""
 
 
-def emit(jobs: Sequence[Job], options: Options) -> Output:
-    files: dict[str, bytes] = {}
-    variants: dict[str, list[Variant]] = {job.symbol: [] for job in jobs}
-    for job in jobs:
-        passing: Passing = "inline" if job.block.size <= INLINE_LIMIT else "address"
-        for scheduled in job.scheduled(CUDA):
-            legal, entry = scheduled.legalise(MACHINE), f"{job.symbol}_{scheduled.name}"
-            file, (text, shared) = f"cuda/{entry}.ptx", write_kernel(entry, legal, scheduled.schedule)
-            is_short = scheduled.layout != "strided" and text.count("\n") <= _SHORT
-            files[file] = Compilation(text, _TARGET, "most" if is_short else "normal").assembly().encode()
-            _check_local_memory(files[file], job.kernel)
-            variants[job.symbol].append(scheduled.variant(file, entry, (), passing, shared))
+def parts(layouts: Sequence[Layout], options: Options) -> list[Part]:
+    return [Part(layout) for layout in layouts]
+
+
+def emit(job: Job, part: Part) -> Output:
+    files, variants = dict[str, bytes](), list[Variant]()
+    passing: Passing = "inline" if job.block.size <= INLINE_LIMIT else "address"
+    for scheduled in job.scheduled(CUDA, part.layout):
+        legal, entry = scheduled.legalise(MACHINE), f"{job.symbol}_{scheduled.name}"
+        file, (text, shared) = f"cuda/{entry}.ptx", write_kernel(entry, legal, scheduled.schedule)
+        is_short = scheduled.layout != "strided" and text.count("\n") <= _SHORT
+        files[file] = Compilation(text, _TARGET, "most" if is_short else "normal").assembly().encode()
+        _check_local_memory(files[file], job.kernel)
+        variants.append(scheduled.variant(file, entry, (), passing, shared))
     return Output(files, variants)
 
 
@@ -52,4 +55,4 @@ def _check_local_memory(ptx: bytes, kernel: Kernel) -> None:
 
 
 def listing(jobs: Sequence[Job], options: Options) -> str:
-    return "\n".join(f"// {name}\n{ptx.decode()}" for name, ptx in emit(jobs, options).files.items())
+    return listed(emit(job, part) for job in jobs for part in parts(job.layouts, options))

@@ -8,8 +8,8 @@ import subprocess
 from collections import Counter
 from collections.abc import Mapping
 
-from kcc.back.interface import MissingProgram
 from kcc.back.metal.helpers import Helper
+from kcc.diagnostics import MissingProgram
 from kcc_runtime.errors import Error
 
 PROGRAM = "spirv-cross"

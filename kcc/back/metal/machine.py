@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from kcc.back.spirv.instructions import APPROXIMATIONS
-from kcc.diagnostics import CompileError, Diagnostic, error
+from kcc.diagnostics import error
 from kcc.ir.nodes import Kernel, MemoryOp, Op
 from kcc.ir.ops import OPS, SUBGROUP_OPS
 from kcc.ir.types import F64
-from kcc.legalise.launch import refuse_what_is_lacking
 from kcc.legalise.machine import Machine
 
 NESTING = 250
@@ -35,18 +32,6 @@ def _lacks(op: Op) -> str | None:
 
 
 MACHINE = Machine("metal", is_gpu=True, keeps=_keeps, lacks=_lacks)
-
-
-def refuse_unfit_kernels(kernels: Iterable[Kernel]) -> None:
-    """Reports what every kernel lacks, where legalising would stop at the first."""
-    diagnostics: list[Diagnostic] = []
-    for kernel in kernels:
-        try:
-            refuse_what_is_lacking(kernel, MACHINE)
-        except CompileError as failure:
-            diagnostics += failure.diagnostics
-    if diagnostics:
-        raise CompileError(diagnostics)
 
 
 def refuse_deep_nesting(legalised: Kernel) -> None:

@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from kcc.back.interface import Job, Output, Variant
+from kcc.back.interface import Job, Output, Part, Variant
 from kcc.back.vulkan import tools
 from kcc.back.vulkan.variants import build_variants
+from kcc.legalise.machine import Layout
 from kcc.options import Options
 
 
-def emit(jobs: Sequence[Job], options: Options) -> Output:
-    files: dict[str, bytes] = {}
-    variants: dict[str, list[Variant]] = {job.symbol: [] for job in jobs}
-    for job in jobs:
-        for variant, spirv in build_variants(job, options.features):
-            files[variant.file] = spirv
-            variants[job.symbol].append(variant)
+def parts(layouts: Sequence[Layout], options: Options) -> list[Part]:
+    return [Part(layout, options.features) for layout in layouts]
+
+
+def emit(job: Job, part: Part) -> Output:
+    built = list(build_variants(job, part.layout, part.features))
+    files = {variant.file: spirv for variant, spirv in built}
     # Code for one device is built while its user waits.
-    if options.features is None or os.environ.get("KCC_VALIDATE", "0") not in ("", "0"):
+    if part.features is None or os.environ.get("KCC_VALIDATE", "0") not in ("", "0"):
         tools.validate(files)
-    return Output(files, variants)
+    return Output(files, [variant for variant, _ in built])
 
 
 def listing(jobs: Sequence[Job], options: Options) -> str:
     """The best variant of each dispatch."""
-    best = (next(build_variants(job, options.features)) for job in jobs)
+    best = (next(_all_variants(job, options)) for job in jobs)
     return "\n".join(f"; {variant.file}\n{tools.disassemble(spirv)}" for variant, spirv in best)
+
+
+def _all_variants(job: Job, options: Options) -> Iterator[tuple[Variant, bytes]]:
+    return (built for layout in job.layouts for built in build_variants(job, layout, options.features))

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 import subprocess
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 
 from kcc.diagnostics import error
 
@@ -14,8 +12,8 @@ from kcc.diagnostics import error
 def validate(modules: Mapping[str, bytes]) -> None:
     """Where `spirv-val` is installed."""
     if shutil.which("spirv-val"):
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(_validate, modules, modules.values()))
+        for name, spirv in modules.items():
+            _validate(name, spirv)
 
 
 def _validate(name: str, spirv: bytes) -> None:

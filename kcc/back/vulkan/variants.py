@@ -16,7 +16,7 @@ from kcc.back.vulkan.features import atomic_feature
 from kcc.ir.nodes import Kernel, MemoryOp, Op
 from kcc.ir.ops import SUBGROUP_OPS
 from kcc.ir.types import F32
-from kcc.legalise.machine import Legalised, Machine
+from kcc.legalise.machine import Layout, Legalised, Machine
 from kcc.target import VULKAN
 
 _F32_ADDS = frozenset({"atomic_add_f32", "shared_atomic_add_f32"})
@@ -44,21 +44,23 @@ def _legalise(scheduled: Scheduled, float_adds: frozenset[str], subgroups: bool)
     return scheduled.legalise(Machine("vulkan", is_gpu=True, keeps=keeps, watches_loops=True))
 
 
-def build_variants(job: Job, device: frozenset[str] | None) -> Iterator[tuple[Variant, bytes]]:
+def build_variants(job: Job, layout: Layout, device: frozenset[str] | None) -> Iterator[tuple[Variant, bytes]]:
     """Best first. Given a device's features, only those that it could pick."""
     files: dict[bytes, str] = {}
-    for scheduled, emitter, spirv in _modules(job, device):
+    for scheduled, emitter, spirv in _modules(job, layout, device):
         needs = emitter.features()
         barriers = sum(op.code == "barrier" for op in emitter.legalised.kernel.body.walk())
         if scheduled.layout != "strided" and not job.kernel.threads and barriers > _FEW_BARRIERS:
             needs.add("many_barriers")
-        file = files.setdefault(spirv, f"vulkan/{job.symbol}.{len(files)}.spv")
+        file = files.setdefault(spirv, f"vulkan/{job.symbol}.{layout}{len(files)}.spv")
         yield scheduled.variant(file, job.symbol, tuple(sorted(needs)), emitter.passing), spirv
 
 
-def _modules(job: Job, device: frozenset[str] | None) -> Iterator[tuple[Scheduled, VulkanEmitter, bytes]]:
+def _modules(
+    job: Job, layout: Layout, device: frozenset[str] | None
+) -> Iterator[tuple[Scheduled, VulkanEmitter, bytes]]:
     subgroups = job.optimise and (device is None or not device.isdisjoint(_SUBGROUPS))
-    for scheduled in job.scheduled(VULKAN):
+    for scheduled in job.scheduled(VULKAN, layout):
         used: set[str] | None = None
         for float_adds in (_FLOAT_ADDS, _F32_ADDS, frozenset[str]()) if device is None else (_FLOAT_ADDS & device,):
             if used is None or not used & _FLOAT_ADDS <= float_adds:
@@ -67,7 +69,7 @@ def _modules(job: Job, device: frozenset[str] | None) -> Iterator[tuple[Schedule
                 suits = device is None or used & _DIRECT <= device
                 if suits:
                     yield scheduled, direct, spirv
-    if device is None or not suits:
+    if layout == "strided" and (device is None or not suits):
         differs = direct.features() & (_FLOAT_ADDS | _SUBGROUPS)
         code = _legalise(scheduled, frozenset(), False) if differs else direct.legalised
         portable = PortableEmitter(code, job.symbol)

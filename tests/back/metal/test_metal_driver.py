@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import kcc
-from kcc import pipeline
+from kcc.driver.tools import has_llvm
 from kcc_runtime.drivers import metal as metal_drivers
 from kcc_runtime.drivers.interface import Code
 from kcc_runtime.errors import Error
@@ -251,7 +251,7 @@ def on_a_mac(double, monkeypatch):
     monkeypatch.delenv("KCC_DEVICE", raising=False)
 
 
-@pytest.mark.skipif(not pipeline.has_llvm(), reason="this needs the cpu target")
+@pytest.mark.skipif(not has_llvm(), reason="this needs the cpu target")
 def test_auto_chooses_a_target_that_can_be_built(on_a_mac, monkeypatch):
     source = "kernel k(x: mut {}[n], to: i32[n]) for i in 0..n {{ x[to[i]] += 1; }}"
     assert [kcc.compile(source.format(type)).device.target for type in ("f32", "f64", "i64")] == ["metal", "cpu", "cpu"]

@@ -130,6 +130,6 @@ def test_the_listing_needs_the_disassembler(monkeypatch):
     need("spirv-dis")
     assert "OpAtomicFAddEXT" in vulkan.listing(jobs, options)
     monkeypatch.setenv("PATH", "")
-    assert vulkan.emit(jobs, options).files
+    assert vulkan.emit(jobs[0], vulkan.parts(["dense"], options)[0]).files
     with pytest.raises(CompileError, match="spirv-tools"):
         vulkan.listing(jobs, options)

@@ -7,8 +7,6 @@ wrong with it is an error.
 from __future__ import annotations
 
 import hashlib
-import os
-import sys
 import tempfile
 from collections import deque
 from contextlib import suppress
@@ -18,6 +16,7 @@ from kcc_runtime.drivers.interface import Code
 from kcc_runtime.drivers.vulkan.api import NULL, Handle, check, create, ffi, lib, vk
 from kcc_runtime.drivers.vulkan.hardware import SUBGROUP_FEATURES, Hardware
 from kcc_runtime.errors import Error
+from kcc_runtime.folders import cache_folder
 
 PUSH_CONSTANTS = 128
 _LARGEST_CACHE = 64 << 20
@@ -26,8 +25,7 @@ _MAGIC = (0x07230203).to_bytes(4, "little")
 
 
 def cache_file(hardware: Hardware) -> Path:
-    usual = {"darwin": "~/Library/Caches", "win32": "~/AppData/Local"}.get(sys.platform, "~/.cache")
-    return Path(os.environ.get("XDG_CACHE_HOME") or usual).expanduser() / "kcc" / f"vulkan-{hardware.cache_key}"
+    return cache_folder() / f"vulkan-{hardware.cache_key}"
 
 
 class Pipelines:

@@ -1,0 +1,87 @@
+"""The two steps that a build shares out and caches: translating one kernel, and emitting one part of a dispatch.
+
+Each starts from serialised IR, whichever process runs it, so its result depends on nothing but its key.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import cast
+
+from kcc import ad, opt
+from kcc.ad.order import depends_on_order
+from kcc.back.interface import Backend, Job, Output, Part, layouts_of
+from kcc.diagnostics import MissingProgram, Position
+from kcc.driver import tools
+from kcc.driver.workers import Memo
+from kcc.ir.program import Dispatch, Entry, Program
+from kcc.ir.scratch import with_distinct_scratch
+from kcc.ir.serial import deserialise, serialise
+from kcc.ir.translation import Translated
+from kcc.layout import argument_block
+from kcc.legalise.machine import Layout
+from kcc.opt.unroll import cost
+from kcc.options import Options
+from kcc.package.manifest import Json, describe_kernel
+from kcc.races import detect_races
+
+
+@dataclass(frozen=True)
+class SerialDispatch:
+    name: str
+    text: str
+    positions: list[Position]
+    layouts: tuple[Layout, ...]
+    cost: int
+
+
+@dataclass(frozen=True)
+class Described:
+    """A translated kernel, as packaging and the back ends need it."""
+
+    manifest: Json
+    dispatches: tuple[SerialDispatch, ...]
+    """In the manifest's order."""
+
+
+def backend(target: str) -> Backend:
+    """Imported on first use, since a back end is slow to load."""
+    if tools.NEEDS.get(target) == "llvmlite" and not tools.has_llvm():
+        raise MissingProgram(
+            f"the `{target}` target needs llvmlite 0.50, which an Intel Mac gets only from conda-forge or from its "
+            f"source: install it, or leave out `{target}`"
+        )
+    return cast(Backend, import_module(f"kcc.back.{target}"))
+
+
+def translate_kernel(entry: Entry, options: Options) -> Translated:
+    kernel = opt.prepare(entry.kernel, options.optimise)
+    forward = detect_races(kernel) if options.debug else Program((Dispatch(kernel),))
+    differentiates = ad.differentiated_arguments(entry.signature, kernel, options)
+    programs = {"forward": forward, **ad.derivatives(entry.signature, kernel, differentiates, options)}
+    finished = {
+        name: with_distinct_scratch(opt.finish(program, options.optimise, name != "forward"), entry.signature)
+        for name, program in programs.items()
+    }
+    return Translated(entry.signature, kernel, finished, differentiates, depends_on_order(kernel))
+
+
+def describe(translated: Translated, optimise: bool) -> Described:
+    dispatches = (
+        SerialDispatch(kernel.name, *serialise(kernel), layouts_of(kernel, optimise), cost(kernel.body))
+        for program in translated.programs.values()
+        for kernel in program.kernels
+    )
+    return Described(describe_kernel(translated), tuple(dispatches))
+
+
+def translate_entry(text: str, options: Options, memo: Memo) -> Described:
+    return describe(translate_kernel(deserialise(text), options), options.optimise)
+
+
+def emit_part(symbol: str, text: str, optimise: bool, target: str, part: Part, memo: Memo) -> Output:
+    if not memo:
+        kernel = deserialise(text)
+        memo[symbol] = Job(symbol, kernel, argument_block(kernel), optimise)
+    return backend(target).emit(memo[symbol], part)
