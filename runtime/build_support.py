@@ -3,8 +3,6 @@
 The CPU device needs neither, since NumPy reaches its memory. Metal has no `f64`, so that type has its own package.
 """
 
-import hashlib
-import zipfile
 from pathlib import Path
 
 from kcc.options import Options
@@ -17,13 +15,6 @@ PACKAGES = {
 }
 
 
-def stamp() -> bytes:
-    """Each package has this as its zip comment, so that a test can tell a stale one whatever the tools' versions."""
-    return hashlib.sha256(SOURCE.read_text().encode()).hexdigest().encode()
-
-
 if __name__ == "__main__":
     for name, options in PACKAGES.items():
         SOURCE.with_name(name).write_bytes(build(SOURCE, options).package)
-        with zipfile.ZipFile(SOURCE.with_name(name), "a") as archive:
-            archive.comment = stamp()

@@ -228,8 +228,75 @@ done10:                                           ; preds = %end20
   ret void
 }
 
+; Function Attrs: nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none)
+declare i32 @llvm.umin.i32(i32, i32) #3
+
+; Function Attrs: nounwind
+declare void @llvm.x86.sse.ldmxcsr(ptr) #4
+
+; Function Attrs: nounwind memory(argmem: write)
+declare void @llvm.x86.sse.stmxcsr(ptr) #5
+
+attributes #0 = { noinline nounwind "no-builtins" "no-jump-tables"="true" "probe-stack"="inline-asm" }
+attributes #1 = { cold noinline nounwind memory(inaccessiblemem: readwrite) "no-builtins" "no-jump-tables"="true" "probe-stack"="inline-asm" }
+attributes #2 = { nounwind "no-builtins" "no-jump-tables"="true" "probe-stack"="inline-asm" }
+attributes #3 = { nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none) }
+attributes #4 = { nounwind }
+attributes #5 = { nounwind memory(argmem: write) }
+
+!0 = !{}
+!1 = !{!"branch_weights", i32 1, i32 1000}
+!2 = !{!"branch_weights", i32 1000, i32 1}
+
+; ModuleID = '<string>'
+source_filename = "<string>"
+target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+target triple = "x86_64-unknown-linux-gnu"
+
 ; Function Attrs: noinline nounwind
-define internal void @k1_lookup_adjoint.strided.task(ptr noalias readonly align 8 dereferenceable(72) %block, ptr noalias align 64 %workspace, i32 %first, i32 %last, i1 %alone, ptr %poll) #0 {
+define internal void @report.0ptr.0i32.0i32.0i64.0i64(ptr %p0, i32 %p1, i32 %p2, i64 %p3, i64 %p4) #0 {
+entry:
+  %v1 = getelementptr i8, ptr %p0, i64 0
+  %v2 = cmpxchg ptr %v1, i32 0, i32 %p2 monotonic monotonic, align 4
+  %v3 = extractvalue { i32, i1 } %v2, 0
+  %v4 = icmp eq i32 %v3, 0
+  br i1 %v4, label %then5, label %end7
+
+then5:                                            ; preds = %entry
+  %v8 = getelementptr i8, ptr %p0, i64 4
+  store i32 %p1, ptr %v8, align 4
+  %v9 = getelementptr i8, ptr %p0, i64 8
+  store i64 %p3, ptr %v9, align 8
+  %v10 = getelementptr i8, ptr %p0, i64 16
+  store i64 %p4, ptr %v10, align 8
+  br label %end7
+
+end7:                                             ; preds = %entry, %then5
+  ret void
+}
+
+; Function Attrs: noinline nounwind
+define internal float @atomic_add.f32.0ptr.0i1.0float(ptr %p0, i1 %p1, float %p2) #0 {
+entry:
+  br i1 %p1, label %then1, label %else2
+
+then1:                                            ; preds = %entry
+  %v4 = load float, ptr %p0, align 4
+  %v5 = fadd float %v4, %p2
+  store float %v5, ptr %p0, align 4
+  br label %end3
+
+else2:                                            ; preds = %entry
+  %v6 = atomicrmw fadd ptr %p0, float %p2 monotonic, align 4
+  br label %end3
+
+end3:                                             ; preds = %else2, %then1
+  %v7 = phi float [ %v4, %then1 ], [ %v6, %else2 ]
+  ret float %v7
+}
+
+; Function Attrs: noinline nounwind
+define internal void @k0_lookup_adjoint.strided.task(ptr noalias readonly align 8 dereferenceable(72) %block, ptr noalias align 64 %workspace, i32 %first, i32 %last, i1 %alone, ptr %poll) #0 {
 entry:
   %v3 = icmp ult i32 %first, %last
   br i1 %v3, label %loop7, label %end6
@@ -360,8 +427,25 @@ end6:                                             ; preds = %entry, %end92
   ret void
 }
 
+; Function Attrs: cold noinline nounwind memory(inaccessiblemem: readwrite)
+define internal preserve_allcc i32 @stops(ptr %poll) #1 {
+entry:
+  %v1 = ptrtoint ptr %poll to i64
+  %v2 = icmp ne i64 %v1, 0
+  br i1 %v2, label %then3, label %end5
+
+then3:                                            ; preds = %entry
+  %v6 = load ptr, ptr %poll, align 8
+  %v7 = call i32 %v6(ptr %poll)
+  br label %end5
+
+end5:                                             ; preds = %entry, %then3
+  %v8 = phi i32 [ %v7, %then3 ], [ 0, %entry ]
+  ret i32 %v8
+}
+
 ; Function Attrs: nounwind
-define hidden void @k1_lookup_adjoint.strided(ptr %block, ptr %workspace, i32 %first, i32 %last, i32 %flag) #2 {
+define hidden void @k0_lookup_adjoint.strided(ptr %block, ptr %workspace, i32 %first, i32 %last, i32 %flag) #2 {
 entry:
   %slot7 = alloca i32, align 4
   %slot8 = alloca i32, align 4
@@ -387,7 +471,7 @@ loop9:                                            ; preds = %end20, %entry
   br i1 %v17, label %then18, label %end20, !prof !2
 
 then18:                                           ; preds = %loop9
-  call void @k1_lookup_adjoint.strided.task(ptr %block, ptr %workspace, i32 %v11, i32 %v14, i1 %v2, ptr %v6)
+  call void @k0_lookup_adjoint.strided.task(ptr %block, ptr %workspace, i32 %v11, i32 %v14, i1 %v2, ptr %v6)
   br label %end20
 
 end20:                                            ; preds = %loop9, %then18

@@ -69,7 +69,7 @@ kernel void k0_newton_strided(constant Arguments& arguments [[buffer(0)]])
     _55[_56] = _50;
 }
 
-// metal/k1_newton_adjoint_strided.metal
+// metal/k0_newton_adjoint_strided.metal
 // Made by kcc. Compile as Metal 3 or later, with fast math off.
 #pragma STDC FP_CONTRACT OFF
 #if __METAL_VERSION__ >= 320
@@ -101,7 +101,7 @@ static inline float kcc_device_add_float(ulong address, ulong index, float value
 }
 
 [[max_total_threads_per_threadgroup(1)]]
-kernel void k1_newton_adjoint_strided(constant Arguments& arguments [[buffer(0)]])
+kernel void k0_newton_adjoint_strided(constant Arguments& arguments [[buffer(0)]])
 {
     ulong _8 = 0ul + 0ul;
     ulong _16 = arguments.at8;

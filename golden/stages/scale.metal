@@ -193,7 +193,7 @@ kernel void k0_scale_strided(constant Arguments& arguments [[buffer(0)]], uint g
     }
 }
 
-// metal/k1_scale_adjoint_strided.metal
+// metal/k0_scale_adjoint_strided.metal
 // Made by kcc. Compile as Metal 3 or later, with fast math off.
 #pragma STDC FP_CONTRACT OFF
 #if __METAL_VERSION__ >= 320
@@ -247,7 +247,7 @@ static inline float kcc_device_add_float(ulong address, ulong index, float value
 }
 
 [[max_total_threads_per_threadgroup(256)]]
-kernel void k1_scale_adjoint_strided(constant Arguments& arguments [[buffer(0)]], uint gl_LocalInvocationIndex [[thread_index_in_threadgroup]], uint3 gl_WorkGroupID [[threadgroup_position_in_grid]])
+kernel void k0_scale_adjoint_strided(constant Arguments& arguments [[buffer(0)]], uint gl_LocalInvocationIndex [[thread_index_in_threadgroup]], uint3 gl_WorkGroupID [[threadgroup_position_in_grid]])
 {
     uint _14 = gl_WorkGroupID.x;
     uint _16 = _14 * 256u;

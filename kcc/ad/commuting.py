@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 
 from kcc.ad.activity import Active, active_uses
+from kcc.analysis.chains import Recursion, trampoline
 from kcc.analysis.effects import accesses, block_effects
 from kcc.analysis.iterations import CountedAxes
 from kcc.ir.nodes import Buffer, Kernel, LoopOp, MemoryOp, Op, Value
@@ -56,24 +57,28 @@ class _Chain:
         self.links: Counter[Value] = Counter()
 
     def follow(self, value: Value) -> bool:
+        return trampoline(self._follow(value))
+
+    def _follow(self, value: Value) -> Recursion[bool]:
         if value not in self._reaches:
-            self._reaches[value] = value in self._definers and self._is_partial_sum(value, self._definers[value])
+            self._reaches[value] = value in self._definers and (yield self._is_partial_sum(value))
         if self._reaches[value]:
             self.links[value] += 1
         return self._reaches[value]
 
-    def _is_partial_sum(self, value: Value, op: Op) -> bool:
+    def _is_partial_sum(self, value: Value) -> Recursion[bool]:
+        op = self._definers[value]
         place = op.results.index(value)
         if isinstance(op, LoopOp):
-            self._reaches[op.carried[place]] = self.follow(op.initial[place])
-            return (
-                self._reaches[op.carried[place]] and self.follow(op.following[place]) and self._stays_within(op, place)
-            )
-        if op.code == "if":
-            return all(self.follow(arm.yields[place]) for arm in op.blocks)
-        if op.code == "select":
-            return self.follow(op.args[1]) and self.follow(op.args[2])
-        return any(self.follow(op.args[operand]) for operand in _ADDENDS.get(op.code, ()))
+            starts = self._reaches[op.carried[place]] = yield self._follow(op.initial[place])
+            return starts and (yield self._follow(op.following[place])) and self._stays_within(op, place)
+        if op.code in ("if", "select"):
+            one, other = op.args[1:] or (arm.yields[place] for arm in op.blocks)
+            return (yield self._follow(one)) and (yield self._follow(other))
+        for operand in _ADDENDS.get(op.code, ()):
+            if (yield self._follow(op.args[operand])):
+                return True
+        return False
 
     def _stays_within(self, loop: LoopOp, place: int) -> bool:
         """An inner loop's sum must continue its own carried value, not start again from an outer one."""

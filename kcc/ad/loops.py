@@ -67,10 +67,10 @@ class LoopReversal:
                     Chunks(replay, self._plan, args, trips, backward).run()
             elif op.counted and op.go is TRUE and abs(op.step) == 1:
                 # Keeping the bounds, and mirroring the index, keeps what is known of its range.
-                with b.counted(args[0], args[1], op.step) as loop:
+                with b.counted(args[0], args[1], op.step, unroll=op.unroll) as loop:
                     self._undo([named(b.add(args[0], b.sub(b.sub(args[1], loop.index), op.step)), op)], backward)
             else:
-                with b.counted(b.sub(trips, 1), -1, -1) as loop:
+                with b.counted(b.sub(trips, 1), -1, -1, unroll=op.unroll) as loop:
                     self._undo(index_at(b, op, args, loop.index), backward)
             replay.holding = holding
 
@@ -83,7 +83,8 @@ class LoopReversal:
         replay, b, op = self._replay, self._replay.b, self._op
         needed, initial = replay.needs.carried(op), args[2 * op.counted :]
         state = [b.var(initial[place], op.carried[place].name) for place in needed]
-        with b.counted(args[0], args[1], op.step, op.body.params[0].name) if op.counted else b.repeat() as loop:
+        name = op.body.params[0].name if op.counted else ""
+        with b.counted(args[0], args[1], op.step, name, op.unroll) if op.counted else b.repeat() as loop:
             now = dict(zip(needed, read(state), strict=True))
             carried = (now.get(place) or const(param.type, 0) for place, param in enumerate(op.carried))
             backward(params := [*[loop.index][: op.counted], *carried], {})

@@ -230,13 +230,13 @@ class Chunks(Recurrence):
         before, after = list(self._carried.values()), [variable for undo in undos for variable in undo.variables]
         records = [local_array(b, f"{var.name or 'state'}_at", var.type, self._plan.chunk) for var in (*before, *after)]
         blank = read(after)
-        with b.counted(0, length, unroll=unroll) as forwards:
+        with b.counted(0, length, unroll=unroll or None) as forwards:
             assign(after, blank)
             state = read(before)
             self._iterate(self._trip(chunk, forwards.index))
             for record, value in zip(records, (*state, *read(after)), strict=True):
                 b.store(record, [forwards.index], value)
-        with b.counted(b.sub(length, 1), -1, -1, unroll=unroll) as backwards:
+        with b.counted(b.sub(length, 1), -1, -1, unroll=unroll or None) as backwards:
             assign([*before, *after], [b.load(record, [backwards.index]) for record in records])
             for undo in reversed(undos):
                 undo.revert()

@@ -170,7 +170,8 @@ class _Searching(_Shares):
         b, spans = self.b, [_Winners(self.b, op, args, choice) for choice in self._choices[op]]
         state = [b.var(value, param.name) for value, param in zip(args[2 * op.counted :], op.carried, strict=True)]
         trips = b.var(const(I64, 0), "trips")
-        with b.counted(args[0], args[1], op.step, op.body.params[0].name) if op.counted else b.repeat() as loop:
+        name = op.body.params[0].name if op.counted else ""
+        with b.counted(args[0], args[1], op.step, name, op.unroll) if op.counted else b.repeat() as loop:
             index, before = loop.index if op.counted else trips.get(), read(state)
             places = [place for span in spans for place in span.choice.places]
             (loop.go, *following), shares = self.step(op, [*[index][: op.counted], *before], places)

@@ -197,12 +197,17 @@ def _size(factor: Value) -> float:
     return factor.value if isinstance(factor, Const) else FAR
 
 
+def _bounded(slope: float) -> float:
+    """A steeper one has wrapped."""
+    return slope if abs(slope) < 1 << 64 else UNKNOWN
+
+
 def _scaled(slopes: Slopes, factor: float) -> Slopes:
-    return {key: slope * factor for key, slope in slopes.items()}
+    return {key: _bounded(slope * factor) for key, slope in slopes.items()}
 
 
 def _sum(terms: Sequence[Slopes]) -> Slopes:
-    return {key: sum(term.get(key, 0) for term in terms) for each in terms for key in each}
+    return {key: _bounded(sum(term.get(key, 0) for term in terms)) for each in terms for key in each}
 
 
 def _unknown(*operands: Slopes) -> Slopes:

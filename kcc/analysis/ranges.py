@@ -14,6 +14,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice
 
+from kcc.analysis.chains import postorder
 from kcc.analysis.linear import Linear, number, unknown
 from kcc.ir import expr
 from kcc.ir.expr import Expr
@@ -23,6 +24,8 @@ from kcc.ir.types import Type
 _EFFORT = 60
 """How many facts one proof may try."""
 _MAX_TERMS = 12
+_LARGEST = 1 << 128
+"""A coefficient past this has wrapped, and would only grow."""
 _DEEPEST_CONDITION = 40
 _MAX_FACTS = 8
 """How many of an unknown's newest facts a proof looks at, besides its oldest."""
@@ -252,12 +255,16 @@ class Ranges:
     def _congruent(self, value: Value) -> Linear:
         if isinstance(value, Const):
             return number(int(value.value))
-        if (known := self._forms.get(value)) is None:
-            known = self._read_input(value) if isinstance(value, Input) else self._read_result(value)
-            if len(known.terms) > _MAX_TERMS:
-                known = self._opaque(value)
-            self._remember(self._forms, value, known)
-        return known
+        if value not in self._forms:
+            for each in postorder(value, self._unread_operands):
+                known = self._read_input(each) if isinstance(each, Input) else self._read_result(each)
+                is_unwieldy = len(known.terms) > _MAX_TERMS or any(abs(x) > _LARGEST for x in known.terms.values())
+                self._remember(self._forms, each, self._opaque(each) if is_unwieldy else known)
+        return self._forms[value]
+
+    def _unread_operands(self, value: Value) -> Iterator[Value]:
+        operands = value.op.args if value.op and _is_readable(value.op) else ()
+        return (x for x in operands if x.op and x not in self._forms)
 
     def _read_input(self, value: Input) -> Linear:
         if value.kind == "launch":
@@ -295,7 +302,7 @@ class Ranges:
 
     def _read_result(self, value: Value) -> Linear:
         op = value.op
-        if op is None or op.code not in _READABLE or not op.args[0].type.is_integer:
+        if op is None or not _is_readable(op):
             return self._opaque(value)
         if op.code == "convert":
             widens = value.type.bits > op.args[0].type.bits
@@ -362,3 +369,7 @@ _READABLE = frozenset(
     {"add", "sub", "neg", "mul", "convert", "min", "max", "clamp", "mod", "urem", "and", "shr", "floordiv", "udiv"}
     | {"assume"}
 )
+
+
+def _is_readable(op: Op) -> bool:
+    return op.code in _READABLE and op.args[0].type.is_integer

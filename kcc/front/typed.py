@@ -183,7 +183,7 @@ class For(Statement):
     start: Expr
     stop: Expr
     step: Expr | int
-    unroll: bool
+    unroll: bool | None
     body: Block
 
 

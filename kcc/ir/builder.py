@@ -295,7 +295,7 @@ class Builder:
 
     @contextmanager
     def counted(
-        self, start: Operand, stop: Operand, step: int = 1, name: str = "", unroll: bool = False
+        self, start: Operand, stop: Operand, step: int = 1, name: str = "", unroll: bool | None = None
     ) -> Iterator[Loop]:
         """A `for` loop. Its index has the type of its bounds, which is `i32` if both are Python numbers."""
         bounds = self.bounds(start, stop)
@@ -309,11 +309,11 @@ class Builder:
     @contextmanager
     def repeat(self) -> Iterator[Loop]:
         """A `loop`: its body runs, and runs again while it leaves `go` true. It has no index."""
-        with self._loop(Loop(const(I32, 0)), (), 0, False) as loop:
+        with self._loop(Loop(const(I32, 0)), (), 0, None) as loop:
             yield loop
 
     @contextmanager
-    def _loop(self, loop: Loop, bounds: tuple[Value, ...], step: int, unroll: bool) -> Iterator[Loop]:
+    def _loop(self, loop: Loop, bounds: tuple[Value, ...], step: int, unroll: bool | None) -> Iterator[Loop]:
         position = self.position
         self.open(is_loop=True)
         try:

@@ -254,7 +254,8 @@ class LoopOp(Op):
 
     __slots__ = ("step", "unroll")
     step: int
-    unroll: bool
+    unroll: bool | None
+    """Whether it must be unrolled, or must not be. None leaves that to the optimiser."""
 
     @property
     def counted(self) -> bool:

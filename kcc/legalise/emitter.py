@@ -147,11 +147,11 @@ class LegalBuilder(Builder):
 
     @contextmanager
     def counted(
-        self, start: Operand, stop: Operand, step: int = 1, name: str = "", unroll: bool = False
+        self, start: Operand, stop: Operand, step: int = 1, name: str = "", unroll: bool | None = None
     ) -> Iterator[Loop]:
         first, last = self.bounds(start, stop)
         if self.keeps("for", [first, last]):
-            with super().counted(first, last, step, name) as loop:
+            with super().counted(first, last, step, name, unroll) as loop:
                 yield loop
             return
         index = self.var(first, name)

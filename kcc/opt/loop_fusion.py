@@ -81,7 +81,7 @@ def _fused(first: Kernel, second: Kernel) -> Kernel | None:
     states = [[b.var(x.value(each)) for each in nest.loop.initial] for x, nest in zip(copiers, nests, strict=True)]
     bodies = [speculate_branches(nest.loop.body, ()) for nest in nests]
     start, stop = nests[0].loop.args[:2]
-    with b.counted(start, stop, nests[0].loop.step) as loop:
+    with b.counted(start, stop, nests[0].loop.step, unroll=nests[0].loop.unroll) as loop:
         for copier, body, state in zip(copiers, bodies, states, strict=True):
             assign(state, copier.block(body, [loop.index, *read(state)])[1:])
     for copier, nest, state in zip(copiers, nests, states, strict=True):

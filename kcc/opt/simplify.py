@@ -132,7 +132,7 @@ class Simplifier(Informed):
 
     def loop(self, op: LoopOp, args: Values) -> Values:
         indices, room = constant_indices(op, args), self._unrolling_budget - self.visited
-        if indices is not None and (op.unroll or worth_unrolling(op, indices, room, self._most_unrolled)):
+        if indices is not None and (op.unroll or worth_unrolling(op, indices, room, self._most_unrolled, self.value)):
             self.require_room(len(indices[:OPERATIONS]) * max(1, len(op.body.ops)), op)
             return unroll(self, op, indices, args[2:])
         if op.counted and self.ranges.below(args[op.step > 0], args[op.step < 0], 0):

@@ -5,11 +5,12 @@ The gain that matters is that indices become constants, so that a local array ca
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import nullcontext
 
-from kcc.analysis.effects import accesses
-from kcc.ir.builder import FALSE, TRUE
-from kcc.ir.nodes import Block, CallOp, Const, LoopOp, Value, const
+from kcc.analysis.effects import accesses, block_effects
+from kcc.ir.builder import FALSE, TRUE, Builder
+from kcc.ir.nodes import Block, CallOp, Const, LoopOp, Op, Value, const
 from kcc.ir.ops import GROUP_COMBINES, OPS
 from kcc.ir.rewrite import Rewriter, Values, assign, read
 
@@ -35,24 +36,46 @@ def _trips(indices: range) -> int:
 
 def cost(block: Block) -> int:
     """Roughly how many instructions a block becomes, with its short loops unrolled."""
+    return _cost(block, lambda op: constant_indices(op, op.args))
+
+
+def _cost(block: Block, indices_of: Callable[[LoopOp], range | None]) -> int:
     total = 0
     for op in block.ops:
         repeats = 1
         if isinstance(op, LoopOp):
-            indices = constant_indices(op, op.args)
-            repeats = _GUESSED_TRIPS if indices is None or _trips(indices) > _MAX_TRIPS else _trips(indices)
+            indices = indices_of(op)
+            stays = indices is None or op.unroll is False or _trips(indices) > _MAX_TRIPS
+            repeats = _GUESSED_TRIPS if indices is None or stays else _trips(indices)
         inner = op.blocks if not isinstance(op, CallOp) else (op.callee.body,)
         own = _GROUP_COST if op.code in GROUP_COMBINES else _LIBRARY_COST if OPS[op.code].library else 1
         own += len(op.args) * (op.code in ("length", "lerp"))
-        total += own + repeats * sum(map(cost, inner))
+        total += own + repeats * sum(_cost(each, indices_of) for each in inner)
     return total
 
 
-def worth_unrolling(op: LoopOp, indices: range, room: int, most: int) -> bool:
+def _middle_turn_cost(op: LoopOp, indices: range, outer: Callable[[Value], Value]) -> int:
+    """Unrolling a loop makes the bounds of those inside it constant, and they are then unrolled too."""
+    known: dict[Value, Value] = {}
+    found: dict[Op, range] = {}
+    b = Builder(simplify=True)
+    for inner in (op, *op.body.walk()):
+        args = [known.get(arg) or outer(arg) for arg in inner.args]
+        if isinstance(inner, LoopOp) and (own := indices if inner is op else constant_indices(inner, args)):
+            found[inner] = own
+            known[inner.body.params[0]] = const(inner.args[0].type, own[_trips(own) // 2])
+        elif OPS[inner.code].effect == "pure" and all(isinstance(x, Const) and x.type.is_integer for x in args):
+            known[inner.result] = b.op(inner.code, *args, type=inner.result.type)
+    return _cost(op.body, lambda inner: found.get(inner) or constant_indices(inner, inner.args))
+
+
+def worth_unrolling(op: LoopOp, indices: range, room: int, most: int, outer: Callable[[Value], Value]) -> bool:
+    """`outer` gives what each value from outside the loop has become."""
     trips = _trips(indices)
-    if trips <= 1 or trips > _MAX_TRIPS:
+    if trips <= 1 or trips > _MAX_TRIPS or op.unroll is False:
         return trips <= 1
-    size = trips * cost(op.body)
+    has_loop = block_effects(op.body).has_loop
+    size = trips * (_middle_turn_cost(op, indices, outer) if has_loop else cost(op.body))
     if size <= min(room, _SMALL):
         return True
     return size <= min(max(room, _SMALL), most) and op.go is TRUE and _indexes_local_array(op)

@@ -248,7 +248,7 @@ class Lockstep:
             self._masked_loop(op, masks, bounds, state)
         else:
             name = op.body.params[0].name if op.counted else ""
-            looping = b.counted(bounds[0][0], bounds[0][1], op.step, name) if op.counted else b.repeat()
+            looping = b.counted(bounds[0][0], bounds[0][1], op.step, name, op.unroll) if op.counted else b.repeat()
             with looping as loop, self.reducer.block():
                 loop.go = self._iteration(op, [loop.index] * len(masks), masks, state)[0]
         self._define(op.results, state.results())

@@ -7,6 +7,7 @@ import operator
 import platform
 import struct
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import jsonschema
@@ -132,14 +133,16 @@ def test_a_missing_feature_stops_only_its_kernel(files):
     assert x.tolist() == [1, 3]
 
 
-def test_the_support_packages_match_their_source():
-    """Their code depends on the tools' versions, so it is `test_arrays.py` that says whether it works."""
+def test_the_support_packages_are_what_the_compiler_now_builds():
+    """But for Metal's code, which depends on the version of SPIRV-Cross."""
     location = importlib.util.spec_from_file_location("build_support", RUNTIME.parent / "build_support.py")
     location.loader.exec_module(script := importlib.util.module_from_spec(location))
     for name, options in script.PACKAGES.items():
-        assert set(Package(RUNTIME / name).manifest["targets"]) == set(options.targets)
-        with zipfile.ZipFile(RUNTIME / name) as opened:
-            assert opened.comment == script.stamp(), "run python runtime/build_support.py"
+        shipped = Package(RUNTIME / name)
+        assert set(shipped.manifest["targets"]) == set(options.targets)
+        fresh = script.build(script.SOURCE, replace(options, targets=("cuda", "vulkan"))).files
+        files = {name: data for name, data in shipped.files.items() if not name.startswith("metal/")}
+        assert [name for name in fresh | files if fresh.get(name) != files.get(name)] == [], "run `make support`"
 
 
 def test_a_launch_from_the_docs_alone(files):

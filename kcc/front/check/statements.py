@@ -226,17 +226,23 @@ def _for(scope: Scope, statement: s.For) -> t.Statement | None:
     with scope.program.recovering():
         bounds = _range(scope, statement.range)
     for attribute in statement.attributes:
-        if attribute.name != "unroll" or attribute.argument:
+        if attribute.name not in ("unroll", "nounroll") or attribute.argument:
             with scope.program.recovering():
                 raise error(
-                    f"`{s.written(attribute.at)}` does not apply to a loop", attribute.at, "a loop takes only `@unroll`"
+                    f"`{s.written(attribute.at)}` does not apply to a loop",
+                    attribute.at,
+                    "a loop takes `@unroll` or `@nounroll`",
                 )
+    asked = {attribute.name for attribute in statement.attributes}
+    if asked >= {"unroll", "nounroll"}:
+        with scope.program.recovering():
+            raise error("this loop has both `@unroll` and `@nounroll`", statement.attributes[-1].at, "drop one")
     index = t.Variable(name.text, bounds[0].type if bounds else BOOLEAN, "index", name.at)
     inner.define(name.text, index if bounds else BROKEN)
     body = block(inner, statement.body)
     if not bounds:
         return None
-    return t.For(statement.at, index, *bounds, bool(statement.attributes), body, exits=body.exits & _RETURN)
+    return t.For(statement.at, index, *bounds, "unroll" in asked if asked else None, body, exits=body.exits & _RETURN)
 
 
 def not_a_range(range: s.Range) -> CompileError:

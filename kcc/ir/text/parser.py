@@ -237,7 +237,7 @@ class _Parser(_Tokens):
     def loop(self, code: str, results: tuple[Value, ...]) -> Op:
         params: list[Value] = []
         args: list[Value] = []
-        step, unroll = 0, False
+        step, unroll = 0, None
         while self.peek().startswith("%"):
             params.append(self.define_value())
             self.expect("=")
@@ -245,7 +245,8 @@ class _Parser(_Tokens):
             if code == "for" and len(params) == 1:
                 self.expect("to")
                 args.append(self.value())
-                step, unroll = self.integer() if self.accept("step") else 1, self.accept("unroll")
+                step = self.integer() if self.accept("step") else 1
+                unroll = True if self.accept("unroll") else False if self.accept("nounroll") else None
             self.accept(",")
         position = self.position()
         op = LoopOp(code, tuple(args), results, (self.block(tuple(params)),), position)

@@ -160,7 +160,9 @@ class _Printer:
         parts = []
         if op.counted:
             span = f"{self.typed(op.body.params[:1])} = {self.value(op.args[0])} to {self.value(op.args[1])}"
-            parts.append(span + f" step {op.step}" * (op.step != 1) + " unroll" * op.unroll)
+            parts.append(
+                span + f" step {op.step}" * (op.step != 1) + {True: " unroll", False: " nounroll", None: ""}[op.unroll]
+            )
         pairs = zip(op.carried, op.initial, strict=False)
         return ", ".join(parts + [f"{self.typed([param])} = {self.value(first)}" for param, first in pairs])
 
