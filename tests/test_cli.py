@@ -13,7 +13,6 @@ from click.testing import CliRunner
 
 import kcc
 from case_files import ROOT
-from kcc.back import metal
 from kcc.cli import main
 from kcc.package import archive
 from needs import need
@@ -66,7 +65,7 @@ def test_build_and_grad(folder):
 
 
 def test_without_spirv_cross_metal_is_left_out(monkeypatch):
-    monkeypatch.setattr(metal, "available", lambda: False)
+    monkeypatch.setenv("PATH", "")
     result = kcc_command("build", "two.k", "--emit", "manifest")
     assert json.loads(result.stdout)["targets"] == ["cpu", "cuda", "vulkan"]
     assert "warning: spirv-cross is missing" in result.stderr
