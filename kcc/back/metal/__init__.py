@@ -10,7 +10,6 @@ from kcc.back.metal.cross import available
 from kcc.back.metal.emitter import MetalEmitter
 from kcc.back.metal.machine import MACHINE, refuse_deep_nesting
 from kcc.back.metal.workspace import with_workspace
-from kcc.legalise.launch import refuse_what_is_lacking
 from kcc.legalise.machine import Layout
 from kcc.options import Options
 from kcc.target import METAL
@@ -24,7 +23,6 @@ def parts(layouts: Sequence[Layout], options: Options) -> list[Part]:
 
 
 def emit(job: Job, part: Part) -> Output:
-    refuse_what_is_lacking(job.kernel, MACHINE)
     files, variants = dict[str, bytes](), list[Variant]()
     for scheduled in job.scheduled(METAL, part.layout):
         (code, workspace), entry = with_workspace(scheduled.legalise(MACHINE)), f"{job.symbol}_{scheduled.name}"
