@@ -135,7 +135,8 @@ class Workers:
             self._changed.wait_for(lambda: self._is_over or self._waiting > number)
             if self._is_over or not sys.executable or getattr(sys, "frozen", False):
                 return None
-            command = [sys.executable, "-c", _START, json.dumps(list(map(str, sys.path)))]
+            # `-P`, or a `json.py` in the current folder would be imported before the path is set.
+            command = [sys.executable, "-P", "-c", _START, json.dumps(list(map(str, sys.path)))]
             settings = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
             # Its own session keeps the terminal's Ctrl-C for this process, which ends it.
             helper = subprocess.Popen(
