@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator
 from typing import Any, TypeAlias, TypeVar
-
-from kcc.ir.nodes import Value
 
 Result = TypeVar("Result")
 Recursion: TypeAlias = Generator[Any, Result, Result]
@@ -24,16 +22,3 @@ def trampoline(call: Recursion[Result]) -> Result:
             result = returned.value
             if not calls:
                 return result  # type: ignore[no-any-return]
-
-
-def postorder(value: Value, operands: Callable[[Value], Iterable[Value]]) -> Iterator[Value]:
-    """Each value once, after its `operands`, which should leave out those whose answers the caller has kept."""
-    seen, pending = {value}, [(value, iter(operands(value)))]
-    while pending:
-        for operand in pending[-1][1]:
-            if operand not in seen:
-                seen.add(operand)
-                pending.append((operand, iter(operands(operand))))
-                break
-        else:
-            yield pending.pop()[0]

@@ -14,7 +14,6 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice
 
-from kcc.analysis.chains import postorder
 from kcc.analysis.linear import Linear, number, unknown
 from kcc.ir import expr
 from kcc.ir.expr import Expr
@@ -26,6 +25,8 @@ _EFFORT = 60
 _MAX_TERMS = 12
 _LARGEST = 1 << 128
 """A coefficient past this has wrapped, and would only grow."""
+_DEEPEST_VALUE = 40
+"""How far back a question follows a chain of values. Each branch may ask again, so the whole would take square time."""
 _DEEPEST_CONDITION = 40
 _MAX_FACTS = 8
 """How many of an unknown's newest facts a proof looks at, besides its oldest."""
@@ -55,7 +56,7 @@ class Ranges:
         self._exact: dict[Value, Linear] = {}
         self._stepped: dict[Value, Linear] = {}
         self._undo: list[Callable[[], object]] = []
-        self._effort = 0
+        self._effort = self._depth = 0
         for axis in kernel.grid:
             start, stop = (self.exact(launch_value(kernel.index, bound)) for bound in (axis.start, axis.stop))
             self._assume(stop - start - 1)
@@ -256,15 +257,15 @@ class Ranges:
         if isinstance(value, Const):
             return number(int(value.value))
         if value not in self._forms:
-            for each in postorder(value, self._unread_operands):
-                known = self._read_input(each) if isinstance(each, Input) else self._read_result(each)
-                is_unwieldy = len(known.terms) > _MAX_TERMS or any(abs(x) > _LARGEST for x in known.terms.values())
-                self._remember(self._forms, each, self._opaque(each) if is_unwieldy else known)
+            self._depth += 1
+            if isinstance(value, Input):
+                known = self._read_input(value)
+            else:
+                known = self._read_result(value) if self._depth <= _DEEPEST_VALUE else self._opaque(value)
+            self._depth -= 1
+            is_unwieldy = len(known.terms) > _MAX_TERMS or any(abs(x) > _LARGEST for x in known.terms.values())
+            self._remember(self._forms, value, self._opaque(value) if is_unwieldy else known)
         return self._forms[value]
-
-    def _unread_operands(self, value: Value) -> Iterator[Value]:
-        operands = value.op.args if value.op and _is_readable(value.op) else ()
-        return (x for x in operands if x.op and x not in self._forms)
 
     def _read_input(self, value: Input) -> Linear:
         if value.kind == "launch":

@@ -10,7 +10,7 @@ from contextlib import nullcontext
 
 from kcc.analysis.effects import accesses, block_effects
 from kcc.ir.builder import FALSE, TRUE, Builder
-from kcc.ir.nodes import Block, CallOp, Const, LoopOp, Op, Value, const
+from kcc.ir.nodes import Block, CallOp, Const, LoopOp, MemoryOp, Op, Value, const
 from kcc.ir.ops import GROUP_COMBINES, OPS
 from kcc.ir.rewrite import Rewriter, Values, assign, read
 
@@ -22,6 +22,8 @@ _LIBRARY_COST = 20
 _GROUP_COST = 160
 """A group function may become a dozen barriers, which a driver is slow to compile."""
 _GUESSED_TRIPS = 3
+_SUM_COST = 6
+"""An adjoint has an atomic add for each load, and each target surrounds that with a sum of its own."""
 
 
 def constant_indices(op: LoopOp, args: Values) -> range | None:
@@ -36,10 +38,15 @@ def _trips(indices: range) -> int:
 
 def cost(block: Block) -> int:
     """Roughly how many instructions a block becomes, with its short loops unrolled."""
-    return _cost(block, lambda op: constant_indices(op, op.args))
+    return _total(block, _own_cost, lambda op: constant_indices(op, op.args))
 
 
-def _cost(block: Block, indices_of: Callable[[LoopOp], range | None]) -> int:
+def _own_cost(op: Op) -> int:
+    own = _GROUP_COST if op.code in GROUP_COMBINES else _LIBRARY_COST if OPS[op.code].library else 1
+    return own + len(op.args) * (op.code in ("length", "lerp"))
+
+
+def _total(block: Block, weight: Callable[[Op], int], indices_of: Callable[[LoopOp], range | None]) -> int:
     total = 0
     for op in block.ops:
         repeats = 1
@@ -48,13 +55,11 @@ def _cost(block: Block, indices_of: Callable[[LoopOp], range | None]) -> int:
             stays = indices is None or op.unroll is False or _trips(indices) > _MAX_TRIPS
             repeats = _GUESSED_TRIPS if indices is None or stays else _trips(indices)
         inner = op.blocks if not isinstance(op, CallOp) else (op.callee.body,)
-        own = _GROUP_COST if op.code in GROUP_COMBINES else _LIBRARY_COST if OPS[op.code].library else 1
-        own += len(op.args) * (op.code in ("length", "lerp"))
-        total += own + repeats * sum(_cost(each, indices_of) for each in inner)
+        total += weight(op) + repeats * sum(_total(each, weight, indices_of) for each in inner)
     return total
 
 
-def _middle_turn_cost(op: LoopOp, indices: range, outer: Callable[[Value], Value]) -> int:
+def _in_middle_turn(op: LoopOp, indices: range, outer: Callable[[Value], Value]) -> dict[Op, range]:
     """Unrolling a loop makes the bounds of those inside it constant, and they are then unrolled too."""
     known: dict[Value, Value] = {}
     found: dict[Op, range] = {}
@@ -66,7 +71,7 @@ def _middle_turn_cost(op: LoopOp, indices: range, outer: Callable[[Value], Value
             known[inner.body.params[0]] = const(inner.args[0].type, own[_trips(own) // 2])
         elif OPS[inner.code].effect == "pure" and all(isinstance(x, Const) and x.type.is_integer for x in args):
             known[inner.result] = b.op(inner.code, *args, type=inner.result.type)
-    return _cost(op.body, lambda inner: found.get(inner) or constant_indices(inner, inner.args))
+    return found
 
 
 def worth_unrolling(op: LoopOp, indices: range, room: int, most: int, outer: Callable[[Value], Value]) -> bool:
@@ -74,11 +79,24 @@ def worth_unrolling(op: LoopOp, indices: range, room: int, most: int, outer: Cal
     trips = _trips(indices)
     if trips <= 1 or trips > _MAX_TRIPS or op.unroll is False:
         return trips <= 1
-    has_loop = block_effects(op.body).has_loop
-    size = trips * (_middle_turn_cost(op, indices, outer) if has_loop else cost(op.body))
-    if size <= min(room, _SMALL):
+    bounds = _in_middle_turn(op, indices, outer) if block_effects(op.body).has_loop else {}
+
+    def in_a_turn(weight: Callable[[Op], int]) -> int:
+        return _total(op.body, weight, lambda inner: bounds.get(inner) or constant_indices(inner, inner.args))
+
+    turn = in_a_turn(_own_cost)
+    if trips * turn <= min(room, _SMALL):
         return True
-    return size <= min(max(room, _SMALL), most) and op.go is TRUE and _indexes_local_array(op)
+    if op.go is not TRUE or not _indexes_local_array(op):
+        return False
+    if most <= WORTH_REGISTERS_IN_DERIVATIVES:
+        turn += _SUM_COST * in_a_turn(_reads_floats)
+    return trips * turn <= min(max(room, _SMALL), most)
+
+
+def _reads_floats(op: Op) -> bool:
+    is_global = isinstance(op, MemoryOp) and op.buffer.space == "global"
+    return is_global and any(result.type.is_float for result in op.results)
 
 
 def _indexes_local_array(op: LoopOp) -> bool:

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 
 from kcc.back.cuda.kernel import INLINE_LIMIT, MACHINE, write_kernel
 from kcc.back.interface import Job, Output, Part, Passing, Variant, listed
-from kcc.back.llvm.toolchain import Compilation, Target
+from kcc.back.llvm.toolchain import Compilation, Effort, Target
 from kcc.diagnostics import error
-from kcc.ir.nodes import Kernel
+from kcc.ir.nodes import Kernel, Value
 from kcc.legalise.machine import Layout
 from kcc.options import Options
 from kcc.target import CUDA
@@ -23,6 +23,7 @@ _TARGET = Target("nvptx64-nvidia-cuda", "sm_75", "+ptx64", relocation="default")
 _LOCAL_LIMIT = 512 << 10
 _SHORT = 1_500
 """The most lines of a kernel whose tidier addressing, from LLVM's optimiser, still shows after `ptxas`."""
+_HUGE, _LONG_POLYNOMIAL = 12_000, 64
 
 
 def parts(layouts: Sequence[Layout], options: Options) -> list[Part]:
@@ -35,11 +36,28 @@ def emit(job: Job, part: Part) -> Output:
     for scheduled in job.scheduled(CUDA, part.layout):
         legal, entry = scheduled.legalise(MACHINE), f"{job.symbol}_{scheduled.name}"
         file, (text, shared) = f"cuda/{entry}.ptx", write_kernel(entry, legal, scheduled.schedule)
-        is_short = scheduled.layout != "strided" and text.count("\n") <= _SHORT
-        files[file] = Compilation(text, _TARGET, "most" if is_short else "normal").assembly().encode()
+        effort = _effort(legal.kernel, part.layout, text.count("\n"))
+        files[file] = Compilation(text, _TARGET, effort).assembly().encode()
         _check_local_memory(files[file], job.kernel)
         variants.append(scheduled.variant(file, entry, (), passing, shared))
     return Output(files, variants)
+
+
+def _effort(kernel: Kernel, layout: Layout, lines: int) -> Effort:
+    """LLVM's strength reduction takes cubic time over many strided addresses, or over a polynomial of high degree."""
+    is_strided = layout == "strided"
+    if lines > (_SHORT if is_strided else _HUGE) or _longest_polynomial(kernel) > _LONG_POLYNOMIAL:
+        return "least"
+    return "normal" if is_strided or lines > _SHORT else "most"
+
+
+def _longest_polynomial(kernel: Kernel) -> int:
+    """The longest chain of integer sums and products."""
+    depths: dict[Value, int] = {}
+    for op in kernel.body.walk():
+        if op.code in ("add", "sub", "mul", "shl", "convert") and op.result.type.is_integer:
+            depths[op.result] = 1 + max(depths.get(arg, 0) for arg in op.args)
+    return max(depths.values(), default=0)
 
 
 def _check_local_memory(ptx: bytes, kernel: Kernel) -> None:

@@ -54,6 +54,7 @@ class Emitter(ABC):
             self.op(op)
 
     def op(self, op: Op) -> None:
+        self.f.end_long_block()
         if OPS[op.code].effect == "pure":
             self.values[op.result] = self.compute(op)
         elif isinstance(op, MemoryOp):

@@ -40,6 +40,8 @@ class Term(NamedTuple):
         return self._replace(text="zeroinitializer")
 
 
+_LONGEST_BLOCK = 1_500
+
 Terms = Sequence[Term]
 ALWAYS, NEVER = Term("i1", 0, "true"), Term("i1", 0, "false")
 
@@ -101,7 +103,7 @@ class Function:
         self.module = module
         self._allocas: list[str] = []
         self._lines: list[str] = []
-        self._label = "entry"
+        self._label, self._first_line = "entry", 0
         self._count = 0
 
     def define(self, header: str, result: Term | None = None) -> str:
@@ -185,7 +187,14 @@ class Function:
 
     def _start(self, label: str) -> None:
         self._lines.append(f"{label}:")
-        self._label = label
+        self._label, self._first_line = label, len(self._lines)
+
+    def end_long_block(self) -> None:
+        """LLVM selects instructions a block at a time, in more than linear time. It would merge across a plain `br`."""
+        if len(self._lines) - self._first_line > _LONGEST_BLOCK:
+            label = self._fresh("next")
+            self.do(f'callbr void asm sideeffect "", ""() to label %{label} []')
+            self._start(label)
 
     def choose(
         self,
