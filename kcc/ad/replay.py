@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from kcc.ad.footprints import Box, Slab, small_shape
 from kcc.ad.keepers import FIRST_SLOT, BoxCopies, Cells, Keeper, Keepers, Twin
 from kcc.ad.needs import Needs
+from kcc.analysis.chains import Recursion, trampoline
 from kcc.analysis.effects import accesses, effects
 from kcc.analysis.liveness import Liveness
 from kcc.analysis.ownership import private_buffers
@@ -110,12 +111,14 @@ class Slabs:
             twin.restore(self._box(slab, index), FIRST_SLOT)
 
     def _box(self, slab: Slab, index: Value) -> Box:
-        def now(old: Value) -> Value:
+        def now(old: Value) -> Recursion[Value]:
             if old not in slab.moving:
                 return self._replay.value(old)
-            return self._replay.b.op(old.op.code, *map(now, old.op.args)) if old.op else index
+            if not (op := old.op):
+                return index
+            return self._replay.b.op(op.code, (yield now(op.args[0])), (yield now(op.args[1])))
 
-        return tuple(old and now(old) for old in slab.box)
+        return tuple(old and trampoline(now(old)) for old in slab.box)
 
 
 class Replay(Rewriter):

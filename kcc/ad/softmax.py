@@ -21,6 +21,7 @@ from kcc.ad.activity import Active, Carrier, dependents
 from kcc.ad.offsets import Form, Kind, Offsets, Scaled, Shifted, cancels, offset
 from kcc.ad.slices import Slicer, carried_liveness, detached, rewritten
 from kcc.ad.temporaries import temporaries
+from kcc.analysis.chains import Recursion, trampoline
 from kcc.analysis.effects import block_effects
 from kcc.analysis.liveness import Liveness
 from kcc.ir.builder import Builder
@@ -185,21 +186,21 @@ class _Flattening(Rewriter):
     def compute(self, op: Op, args: Values) -> Value:
         b, body = self.b, self._found.body
         if op.code in _EXPS and op in body.operands:
-            return const(op.result.type, 1) if _is_one(op, body) else self._at_last(op, {})
+            return const(op.result.type, 1) if _is_one(op, body) else trampoline(self._at_last(op, {}))
         scales = body.rescaled.get(op, {})
         args = [b.mul(x, self._scale(scales[k], self.value, x)) if k in scales else x for k, x in enumerate(args)]
         return super().compute(op, args)
 
-    def _at_last(self, op: Op, known: dict[Op, Value]) -> Value:
+    def _at_last(self, op: Op, known: dict[Op, Value]) -> Recursion[Value]:
         """An op on shifted values, with the last offset in place of the others."""
-
-        def operand(old: Value, kind: Kind) -> Value:
-            if kind == offset(old):
-                return self.b.convert(self._last, old.type)
-            return self._at_last(old.op, known) if kind and old.op else self.value(old)
-
         if op not in known:
-            known[op] = self.b.op(op.code, *map(operand, op.args, self._found.body.operands[op]))
+            args = []
+            for old, kind in zip(op.args, self._found.body.operands[op], strict=True):
+                if kind == offset(old):
+                    args.append(self.b.convert(self._last, old.type))
+                else:
+                    args.append((yield self._at_last(old.op, known)) if kind and old.op else self.value(old))
+            known[op] = self.b.op(op.code, *args)
         return known[op]
 
     def _scale(self, form: Form, value: Callable[[Value], Value], like: Value) -> Value:

@@ -43,8 +43,8 @@ def _nests(block: Block, indices: Mapping[Value, set[Expr]]) -> Iterator[Counter
 
 def _grows_with(bound: Value, indices: Mapping[Value, set[Expr]]) -> set[Expr]:
     """A triangle's inner loop counts as long as its outer one."""
+    while bound.op and bound.op.code in ("add", "sub") and isinstance(bound.op.args[1], Const):
+        bound = bound.op.args[0]
     if (known := launch_expr(bound)) is not None:
         return _sizes(known)
-    if bound.op and bound.op.code in ("add", "sub") and isinstance(bound.op.args[1], Const):
-        return _grows_with(bound.op.args[0], indices)
     return indices.get(bound, set())

@@ -11,6 +11,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from kcc.analysis.chains import leaves
 from kcc.ir.nodes import Block, Buffer, Const, Input, Kernel, LoopOp, MemoryOp, Op, Value, input_value
 from kcc.ir.ops import OPS
 
@@ -133,7 +134,7 @@ class Accesses:
 
     def _visit_branch(self, op: Op, around: _Path, frequency: float) -> None:
         condition = self.slopes(op.args[0])
-        shares = (_RARE, 1) if _is_rare(op.args[0]) else (0.5, 0.5) if condition else (1, 1)
+        shares = (_RARE, 1) if all(map(_is_rare, leaves(op.args[0], "or"))) else (0.5, 0.5) if condition else (1, 1)
         for arm, share in zip(op.blocks, shares, strict=True):
             self._visit(arm, (*around, (op, arm is op.blocks[0])), frequency * share)
         for result, *yielded in zip(op.results, *(arm.yields for arm in op.blocks), strict=True):
@@ -190,7 +191,7 @@ def _is_rare(condition: Value) -> bool:
             arg.kind if isinstance(arg, Input) else "launch" for arg in op.args if isinstance(arg, Const | Input)
         )
         return kinds in (["grid", "launch"], ["launch", "thread"])
-    return bool(op and (op.code == "isnan" or (op.code == "or" and all(map(_is_rare, op.args)))))
+    return bool(op and op.code == "isnan")
 
 
 def _size(factor: Value) -> float:

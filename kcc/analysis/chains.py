@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from typing import Any, TypeAlias, TypeVar
+
+from kcc.ir.nodes import Value
 
 Result = TypeVar("Result")
 Recursion: TypeAlias = Generator[Any, Result, Result]
@@ -22,3 +24,14 @@ def trampoline(call: Recursion[Result]) -> Result:
             result = returned.value
             if not calls:
                 return result  # type: ignore[no-any-return]
+
+
+def leaves(value: Value, code: str) -> Iterator[Value]:
+    """Each value that a tree of one op starts from."""
+    seen, pending = {value}, [value]
+    while pending:
+        if (op := (value := pending.pop()).op) and op.code == code:
+            pending += (arg for arg in op.args if arg not in seen)
+            seen.update(op.args)
+        else:
+            yield value

@@ -57,10 +57,10 @@ def grid_counters(kernel: Kernel) -> tuple[Counter, ...]:
     return tuple(Counter(input_value(kernel.index, "grid", number), axis.start, axis.stop) for number, axis in axes)
 
 
-def of_dimensions(item: Hashable, kernel: Kernel) -> Expr | None:
+def of_dimensions(item: Hashable, kernel: Kernel, depth: int = 8) -> Expr | None:
     """A value, or an unknown of the range analysis, as a launch expression in the kernel's dimensions alone."""
-    if isinstance(item, Value) and item.op and item.op.code in _SYMBOLS and item.type.is_integer:
-        left, right = (of_dimensions(arg, kernel) for arg in item.op.args)
+    if depth and isinstance(item, Value) and item.op and item.op.code in _SYMBOLS and item.type.is_integer:
+        left, right = (of_dimensions(arg, kernel, depth - 1) for arg in item.op.args)
         return None if left is None or right is None else expr.combine(_SYMBOLS[item.op.code], left, right)
     found = launch_expr(item) if isinstance(item, Value) else item if isinstance(item, str) else None
     return found if found is not None and kernel.dimensions.issuperset(expr.leaves(found)) else None

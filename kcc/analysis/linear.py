@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
+_MAX_TERMS = 12
+_LARGEST = 1 << 128
+"""A coefficient past this has wrapped, and would only grow."""
+
 
 @dataclass(frozen=True, slots=True)
 class Linear:
@@ -31,6 +35,10 @@ class Linear:
 
     def __sub__(self, other: Linear | int) -> Linear:
         return self + -other
+
+    @property
+    def is_unwieldy(self) -> bool:
+        return len(self.terms) > _MAX_TERMS or any(abs(x) > _LARGEST for x in self.terms.values())
 
     def times(self, other: Linear) -> Linear | None:
         """The product, if it is linear."""

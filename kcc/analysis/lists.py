@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from kcc.analysis.chains import leaves
 from kcc.analysis.divergence import Divergence
 from kcc.ir.nodes import LoopOp, Op, Value
 
@@ -13,5 +14,4 @@ def walks_a_list(op: Op, divergence: Divergence) -> bool:
 
 def _is_loaded(value: Value) -> bool:
     """A load that needs a guard comes out of an `if`."""
-    op = value.op
-    return bool(op and (op.code in ("load", "if") or (op.code == "convert" and _is_loaded(op.args[0]))))
+    return all(source.op and source.op.code in ("load", "if") for source in leaves(value, "convert"))

@@ -22,9 +22,6 @@ from kcc.ir.types import Type
 
 _EFFORT = 60
 """How many facts one proof may try."""
-_MAX_TERMS = 12
-_LARGEST = 1 << 128
-"""A coefficient past this has wrapped, and would only grow."""
 _DEEPEST_VALUE = 40
 """How far back a question follows a chain of values. Each branch may ask again, so the whole would take square time."""
 _DEEPEST_CONDITION = 40
@@ -263,8 +260,7 @@ class Ranges:
             else:
                 known = self._read_result(value) if self._depth <= _DEEPEST_VALUE else self._opaque(value)
             self._depth -= 1
-            is_unwieldy = len(known.terms) > _MAX_TERMS or any(abs(x) > _LARGEST for x in known.terms.values())
-            self._remember(self._forms, value, self._opaque(value) if is_unwieldy else known)
+            self._remember(self._forms, value, self._opaque(value) if known.is_unwieldy else known)
         return self._forms[value]
 
     def _read_input(self, value: Input) -> Linear:

@@ -13,6 +13,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from kcc.analysis.chains import leaves
 from kcc.analysis.effects import block_effects, effects
 from kcc.ir.builder import TRUE, Builder
 from kcc.ir.fold import made_by
@@ -60,9 +61,8 @@ def _nest(block: Block) -> _Nest | None:
 
 
 def _asks_wanted(condition: Value) -> bool:
-    if either := made_by(condition, "or"):
-        return all(map(_asks_wanted, either))
-    return isinstance(condition, Input) and isinstance(condition.key, tuple) and condition.key[0] == "wanted"
+    parts = leaves(condition, "or")
+    return all(isinstance(x, Input) and isinstance(x.key, tuple) and x.key[0] == "wanted" for x in parts)
 
 
 def _block(ops: Sequence[Op]) -> Block:

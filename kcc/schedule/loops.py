@@ -119,14 +119,17 @@ def _find_chain(loop: LoopOp, any_order: Sequence[str | None], kernel: Kernel) -
     body = speculate_branches(loop.body, block_effects(kernel.body).writes)
     if block_effects(body).declares:
         return None
-    late: list[Op] = []
+    late: dict[Op, None] = {}
     late_values: set[Value] = set(loop.carried)
+    touched, written = set[Buffer](), set[Buffer]()
     for op in body.ops:
-        own, before = effects(op), effects(*late)
-        meets = own.writes.keys() & (before.reads | before.writes).keys() or own.reads.keys() & before.writes.keys()
+        own = effects(op)
+        meets = not (touched.isdisjoint(own.writes) and written.isdisjoint(own.reads))
         if meets or not late_values.isdisjoint(Block((), (op,), ()).uses()):
-            late.append(op)
+            late[op] = None
             late_values.update(op.results)
+            touched.update(own.reads, own.writes)
+            written.update(own.writes)
     after = Block(body.params, tuple(late), body.yields)
     early = tuple(op for op in body.ops if op not in late)
     made = [body.params[0], *(result for op in early for result in op.results)]

@@ -15,6 +15,7 @@ from collections.abc import Callable, Container, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
+from kcc.analysis.chains import Recursion, trampoline
 from kcc.analysis.linear import Linear, number, unknown
 from kcc.ir.fold import made_by, split_constant
 from kcc.ir.nodes import Block, Buffer, Const, LoopOp, MemoryOp, Op, Value, const
@@ -79,22 +80,30 @@ def _linear_forms(hopeful: bool) -> Callable[[Value], Linear]:
     """If `hopeful`, an index is taken not to be negative, and so not to wrap."""
     equal: dict[Hashable, Value] = {}  # each guarded access works out its own offset
 
-    @cache
-    def form(value: Value) -> Linear:
+    known: dict[Value, Linear] = {}
+
+    def form(value: Value) -> Recursion[Linear]:
+        if value not in known:
+            known[value] = yield read(value)
+        return known[value]
+
+    def read(value: Value) -> Recursion[Linear]:
         if isinstance(value, Const):
             return number(int(value.value))
         choice = made_by(value, "select") if hopeful else ()
         if choice and made_by(choice[0], "lt") == (choice[2], const(I32, 0)):
-            return form(choice[2])
+            return (yield form(choice[2]))
         if not (op := value.op) or value.type is not I32 or op.code not in ("add", "sub", "mul"):
             return unknown(value)
-        x, y = map(form, op.args)
+        x, y = (yield form(op.args[0])), (yield form(op.args[1]))
         if op.code != "mul":
-            return x + y if op.code == "add" else x - y
-        key = tuple((frozenset(factor.terms.items()), factor.constant) for factor in (x, y))
-        return x.times(y) or unknown(equal.setdefault(key, value))
+            found = x + y if op.code == "add" else x - y
+        else:
+            key = tuple((frozenset(factor.terms.items()), factor.constant) for factor in (x, y))
+            found = x.times(y) or unknown(equal.setdefault(key, value))
+        return unknown(value) if found.is_unwieldy else found
 
-    return form
+    return lambda value: trampoline(form(value))
 
 
 def _step(loop: LoopOp, counter: Value) -> int:
