@@ -1,31 +1,31 @@
 """Times each dispatch, copy and fill that some launches come to. It reads the runtime's private record of a capture."""
 
 import statistics
-from unittest.mock import patch
 
 import stopwatch
 
 import kcc
-from kcc_runtime.dispatch import Dispatcher
+from kcc_runtime.launch.plan import observers
 
 RUNS = 3
 
 
 def captured(device, launch):
     """The calls to the driver, in order, each with its name."""
-    names, run = {}, Dispatcher.run
+    names = {}
 
-    def run_and_name(dispatcher, scope, views):
-        start = len(graph._calls)
-        run(dispatcher, scope, views)
-        names.update(dict.fromkeys(range(start, len(graph._calls)), dispatcher._step["name"]))
+    def name_routines(plan, run):
+        run()
+        for step in plan.program.steps:
+            names.update((each.dispatch, step._step.name) for each in getattr(step, "_routines", {}).values())
 
-    with patch.object(Dispatcher, "run", run_and_name), kcc.capture(device) as graph:
-        launch()
-    return graph, [
-        names.get(place) or f"({getattr(action, '__name__', 'transfer')})"
-        for place, (action, _) in enumerate(graph._calls)
-    ]
+    observers.append(name_routines)
+    try:
+        with kcc.capture(device) as graph:
+            launch()
+    finally:
+        observers.pop()
+    return graph, [names.get(action) or f"({getattr(action, '__name__', 'transfer')})" for action, _ in graph._calls]
 
 
 def profile(device, launch, prepare=lambda: None):

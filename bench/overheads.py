@@ -18,8 +18,8 @@ import kcc
 from kcc import pipeline
 from kcc.diagnostics import Source
 from kcc.options import Options
-from kcc_runtime.expression import evaluate
 from kcc_runtime.package import Package
+from kcc_runtime.package.expression import evaluate
 
 HERE = Path(__file__).parent
 CELLS, MEMBERS, STEPS = 256, 40, 1000
@@ -69,7 +69,7 @@ class Bare:
         from cuda.bindings import driver
 
         self.cu, self.status = driver, status
-        program = next(each for each in package.manifest["kernels"] if each["name"] == name)["programs"][kind]
+        program = next(each for each in package.json()["kernels"] if each["name"] == name)["programs"][kind]
         (self.step,), self.views = program["steps"], program["views"]
         self.variant = self.step["code"]["cuda"][0]
         module = checked(driver.cuModuleLoadData(package.files[self.variant["file"]] + b"\0"))

@@ -46,11 +46,11 @@ def choose_peers(device, packages, baselines):
 
 
 def built_for(target, packages):
-    return all(target in Package(package).manifest["targets"] for package in packages)
+    return all(target in Package(package).manifest.targets for package in packages)
 
 
 def workloads_in(packages):
-    built = {kernel["name"] for package in packages for kernel in Package(package).manifest["kernels"]}
+    built = {name for package in packages for name in Package(package).manifest.builds}
     return [name for name in inputs.NAMES + inputs.HELD_OUT if name in built or not packages]
 
 

@@ -9,7 +9,7 @@ from kcc import pipeline
 from kcc.ir import interpret
 from kcc.ir.verify import verify_program
 from kcc.options import Options
-from kcc_runtime.dtypes import scalar_dtype
+from kcc_runtime.package.dtypes import scalar_dtype
 
 each_case = pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 

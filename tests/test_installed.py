@@ -40,9 +40,9 @@ def whole(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def runtime(tmp_path_factory):
-    """NumPy is the only library beside it."""
+    """NumPy and msgspec are the only libraries beside it."""
     libraries = tmp_path_factory.mktemp("libraries")
-    for path in Path(np.__file__).parents[1].glob("numpy*"):
+    for path in (path for name in ("numpy*", "msgspec*") for path in Path(np.__file__).parents[1].glob(name)):
         (libraries / path.name).symlink_to(path)
     return Installed(ROOT / "runtime", tmp_path_factory.mktemp("runtime"), [str(libraries)])
 
@@ -77,5 +77,5 @@ def test_the_runtime_is_small(runtime):
 def test_both_wheels_have_every_file_of_the_runtime(whole, runtime):
     files = [path for path in (ROOT / "runtime" / "kcc_runtime").rglob("*.*") if path.suffix != ".pyc"]
     names = {path.relative_to(ROOT / "runtime").as_posix() for path in files if not path.name.startswith(".")}
-    assert {".spv", ".json", ".kmod"} < {path.suffix for path in files}
+    assert {".spv", ".kmod"} < {path.suffix for path in files}
     assert names <= whole.sizes.keys() and names <= runtime.sizes.keys()

@@ -19,14 +19,16 @@ CALLS = {
     "full": "shape value dtype device requires_grad",
     "get_device": "name",
     "capture": "device",
+    "profile": "",
     "Tape": "memory",
 }
 MEMBERS = {
     "Array": "shape strides dtype ndim size nbytes device grad requires_grad numpy item assign fill copy reshape "
-    "transpose T broadcast_to indexed __dlpack__",
+    "transpose T broadcast_to indexed astype sum min max __dlpack__",
     "Kernel": "grad jvp",
-    "Tape": "backward hvp zero reset pause record saved_bytes",
+    "Tape": "backward hvp zero reset pause record retain saved_bytes",
     "Graph": "replay",
+    "Profile": "rows table export_chrome_trace",
     "Device": "synchronize seconds",
 }
 BUILDING = "-t -o -D -I --fast-math --unchecked --debug -O --depfile --emit"

@@ -10,34 +10,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kcc_runtime import Error, Module
-from kcc_runtime.dtypes import SCALARS, DType, is_float, scalar_dtype
-from kcc_runtime.expression import Scope, evaluate, facts
-from kcc_runtime.schema import Json
-from kcc_runtime.signature import spelling
-from kcc_runtime.values import parts_converter
+from kcc_runtime.launch.signature import bind_dimensions, shape_of
+from kcc_runtime.launch.values import Value
+from kcc_runtime.package import Package
+from kcc_runtime.package.dtypes import DType, is_float
+from kcc_runtime.package.expression import Scope
+from kcc_runtime.package.manifest import Argument, Kernel
 
 
-def complete(module: Module, name: str, values: Mapping[str, Any]) -> tuple[Json, dict[str, Any]]:
+def complete(module: Module, name: str, values: Mapping[str, Any]) -> tuple[Kernel, dict[str, Any]]:
     """The manifest's entry for the kernel, and each of its arguments. Of a generic one, the first build that fits."""
-    builds: list[Json] = [kernel for kernel in module.manifest["kernels"] if kernel["name"] == name]
-    if not builds:
+    if name not in module:
         raise Error(_unknown("kernel", name, list(module)))
+    package, builds = module[name]._package, module[name]._builds
 
-    def mismatches(kernel: Json) -> int:
-        arrays = ((each, values.get(each["name"])) for each in kernel["arguments"])
-        return sum(isinstance(value, np.ndarray) and value.dtype != _dtype(module, each) for each, value in arrays)
+    def mismatches(kernel: Kernel) -> int:
+        arrays = ((each, values.get(each.name)) for each in kernel.arguments)
+        return sum(
+            isinstance(value, np.ndarray) and value.dtype != package.dtype(each.type.base) for each, value in arrays
+        )
 
     failures = []
     for kernel in sorted(builds, key=mismatches):
         try:
-            return kernel, _arguments(module, kernel, values)
+            return kernel, _arguments(package, kernel, values)
         except Error as failure:
             failures.append(failure)
     raise failures[0]
 
 
-def is_output(argument: Json) -> bool:
-    return bool(argument["mut"]) and argument["shape"] is not None
+def is_output(argument: Argument) -> bool:
+    return argument.mut and argument.shape is not None
 
 
 def nested(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -58,57 +61,52 @@ def _unknown(kind: str, name: str, known: list[str]) -> str:
     return f"there is no {kind} named `{name}`; {advice}"
 
 
-def _dtype(module: Module, argument: Json) -> DType:
-    base = argument["type"]["base"]
-    return scalar_dtype(base) if base in SCALARS else np.dtype(module.types[base])
-
-
-def _arguments(module: Module, kernel: Json, values: Mapping[str, Any]) -> dict[str, Any]:
-    described = {argument["name"]: argument for argument in kernel["arguments"]}
+def _arguments(package: Package, kernel: Kernel, values: Mapping[str, Any]) -> dict[str, Any]:
+    described = {argument.name: argument for argument in kernel.arguments}
     arguments = {name: value for name, value in values.items() if name in described}
     others = {name: value for name, value in values.items() if name not in described}
     for name, argument in described.items():
         members = [key for key in others if key.startswith(f"{name}.")]
-        if members and name not in arguments and argument["shape"] is None and _dtype(module, argument).names:
+        if members and name not in arguments and argument.shape is None and package.dtype(argument.type.base).names:
             arguments[name] = nested({key[len(name) + 1 :]: others.pop(key) for key in members})
     known: Scope = {}
     for name, size in others.items():
-        if name not in kernel["dimensions"]:
-            raise Error(_unknown(f"parameter of {kernel['name']}", name, list(described)))
+        if name not in kernel.dimensions:
+            raise Error(_unknown(f"parameter of {kernel.name}", name, list(described)))
         if type(size) is not int or size < 0:
             raise Error(f"the dimension `{name}` must be a whole number, 0 or more")
         known[name] = size
 
     for name, argument in described.items():
         if name not in arguments and not is_output(argument):
-            raise Error(f"{kernel['name']} needs `{name}` ({spelling(argument)}): give it as {name}=VALUE")
-        if argument["shape"] is None:
-            parts = _parts(module, argument, arguments[name])
-            known |= {name: parts[0]} | {("part", name, number): part for number, part in enumerate(parts)}
+            raise Error(f"{kernel.name} needs `{name}` ({argument.declared}): give it as {name}=VALUE")
+        if argument.shape is None:
+            known |= _numbers(package, argument, arguments[name])
         elif name in arguments:
-            arguments[name] = array = _array(module, argument, arguments[name])
-            for extent, size in zip(argument["shape"], array.shape, strict=False):
-                if extent in kernel["dimensions"] and known.setdefault(extent, size) != size and extent in others:
-                    raise Error(f"{extent}={others[extent]} was given, but `{name}` has shape {array.shape}")
-    return arguments | {name: _zeros(module, each, known) for name, each in described.items() if name not in arguments}
+            arguments[name] = array = _array(package, argument, arguments[name])
+            for extent, size in bind_dimensions(kernel, {name: array.shape}).items():
+                if known.setdefault(extent, size) != size and extent in others:
+                    raise Error(f"{extent}={known[extent]} was given, but `{name}` has shape {array.shape}")
+    return arguments | {name: _zeros(package, each, known) for name, each in described.items() if name not in arguments}
 
 
-def _parts(module: Module, argument: Json, value: Any) -> list[Any]:
+def _numbers(package: Package, argument: Argument, given: Any) -> Scope:
+    value = Value(package, argument)
     try:
-        return parts_converter(_dtype(module, argument), tuple(argument["type"]["shape"]))(value)
+        return dict(zip(value.facts, value.numbers(given), strict=True))
     except (TypeError, ValueError) as failure:
-        raise Error(f"`{argument['name']}` needs a value of type {argument['spelling']}, but {failure}") from None
+        raise Error(f"`{argument.name}` needs a value of type {argument.spelling}, but {failure}") from None
 
 
-def _array(module: Module, argument: Json, value: Any) -> NDArray[Any]:
-    dtype, element = _dtype(module, argument), argument["type"]["shape"]
-    rank = len(argument["shape"]) + len(element)
+def _array(package: Package, argument: Argument, value: Any) -> NDArray[Any]:
+    dtype, element = package.dtype(argument.type.base), argument.type.shape
+    rank = len(argument.shape or ()) + len(element)
     array = value if isinstance(value, np.ndarray) else _from_list(value, dtype, rank)
-    if array is not None and array.shape == (0,) and argument["shape"]:
-        array = array.reshape([0] * len(argument["shape"]) + element)
+    if array is not None and array.shape == (0,) and argument.shape:
+        array = array.reshape((0,) * len(argument.shape) + element)
     if array is None or array.ndim != rank:
         got = "this value is not one" if array is None else f"got shape {array.shape}"
-        raise Error(f"`{argument['name']}` needs an array of type {spelling(argument)}, but {got}")
+        raise Error(f"`{argument.name}` needs an array of type {argument.declared}, but {got}")
     return array
 
 
@@ -136,10 +134,9 @@ def _record(value: Any, dtype: DType) -> Any:
     return tuple(fields)
 
 
-def _zeros(module: Module, argument: Json, known: Scope) -> NDArray[Any]:
-    name = argument["name"]
-    for fact in (fact for extent in argument["shape"] for fact in facts(extent) if fact not in known):
-        other = "" if "#" in fact else f", or {fact}=SIZE"
-        raise Error(f"the size of `{name}` is not known: give {name}=FILE.npy{other}")
-    shape = [max(evaluate(extent, known), 0) for extent in argument["shape"]] + argument["type"]["shape"]
-    return np.zeros(shape, _dtype(module, argument))
+def _zeros(package: Package, argument: Argument, known: Scope) -> NDArray[Any]:
+    try:
+        return np.zeros([max(extent, 0) for extent in shape_of(argument, known)], package.dtype(argument.type.base))
+    except KeyError as lack:
+        other = "" if "#" in lack.args[0] else f", or {lack.args[0]}=SIZE"
+        raise Error(f"the size of `{argument.name}` is not known: give {argument.name}=FILE.npy{other}") from None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
@@ -12,11 +12,9 @@ from kcc.cli.console import size_text, table
 from kcc.cli.flags import FILE
 from kcc.cli.stubs import stubs
 from kcc_runtime import Error
-from kcc_runtime.expression import spell
-from kcc_runtime.manifest import ROLES
 from kcc_runtime.package import Package
-from kcc_runtime.schema import Json
-from kcc_runtime.signature import spelling
+from kcc_runtime.package import manifest as records
+from kcc_runtime.package.expression import spell
 
 
 @click.command()
@@ -32,7 +30,7 @@ def inspect(file: Path, as_json: bool, as_stubs: bool, extract: Path | None) -> 
     if extract:
         _extract(package, extract)
     if as_json:
-        click.echo(json.dumps(package.manifest, indent=2))
+        click.echo(json.dumps(package.json(), indent=2))
     elif as_stubs:
         click.echo(stubs(package.manifest).encode(), nl=False)
     elif not extract:
@@ -40,7 +38,7 @@ def inspect(file: Path, as_json: bool, as_stubs: bool, extract: Path | None) -> 
 
 
 def _extract(package: Package, folder: Path) -> None:
-    files = {**package.files, "manifest.json": json.dumps(package.manifest, indent=2).encode()}
+    files = {**package.files, "manifest.json": json.dumps(package.json(), indent=2).encode()}
     paths = {name: folder / name for name in files}
     for name, path in paths.items():  # the loader allows only plain names, but the folder may hold links
         if folder.resolve() not in path.resolve().parents:
@@ -52,62 +50,62 @@ def _extract(package: Package, folder: Path) -> None:
 
 def _describe(package: Package) -> Iterator[str]:
     manifest = package.manifest
-    yield f"{package.name}: format {manifest['format']}, built by kcc {manifest['compiler']}"
-    for target in manifest["targets"]:
+    yield f"{package.name}: format {manifest.format}, built by kcc {manifest.compiler}"
+    for target in manifest.targets:
         size = sum(len(data) for name, data in package.files.items() if name.startswith(f"{target}/"))
         yield f"target {target}: {size_text(size)}"
-    yield from (f"const {name} = {json.dumps(value)}" for name, value in manifest["constants"].items())
-    for name, struct in manifest["structs"].items():
-        yield f"\nstruct {name}: {struct['size']} bytes, aligned to {struct['align']}"
-        rows = [(f"{field['offset']:>4}", field["name"], _type_text(field["type"])) for field in struct["fields"]]
+    yield from (f"const {name} = {json.dumps(value)}" for name, value in manifest.constants.items())
+    for name, struct in manifest.structs.items():
+        yield f"\nstruct {name}: {struct.size} bytes, aligned to {struct.align}"
+        rows = [(f"{field.offset:>4}", field.name, _type_text(field.type)) for field in struct.fields]
         yield from table(rows, "  ")
-    for kernel in manifest["kernels"]:
+    for kernel in manifest.kernels:
         yield from _describe_kernel(kernel)
 
 
-def _type_text(type: Json) -> str:
-    return f"{type['base']}{type['shape'] or ''}"
+def _type_text(type: records.Type) -> str:
+    return f"{type.base}{list(type.shape) or ''}"
 
 
-def _describe_kernel(kernel: Json) -> Iterator[str]:
-    generics = ", ".join(f"{name} = {type}" for name, type in kernel["generics"].items())
-    marks = "@nograd " * kernel["nograd"] + "@wide " * (kernel["index"] == "i64")
-    arguments = ", ".join(f"{argument['name']}: {spelling(argument)}" for argument in kernel["arguments"])
-    yield f"\n{marks}kernel {kernel['name']}{generics and f'<{generics}>'}({arguments})"
-    yield from (f"  /// {line}" for line in kernel["doc"].splitlines())
-    if kernel["order_dependent"]:
+def _describe_kernel(kernel: records.Kernel) -> Iterator[str]:
+    generics = ", ".join(f"{name} = {type}" for name, type in kernel.generics.items())
+    marks = "@nograd " * kernel.nograd + "@wide " * (kernel.index == "i64")
+    arguments = ", ".join(f"{argument.name}: {argument.declared}" for argument in kernel.arguments)
+    yield f"\n{marks}kernel {kernel.name}{generics and f'<{generics}>'}({arguments})"
+    yield from (f"  /// {line}" for line in kernel.doc.splitlines())
+    if kernel.order_dependent:
         yield "  depends on the order of threads"
-    for kind, program in ((kind, kernel["programs"][kind]) for kind in ROLES if kind in kernel["programs"]):
-        yield f"  {kind}" + (f", for {', '.join(program['differentiates'])}" if program["differentiates"] else "")
-        arrays = [
-            f"{each['name']}: {each['element']}[{', '.join(map(spell, each['shape']))}]" for each in program["scratch"]
-        ]
+    for kind, program in kernel.programs.built.items():
+        yield f"  {kind}" + (f", for {', '.join(program.differentiates)}" if program.differentiates else "")
+        arrays = [f"{each.name}: {each.element}[{', '.join(map(spell, each.shape))}]" for each in program.scratch]
         yield from (f"    scratch {text}" for text in arrays or ["none"])
-        for step in program["steps"]:
-            yield from (f"    {line}" for line in _describe_step(step, program["views"]))
+        for step in program.steps:
+            yield from (f"    {line}" for line in _describe_step(step, program.views))
 
 
-def _describe_step(step: Json, views: list[Json]) -> Iterator[str]:
-    if step["kind"] != "dispatch":
-        source = f"{_view_text(views[step['source']])} to " if step["kind"] == "copy" else ""
-        yield f"{step['kind']} {source}{_view_text(views[step['target']])}"
+def _describe_step(
+    step: records.Dispatch | records.Copy | records.Clear, views: Sequence[records.View]
+) -> Iterator[str]:
+    if not isinstance(step, records.Dispatch):
+        doing = f"copy {_view_text(views[step.source])} to" if isinstance(step, records.Copy) else "clear"
+        yield f"{doing} {_view_text(views[step.target])}"
         return
-    grid = ", ".join(f"{spell(start)}..{spell(stop)}" for start, stop in step["grid"]) or "one point"
-    yield f"dispatch {step['name']} over {grid}; atomics: {step['atomics']}"
-    fields = ", ".join(f"{field['offset']} {_field_text(field, views)}" for field in step["block"]["fields"])
-    yield f"  block of {step['block']['size']} bytes: {fields}"
-    for target, variants in step["code"].items():
-        needs = dict.fromkeys(" + ".join(variant["features"]) or "nothing" for variant in variants)
+    grid = ", ".join(f"{spell(start)}..{spell(stop)}" for start, stop in step.grid) or "one point"
+    yield f"dispatch {step.name} over {grid}; atomics: {step.atomics}"
+    fields = ", ".join(f"{field.offset} {_field_text(field, views)}" for field in step.block.fields)
+    yield f"  block of {step.block.size} bytes: {fields}"
+    for target, variants in step.code.items():
+        needs = dict.fromkeys(" + ".join(variant.features) or "nothing" for variant in variants)
         yield f"  {target} needs {', or '.join(needs)}"
 
 
-def _view_text(view: Json) -> str:
-    name = ".".join([view["array"], *view["field"]])
-    return name if view["role"] in ("value", "scratch") else f"{name}.{view['role']}"
+def _view_text(view: records.View) -> str:
+    name = ".".join([view.array, *view.field])
+    return name if view.role in ("value", "scratch") else f"{name}.{view.role}"
 
 
-def _field_text(field: Json, views: list[Json]) -> str:
-    if field["kind"] == "value":
-        return spell(field["value"])
-    of = f"{_view_text(views[field['view']])}." if "view" in field else ""
-    return f"{of}{field['kind']}" + (f"[{field['axis']}]" if "axis" in field else "")
+def _field_text(field: records.Field, views: Sequence[records.View]) -> str:
+    if field.kind == "value":
+        return spell(field.value)
+    of = f"{_view_text(views[field.view])}." if field.view >= 0 else ""
+    return f"{of}{field.kind}" + (f"[{field.axis}]" if field.axis >= 0 else "")

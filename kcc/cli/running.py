@@ -20,7 +20,7 @@ from kcc.cli.flags import FILE, assignments, code_flags, make_options, source_fl
 from kcc.package.archive import write_whole
 from kcc.progress import progress
 from kcc_runtime import Error, Module
-from kcc_runtime.schema import Json
+from kcc_runtime.package.manifest import Kernel
 
 _TIMED_RUNS = 5
 
@@ -51,7 +51,7 @@ def run(
         on_device = _on_device(module, described, arguments)
         module[kernel](**nested(on_device))
         module.device.synchronize()
-        results = {each["name"]: on_device[each["name"]].numpy() for each in described["arguments"] if is_output(each)}
+        results = {each.name: on_device[each.name].numpy() for each in described.arguments if is_output(each)}
     except (TypeError, ValueError, IndexError, OverflowError) as failure:
         raise Error(str(failure)) from None
     for name, result in results.items():
@@ -82,8 +82,8 @@ def _load(file: Path, device: str, flags: Mapping[str, Any]) -> Module:
     return module
 
 
-def _on_device(module: Module, kernel: Json, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    arrays = {argument["name"] for argument in kernel["arguments"] if argument["shape"] is not None}
+def _on_device(module: Module, kernel: Kernel, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    arrays = {argument.name for argument in kernel.arguments if argument.shape is not None}
     return {
         name: kcc_runtime.array(value, device=module.device) if name in arrays else value
         for name, value in arguments.items()

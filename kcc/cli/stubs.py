@@ -5,8 +5,9 @@ from __future__ import annotations
 import keyword
 from collections.abc import Iterator, Mapping, Sequence
 
-from kcc_runtime.declarations import bundle_declarations, declarations
-from kcc_runtime.schema import Json
+from kcc_runtime.kernel.parameters import python_name
+from kcc_runtime.package.declarations import declarations, parameter_list
+from kcc_runtime.package.manifest import Argument, Bundle, Kernel, Manifest
 
 _HEADER = '''\
 """The kernels of a kcc package. Use it as `m = typing.cast("Kernels", kcc.load_module(...))`."""
@@ -25,17 +26,14 @@ _SCALARS = {"bool": "bool"} | dict.fromkeys(("f16", "bf16", "f32", "f64"), "floa
 _NARROWS = "  # type: ignore[override, unused-ignore]"
 
 
-def stubs(manifest: Json) -> str:
-    kernels: dict[str, list[Json]] = {}
-    for kernel in manifest["kernels"]:
-        if _is_name(kernel["name"]) and kernel["name"] not in _KEYS_ONLY:
-            kernels.setdefault(kernel["name"], []).append(kernel)
-    constants = {name: type(value).__name__ for name, value in manifest["constants"].items()}
-    types = dict.fromkeys(manifest["structs"], "numpy.dtype[Any]") | dict.fromkeys(manifest["bundles"], "BundleType")
+def stubs(manifest: Manifest) -> str:
+    kernels = {name: builds for name, builds in manifest.builds.items() if _is_name(name) and name not in _KEYS_ONLY}
+    constants = {name: type(value).__name__ for name, value in manifest.constants.items()}
+    types = dict.fromkeys(manifest.structs, "numpy.dtype[Any]") | dict.fromkeys(manifest.bundles, "BundleType")
 
     lines = [_HEADER]
     for name, builds in kernels.items():
-        lines += _kernel_class(name, builds, manifest["bundles"])
+        lines += _kernel_class(name, builds, manifest.bundles)
     # The manifest has infinities as strings.
     lines += _names_class("_Constants", {n: {"str": "float", "list": "Any"}.get(t, t) for n, t in constants.items()})
     lines += _names_class("_Types", types)
@@ -52,38 +50,43 @@ def _names_class(name: str, members: dict[str, str]) -> list[str]:
     return [f"class {name}(Names):", *(listed or ["    ..."]), ""]
 
 
-def _kernel_class(name: str, builds: Sequence[Json], bundles: Json) -> Iterator[str]:
+def _kernel_class(name: str, builds: Sequence[Kernel], bundles: Mapping[str, Bundle]) -> Iterator[str]:
     kernel, parameters = builds[0], ", ".join(_parameters(builds))
     yield f"class _{name}_kernel(Kernel):"
     yield f"    def __call__({parameters}) -> None:{_NARROWS}"
     yield "        " + repr(
-        "\n".join([kernel["doc"], "", *declarations(builds), *bundle_declarations(kernel, bundles)]).strip()
+        "\n".join([kernel.doc, "", *declarations(builds), *_bundle_declarations(kernel, bundles)]).strip()
     )
-    taken = {parameter["name"] for parameter in kernel["parameters"]}
+    taken = {parameter.name for parameter in kernel.parameters}
     extras = ("grad", "adjoint", "grads", " | None = ..."), ("jvp", "tangent", "tangents", "")
     for method, program, extra, default in extras:
-        if program in kernel["programs"] and extra not in taken:
+        if program in kernel.programs.built and extra not in taken:
             yield f"    def {method}({parameters}, *, {extra}: Mapping[str, Any]{default}) -> None: ...{_NARROWS}"
     yield ""
 
 
-def _parameters(builds: Sequence[Json]) -> list[str]:
+def _bundle_declarations(kernel: Kernel, bundles: Mapping[str, Bundle]) -> list[str]:
+    names = [parameter.bundle for parameter in kernel.parameters]
+    for name in names:  # it grows by the bundles inside these
+        names += [each.bundle for each in bundles[name].parameters if each.bundle not in names] if name else []
+    return [f"bundle {name} {{ {parameter_list(bundles[name])} }}" for name in dict.fromkeys(names) if name]
+
+
+def _parameters(builds: Sequence[Kernel]) -> list[str]:
     """A keyword gets an underscore. Any other name that Python cannot spell is passed by position."""
-    arguments = [{argument["name"]: argument for argument in build["arguments"]} for build in builds]
-    names = [parameter["name"] for parameter in builds[0]["parameters"]]
+    arguments = [{argument.name: argument for argument in build.arguments} for build in builds]
+    names = [parameter.name for parameter in builds[0].parameters]
     listed, by_position = ["__self"], 1
     for place, name in enumerate(names, 2):
         annotation = " | ".join(dict.fromkeys(_annotation(each.get(name)) for each in arguments))
-        while keyword.iskeyword(name) or (name != names[place - 2] and name in names):
-            name += "_"
-        if not _is_name(name):
+        if not _is_name(name := python_name(name, names)):
             name, by_position = f"__{place}", place
         listed.append(f"{name}: {annotation}")
     return [*listed[:by_position], "/", *listed[by_position:]]
 
 
-def _annotation(argument: Json | None) -> str:
-    if argument is None or argument["shape"] is not None or argument["type"]["shape"]:
+def _annotation(argument: Argument | None) -> str:
+    if argument is None or argument.shape is not None or argument.type.shape:
         return "Any"
-    base = argument["type"]["base"]
+    base = argument.type.base
     return _SCALARS.get(base, "int" if base[0] in "iu" and base[1:].isdigit() else "Any")

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from kcc.diagnostics import error
-from kcc_runtime.package import MOST_MANIFEST_BYTES, MOST_UNPACKED_BYTES
+from kcc_runtime.package.archive import MOST_MANIFEST_BYTES, MOST_UNPACKED_BYTES
 
 
 def manifest_text(manifest: Mapping[str, object], indent: int | None = None) -> str:

@@ -1,15 +1,16 @@
 """Loads and runs kcc packages, with no compiler."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from kcc_runtime.arrays import Array, array, empty, from_dlpack, full, ones, zeros, zeros_like
+from kcc_runtime.arrays import Array, Indexed, array, empty, from_dlpack, full, ones, zeros, zeros_like
 from kcc_runtime.device import Device, get_device
 from kcc_runtime.errors import Error
 from kcc_runtime.graph import Graph, capture
-from kcc_runtime.indexed import Indexed
 from kcc_runtime.kernel import Kernel
 from kcc_runtime.module import Module, load_module
+from kcc_runtime.profiling import Profile, profile
 from kcc_runtime.tape import Tape
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Indexed",
     "Kernel",
     "Module",
+    "Profile",
     "Tape",
     "array",
     "capture",
@@ -29,9 +31,13 @@ __all__ = [
     "get_device",
     "load_module",
     "ones",
+    "profile",
     "zeros",
     "zeros_like",
 ]
+
+# The first release's pickles look for `Indexed` there.
+sys.modules["kcc_runtime.indexed"] = sys.modules[Indexed.__module__]
 
 if not TYPE_CHECKING:  # a checker would take every misspelt name for one of these
 

@@ -6,13 +6,13 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from kcc_runtime.arrays.steps import Listener, tell_watchers, watchers
 from kcc_runtime.device import Device, get_device
+from kcc_runtime.device.threads import current
 from kcc_runtime.drivers.abilities import Graphs
 from kcc_runtime.drivers.interface import Memory
 from kcc_runtime.errors import Error
-from kcc_runtime.steps import Listener, tell_watchers, watchers
-from kcc_runtime.threads import current
-from kcc_runtime.view import Layout, Storage, View
+from kcc_runtime.memory.view import Layout, Storage, View
 
 
 class Graph:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from kcc_runtime.bundle import BundleType
-from kcc_runtime.declarations import declarations
 from kcc_runtime.device import Device, choose_device
 from kcc_runtime.kernel import Kernel
+from kcc_runtime.kernel.parameters import suggestion
 from kcc_runtime.package import Package, PackageSource
-from kcc_runtime.parameters import suggestion
-from kcc_runtime.schema import Json
+from kcc_runtime.package.declarations import declarations
 
 
 class Names(Mapping[str, Any]):
@@ -51,27 +51,26 @@ class Module:
     """A package's kernels on one device, as attributes and as keys. One named like an attribute below is only a key."""
 
     def __init__(self, package: Package, device: Device) -> None:
-        manifest = package.manifest
-        overloads: dict[str, list[Json]] = {}
-        for kernel in manifest["kernels"]:
-            overloads.setdefault(kernel["name"], []).append(kernel)
-        kernels = {name: Kernel(package, device, descriptions) for name, descriptions in overloads.items()}
+        manifest, builds = package.manifest, package.manifest.builds
+        kernels = {name: Kernel(package, device, each) for name, each in builds.items()}
         vars(self).update((name, kernel) for name, kernel in kernels.items() if not name.startswith("__"))
         self.__package = package
         self.__kernels = Names("kernel", kernels, kernels.__getitem__)
         self.__doc__ = "\n\n".join(
-            "\n".join([*declarations(builds), textwrap.indent(builds[0]["doc"], "    ")]).rstrip()
-            for builds in overloads.values()
+            "\n".join([*declarations(each), textwrap.indent(each[0].doc, "    ")]).rstrip() for each in builds.values()
         )
-
+        vars(self).pop("manifest", None)
         self.device = device
-        self.manifest = manifest
-        self.constants = Names("constant", manifest["constants"], lambda name: _constant(manifest["constants"][name]))
+        self.constants = Names("constant", manifest.constants, lambda name: _constant(manifest.constants[name]))
         self.types = Names(
             "struct or bundle",
-            manifest["structs"] | manifest["bundles"],
-            lambda name: package.dtype(name) if name in manifest["structs"] else BundleType(package, device, name),
+            manifest.structs | manifest.bundles,
+            lambda name: package.dtype(name) if name in manifest.structs else BundleType(package, device, name),
         )
+
+    @cached_property
+    def manifest(self) -> Any:
+        return self.__package.json()
 
     def __getitem__(self, name: str) -> Kernel:
         kernel: Kernel = self.__kernels[name]
@@ -107,4 +106,4 @@ def load_module(source: PackageSource, device: Device | str = "auto") -> Module:
     `cpu` code is native code, so load only packages that you trust.
     """
     package = Package(source)
-    return Module(package, choose_device(device, package.manifest["targets"], package.name))
+    return Module(package, choose_device(device, package.manifest.targets, package.name))

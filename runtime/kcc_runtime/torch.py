@@ -1,56 +1,51 @@
 """Kernels as PyTorch operators.
 
-Each kernel has an operator of its own, which `torch.compile` records. That checks the call and comes down to
-`kcc::run`, the one operator that launches, whose derivatives are more calls of itself.
+Each kernel has an operator of its own, which `torch.compile` records. That checks the call, and comes down to the
+operator of one of the kernel's programs.
 """
 
 from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Callable, Sequence
-from functools import cache, partial
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from kcc_runtime.dtypes import DType
+from kcc_runtime.arrays.tensors import tensor_dtype
 from kcc_runtime.errors import Error
-from kcc_runtime.frameworks import derivatives, pure
-from kcc_runtime.frameworks.build import on_stream
-from kcc_runtime.frameworks.operands import IndexedTensor, Operands, Slot, index_tensor
-from kcc_runtime.frameworks.recipe import Recipe, from_text, to_text
+from kcc_runtime.interop.calls import Calls
+from kcc_runtime.interop.operands import IndexedTensor, Operands, Slot, index_tensor
+from kcc_runtime.interop.recipe import register
 from kcc_runtime.kernel import Kernel
-from kcc_runtime.tensors import tensor_dtype, tensor_view
 
 try:
     import torch
-    from torch._functorch.utils import enable_single_level_autograd_function
-    from torch.autograd import forward_ad
-    from torch.autograd.function import _SingleLevelFunction
 except ImportError:
     raise Error("kcc_runtime.torch needs PyTorch: pip install torch, or install the [torch] extra") from None
 
-__all__ = ["function", "indexed"]
+from kcc_runtime.interop.torch import operators
 
-_Entry = TypeVar("_Entry", bound=Callable[..., Any])
+__all__ = ["function", "indexed"]
 
 _MOST_OPERANDS = 60  # an operator has at most 64
 _TYPES = {"number": "Scalar", "numbers": "Scalar[]", "array": "Tensor", "index": "Tensor", "dimension": "SymInt"}
 _SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
-_library = torch.library.Library("kcc", "FRAGMENT")
+_CASTABLE = {"f32": torch.float32, "bf16": torch.bfloat16, "f16": torch.float16}
 _defining = threading.Lock()
-_untraced: Callable[[_Entry], _Entry] = torch._disable_dynamo
-"""Where `torch.compile` falls back to Python, it would otherwise go on to trace the runtime's own frames."""
 
 
-def function(kernel: Kernel, *, bundles: bool = False) -> Function:
+def function(kernel: Kernel, *, bundles: bool = False, autocast: bool | torch.dtype = False) -> Function:
     """The kernel as a differentiable function of tensors, which runs where they are, on the current stream.
 
     It returns the new value of its one `mut` array, or a tuple of them in order, and changes no input. A `mut` argument
     that is left out starts as zeros. With `bundles`, the arrays of a `mut` bundle come back as one dict.
+
+    Inside `torch.autocast`, `autocast=True` casts each float tensor to the region's dtype, and `autocast=dtype` to that
+    one. Where the kernel does not take that, the tensor gets a dtype that it does.
     """
-    return Function(kernel, bundles)
+    return Function(kernel, bundles, autocast)
 
 
 def indexed(tensor: torch.Tensor, *indices: Any) -> IndexedTensor:
@@ -64,11 +59,17 @@ def indexed(tensor: torch.Tensor, *indices: Any) -> IndexedTensor:
 
 # The base class is there only so that `torch.library.opcheck` takes it, and finds the operator in `_opoverload`.
 class Function(torch.library.CustomOpDef):  # type: ignore[misc]
-    def __init__(self, kernel: Kernel, bundles: bool) -> None:
-        self._kernel, self._bundles, self._name = kernel, bundles, pure.register(kernel)
+    def __init__(self, kernel: Kernel, bundles: bool, autocast: bool | torch.dtype = False) -> None:
+        self._kernel, self._bundles, self._autocast, self._name = kernel, bundles, autocast, register(kernel)
+        if not isinstance(autocast, bool) and autocast not in _CASTABLE.values():
+            raise TypeError(f"autocast is True, False, torch.float32, bfloat16 or float16, not {autocast!r}")
         self._layout = Operands(kernel, _as_tensor, _as_numbers)
+        self._calls = Calls(kernel, self._layout, _outline, _SYMBOLIC)
+        columns = zip(*(build.arguments for build in kernel._builds), strict=True)
+        bases = [{each.type.base for each in column if each.shape is not None} for column in columns]
+        self._dtypes = [[dtype for name, dtype in _CASTABLE.items() if name in each] for each in bases]
         with _defining:
-            self._opoverload = _define(self._name, self._layout)
+            self._opoverload = self._define()
         self.__name__, self.__doc__ = kernel.name, kernel.__doc__
         self.__signature__ = self._layout.python_signature()
 
@@ -76,19 +77,40 @@ class Function(torch.library.CustomOpDef):  # type: ignore[misc]
         return f"<kcc function {self.__name__}{self.__signature__} for torch>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Function, (self._kernel, self._bundles)
+        return Function, (self._kernel, self._bundles, self._autocast)
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         operands = self._layout.flatten(arguments, keywords)
+        if self._autocast:
+            for at, dtypes in enumerate(self._dtypes):
+                operands[at] = self._cast(operands[at], dtypes)
         if torch.compiler.is_compiling():
             new = self._opoverload(*_pack(self._layout.slots, operands))
         else:
-            new = _forward(self._name, self._layout, operands)
+            new = _forward(self._calls, operands)
         return self._layout.results(operands, new, self._bundles)
 
     def operands(self, /, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
         """A call's arguments as the registered operator takes them, with bundles and structs flattened."""
         return tuple(_pack(self._layout.slots, self._layout.flatten(arguments, keywords)))
+
+    def _cast(self, tensor: Any, dtypes: Sequence[Any]) -> Any:
+        if not dtypes or tensor is None or tensor.dtype not in (torch.float32, torch.bfloat16, torch.float16):
+            return tensor
+        if not torch.is_autocast_enabled(tensor.device.type):
+            return tensor
+        wanted = torch.get_autocast_dtype(tensor.device.type) if self._autocast is True else self._autocast
+        return tensor.to(wanted if wanted in dtypes else dtypes[0])
+
+    def _define(self) -> Any:
+        slots, calls = self._layout.slots, self._calls
+        name = "k" * (not self._name[0].isascii()) + re.sub(r"[^A-Za-z0-9_]", "_", self._name)
+        if not hasattr(torch.ops.kcc, name):
+            operators.define_programs(self._name, name, self._kernel.name)
+            operators.library.define(f"{name}({_schema(slots)}) -> Tensor[]", tags=(torch.Tag.pt2_compliant_tag,))
+            for key in ("CompositeImplicitAutograd", "FuncTorchBatchedDecomposition"):
+                operators.library.impl(name, lambda *packed: list(_forward(calls, _unpack(slots, packed))), key)
+        return getattr(torch.ops.kcc, name).default
 
 
 def _as_tensor(value: Any) -> Any:
@@ -97,19 +119,31 @@ def _as_tensor(value: Any) -> Any:
 
 def _as_numbers(value: Any) -> Any:
     if isinstance(value, torch.Tensor):
-        if value.requires_grad or _is_transformed() or _has_tangent(value):
+        if value.requires_grad or operators.is_transformed() or operators.has_tangent(value):
             raise TypeError("got a tensor that may need a derivative: pass a number, or declare an array such as f32[]")
         return value.tolist()
     return list(value) if isinstance(value, np.ndarray) and value.ndim else value
 
 
-def _define(name: str, layout: Operands) -> Any:
-    slots, known_as = layout.slots, "k" * (not name[0].isascii()) + re.sub(r"[^A-Za-z0-9_]", "_", name)
-    if not hasattr(torch.ops.kcc, known_as):
-        _library.define(f"{known_as}({_schema(slots)}) -> Tensor[]", tags=(torch.Tag.pt2_compliant_tag,))
-        for key in ("CompositeImplicitAutograd", "FuncTorchBatchedDecomposition"):
-            _library.impl(known_as, lambda *packed: _forward(name, layout, _unpack(slots, packed)), key)
-    return getattr(torch.ops.kcc, known_as).default
+def _outline(tensor: torch.Tensor) -> tuple[Any, Any]:
+    if tensor.layout is not torch.strided or tensor.is_nested:
+        raise TypeError("needs a dense tensor, but got a sparse or nested one")
+    return tensor_dtype(tensor.dtype), tensor.shape
+
+
+@operators.untraced
+def _forward(calls: Calls, operands: Sequence[Any]) -> Sequence[Any]:
+    recipe, tensors, numbers = calls.run_of(operands)
+    if not tensors:  # the operator finds its device from a tensor, so the first result starts on the default one
+        recipe = recipe.derived("forward", recipe.wanted[:1], recipe.wanted)
+        tensors = operators.blank(recipe, numbers, None, torch.zeros)[:1]
+    for place in range(len(recipe.signature.numbers)):
+        # `torch.compile` would compile anew for each value of a float, unless all that it meets is a tensor.
+        if isinstance(numbers[place], torch.SymFloat):
+            recipe = recipe.derived("forward", (*recipe.given, ("part", place)), recipe.wanted)
+            tensors.append(torch.ones((), dtype=torch.float64, device="cpu") * numbers[place])
+            numbers[place] = 0
+    return operators.apply(numbers, recipe, tensors)
 
 
 def _schema(slots: Sequence[Slot]) -> str:
@@ -146,167 +180,3 @@ def _unpack(slots: Sequence[Slot], packed: Sequence[Any]) -> list[Any]:
         items = [next(tensors if _TYPES[slot.kind] == "Tensor" else numbers) for _ in range(count)]
         operands.append(items if slot.kind == "numbers" else items[0] if items else None)
     return operands
-
-
-@_untraced
-def _forward(name: str, layout: Operands, operands: Sequence[Any]) -> Sequence[Any]:
-    recipe, tensors, numbers = pure.forward(name, layout, operands, _outline)
-    if not any(isinstance(number, _SYMBOLIC) for number in numbers):
-        numbers = pure.find_build(name, recipe.build).plain(numbers)
-    if not tensors:  # the operator finds its device from a tensor, so the first result starts on the default one
-        recipe, tensors = recipe._replace(given=recipe.wanted[:1]), _blank(recipe, numbers, None, torch.zeros)[:1]
-    return _apply(numbers, recipe, tensors)
-
-
-def _outline(tensor: torch.Tensor) -> pure.Outline:
-    if tensor.layout is not torch.strided or tensor.is_nested:
-        raise TypeError("needs a dense tensor, but got a sparse or nested one")
-    return pure.Outline(tensor_dtype(tensor.dtype), tensor.shape)
-
-
-@cache
-def _their_dtype(dtype: DType) -> torch.dtype:
-    return getattr(torch, dtype.name)
-
-
-def _is_transformed() -> bool:
-    """Whether this is inside `torch.func`."""
-    return bool(torch._C._are_functorch_transforms_active())
-
-
-def _apply(numbers: Sequence[Any], recipe: Recipe, tensors: Sequence[Any]) -> Sequence[Any]:
-    return list(_run(to_text(recipe), numbers, tensors))
-
-
-def _blank(recipe: Recipe, numbers: Sequence[Any], device: Any, make: Callable[..., Any]) -> list[Any]:
-    build = pure.find_build(recipe.kernel, recipe.build)
-    return [
-        make(build.shape(place, numbers), dtype=_their_dtype(build.dtype(("value", place))), device=device)
-        for _, place in recipe.wanted
-    ]
-
-
-def _common_device(recipe: Recipe, tensors: Sequence[Any]) -> Any:
-    first, *others = (tensor.device for tensor in tensors)
-    for (role, place), device in zip(recipe.given[1:], others, strict=True):
-        if device != first:
-            signature = pure.find_build(recipe.kernel, recipe.build).signature
-            name = "an index array" if role == "index" else f"'{signature.arrays[place].name}'"
-            raise ValueError(
-                f"kernel '{signature.name}' needs all its tensors on one device, but {name} is on {device} and "
-                f"'{signature.arrays[recipe.given[0][1]].name}' on {first}"
-            )
-    return first
-
-
-@_untraced
-def _launch(text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> list[Any]:
-    recipe = from_text(text)
-    build, where = pure.find_build(recipe.kernel, recipe.build), _common_device(recipe, tensors)
-    device = pure.find_device(recipe.kernel, where.type, where.index or 0)
-    binding, given = build.bind(numbers), dict(zip(recipe.given, tensors, strict=True))
-    buffers, views = {}, {}
-    for key, is_written in build.buffers(recipe):
-        tensor = given.get(key)
-        dtype = given[key].dtype if key[0] == "index" else _their_dtype(build.dtype(key))
-        if tensor is None:
-            tensor = torch.zeros(build.shape(key[1], numbers), dtype=dtype, device=where)
-        elif tensor.dtype is not dtype:
-            tensor = tensor.to(dtype, memory_format=torch.contiguous_format)
-        elif is_written:
-            tensor = tensor.clone(memory_format=torch.contiguous_format)
-        buffers[key], views[key] = tensor, tensor_view(tensor, device)
-    with on_stream(device, torch._C._cuda_getCurrentRawStream(where.index) if device.target == "cuda" else 0):
-        build.launch(recipe.kind, binding, device, views)
-    results = [(buffers[key], _their_dtype(build.dtype(("value", key[1])))) for key in recipe.wanted]
-    return [tensor if tensor.dtype is dtype else tensor.to(dtype) for tensor, dtype in results]
-
-
-def _pretend(text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> list[Any]:
-    recipe = from_text(text)
-    return _blank(recipe, numbers, _common_device(recipe, tensors), torch.empty)
-
-
-@_untraced
-def _record(text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> Sequence[Any]:
-    if (torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)) or any(map(_has_tangent, tensors)):
-        with enable_single_level_autograd_function():
-            return list(_Recorded.apply(text, numbers, *tensors))
-    return _below_autograd(text, numbers, *tensors)
-
-
-def _has_tangent(tensor: torch.Tensor) -> bool:
-    """There is one level. Python does not know of it when a compiled graph has entered it."""
-    return forward_ad.unpack_dual(tensor, level=0).tangent is not None
-
-
-def _below_autograd(text: str, numbers: Sequence[Any], *tensors: Any) -> tuple[Any, ...]:
-    with torch._C._AutoDispatchBelowAutograd():
-        return tuple(_run(text, numbers, tensors))
-
-
-def _remember(context: Any, inputs: Sequence[Any], output: Sequence[Any]) -> None:
-    text, context.numbers, *tensors = inputs
-    context.recipe = recipe = from_text(text)
-    kept = [tensor if keep else None for tensor, keep in zip(tensors, derivatives.kept(recipe), strict=True)]
-    context.save_for_backward(*kept)
-    context.save_for_forward(*kept)
-    context.set_materialize_grads(False)
-    context.mark_non_differentiable(*(each for each in output if not each.is_floating_point()))
-    context.device = output[0].device
-
-
-class _Recorded(_SingleLevelFunction):  # type: ignore[misc]
-    """It records for one level of `torch.func`, as PyTorch's own operators do. The dispatcher goes through the rest."""
-
-    @staticmethod
-    def forward(context: Any, *inputs: Any) -> tuple[Any, ...]:
-        with torch.enable_grad(), forward_ad._set_fwd_grad_enabled(True):
-            output = _below_autograd(*inputs)
-        _remember(context, inputs, output)
-        return output
-
-    @staticmethod
-    @_untraced
-    def backward(context: Any, *seeds: Any) -> tuple[Any, ...]:
-        asked, apply = context.needs_input_grad[2:], partial(_apply, context.numbers)
-        return None, None, *derivatives.pull_back(context.recipe, context.saved_tensors, asked, seeds, apply)
-
-    @staticmethod
-    @_untraced
-    def jvp(context: Any, _text: None, _numbers: None, *tangents: Any) -> tuple[Any, ...]:
-        apply = partial(_apply, context.numbers)
-        with forward_ad._set_fwd_grad_enabled(True):  # or an outer `jvp` would take the tangents for constants
-            saved = [
-                each if each is None else forward_ad.unpack_dual(each, level=0)[0] for each in context.saved_tensors
-            ]
-            found = derivatives.push_forward(context.recipe, saved, tangents, apply)
-        for at, tangent in enumerate(found):
-            if tangent is None:  # PyTorch needs one for each float
-                alone = context.recipe._replace(wanted=context.recipe.wanted[at : at + 1])
-                (zeros,) = _blank(alone, context.numbers, context.device, torch.zeros)
-                found[at] = zeros if zeros.is_floating_point() else None
-        return tuple(found)
-
-
-@_untraced
-def _each_item(info: Any, axes: Sequence[Any], text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> Any:
-    recipe = from_text(text)
-
-    def one(at: int) -> Sequence[Any]:
-        pairs = zip(tensors, axes[2], strict=True)
-        return _apply(numbers, recipe, [each if axis is None else each.select(axis, at) for each, axis in pairs])
-
-    if info.batch_size:
-        results = [torch.stack(column) for column in zip(*map(one, range(info.batch_size)), strict=True)]
-    else:
-        results = [each[None][:0] for each in _blank(recipe, numbers, tensors[0].device, torch.empty)]
-    return results, [0] * len(results)
-
-
-_library.define("run(str recipe, Scalar[] numbers, Tensor[] tensors) -> Tensor[]", tags=(torch.Tag.pt2_compliant_tag,))
-_library.impl("run", _launch, "CompositeExplicitAutograd")
-_library.impl("run", _record, "Autograd")
-torch.library.register_fake("kcc::run", _pretend, lib=_library)
-torch.library.register_vmap("kcc::run", _each_item, lib=_library)
-_run = torch.ops.kcc.run.default

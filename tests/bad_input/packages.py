@@ -25,8 +25,8 @@ import kcc
 from format1.expected import PACKAGE
 from kcc.cli import main
 from kcc_runtime.drivers.cpu.pool import POOL
-from kcc_runtime.expression import evaluate
 from kcc_runtime.package import Package
+from kcc_runtime.package.expression import evaluate
 
 ODD = [None, True, False, -1, 0, 1, 2, 7, 99, 2**31 - 1, 2**31, 2**64, 0.5, float("nan"), [], {}, [0], [[]], ["+", 1]]
 ODD += ["", "n", "x", "f64", "bool", "Body", "a.b", "../up", "/top", "lambda", "1st", "é", "\ud800", "\0", "'\"\n{}"]
@@ -52,14 +52,15 @@ class Original:
     """One kernel of the format-1 package with its cpu code, so that a trial is quick."""
 
     def __init__(self, whole, name):
-        kernels = copy.deepcopy([kernel for kernel in whole.manifest["kernels"] if kernel["name"] == name])
+        manifest = whole.json()
+        kernels = [kernel for kernel in manifest["kernels"] if kernel["name"] == name]
         for step in (step for each in kernels for program in each["programs"].values() for step in program["steps"]):
             if step["kind"] == "dispatch":
                 variants = step["code"]["cpu"]
                 step["code"] = {"cpu": [each for each in variants if {"x86-64-v2", "arm64"} & {*each["features"]}]}
         self.files = {name: whole.files[name] for name in ("cpu/x86-64-v2.bin", "cpu/arm64.bin")}
-        listed = {name: whole.manifest["files"][name] for name in self.files}
-        self.manifest = whole.manifest | {"targets": ["cpu"], "files": listed, "kernels": kernels}
+        listed = {name: manifest["files"][name] for name in self.files}
+        self.manifest = manifest | {"targets": ["cpu"], "files": listed, "kernels": kernels}
         self.data = zipped(self.files, self.manifest, zipfile.ZIP_DEFLATED)
         self.kernel = kernels[0]
         # Every kind of entry is damaged as often, however many of that kind there are.
@@ -72,7 +73,7 @@ class Original:
 @cache
 def originals():
     whole = Package(PACKAGE)
-    return [Original(whole, name) for name in dict.fromkeys(kernel["name"] for kernel in whole.manifest["kernels"])]
+    return [Original(whole, name) for name in whole.manifest.builds]
 
 
 def damaged_manifest(original, chance):
@@ -140,7 +141,7 @@ def attempt(seed):
     except kcc.Error:
         return "refused"
     if by_accident:
-        assert (package.manifest, package.files) == (original.manifest, original.files)
+        assert (package.json(), package.files) == (original.manifest, original.files)
         return "unharmed"
     _describe(data)
     device = kcc.get_device("cpu")
@@ -196,7 +197,7 @@ def _arguments(original):
 
 
 def _forward(kernel, arguments, arrays):
-    for _ in range(3):  # the third takes the shortcut
+    for _ in range(3):  # all but the first take the fast path
         kernel(*arguments)
 
 

@@ -54,7 +54,7 @@ def test_it_comes_back_whole_from_the_launcher_and_the_stubs():
     m.速度(0, 1, 2, 3, self=x, marker=y)
     assert y.numpy().tolist() == [6, 6]
 
-    tree = ast.parse(stubs(m.manifest))
+    tree = ast.parse(stubs(m.速度._package.manifest))
     compile(tree, "stubs", "exec")
     kernel = next(node for node in tree.body if isinstance(node, ast.ClassDef))
     assert ast.get_docstring(kernel.body[0], clean=False).startswith(m.速度.__doc__) and m.速度.__doc__ == DOC

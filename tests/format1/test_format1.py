@@ -24,7 +24,7 @@ def test_the_package_is_the_original():
 
 
 def test_it_uses_each_part_of_the_format():
-    text = json.dumps(Package(PACKAGE).manifest)
+    text = json.dumps(Package(PACKAGE).json())
     words = "copy clear digits part base indexed wanted index scratch grad_tangent when dense_align assert i64 f16"
     assert [word for word in words.split() if f'"{word}"' not in text] == []
     assert '"passing": "address"' in text

@@ -8,8 +8,8 @@ from ml_dtypes import bfloat16
 from numpy.testing import assert_array_equal
 
 import kcc
-from kcc_runtime.overlap import overlap, overlaps_itself
-from kcc_runtime.view import host_view
+from kcc_runtime.memory.overlap import overlap, overlaps_itself
+from kcc_runtime.memory.view import host_view
 
 VIEWS = {
     "whole": lambda x: x,

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 import kcc
-from kcc_runtime import device as devices
+from kcc_runtime.device import devices
 from kcc_runtime.drivers.interface import Adapter
 
 GIB = 1 << 30

@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.testing import assert_array_equal
 
 import kcc
-from kcc_runtime.dispatch import cut_into_boxes
+from kcc_runtime.launch.dispatch import cut_into_boxes
 
 
 def floats(*shape):

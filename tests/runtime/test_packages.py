@@ -23,12 +23,13 @@ from kcc.diagnostics import Source
 from kcc.ir.expr import ARITHMETIC
 from kcc.options import Options
 from kcc.package import archive
-from kcc_runtime.expression import evaluate
 from kcc_runtime.package import Package
-from kcc_runtime.schema import read_schema
+from kcc_runtime.package.expression import evaluate
 
 RUNTIME = Path(kcc_runtime.__file__).parent
-VALIDATOR = jsonschema.Draft202012Validator(read_schema())
+VALIDATOR = jsonschema.Draft202012Validator(
+    json.loads((RUNTIME.parents[1] / "docs" / "manifest.schema.json").read_text())
+)
 SOURCE = """
     const SIZES = [1, 2];
     struct Pair { a: f32, b: ivec2 }
@@ -73,7 +74,7 @@ def test_what_is_wrong_with_a_package_is_said(package, files, tmp_path):
         (zipped(files | {code: files[code] + b"more"}), f"{code} has .* bytes"),
         (zipped({name: data for name, data in files.items() if name != code}), f"no {code}"),
         (zipped(files, {"format": 2}), "format 2.*upgrade"),
-        (zipped(files, manifest | {"kernels": [{}]}), "/kernels/0/arguments"),
+        (zipped(files, manifest | {"kernels": [{}]}), r"`name` - at `\$.kernels\[0\]"),
     ]:
         with pytest.raises(kcc.Error, match=words):
             kcc.load_module(source, "cpu")
@@ -115,9 +116,10 @@ def test_what_a_later_compiler_may_add_is_passed_over(files, monkeypatch):
 
 def test_scratch_of_the_wrong_shape_is_an_error():
     whole, ones = Package(PACKAGE), np.ones((2, 3), np.float32)
-    kernel = next(each for each in whole.manifest["kernels"] if each["name"] == "compound")
+    manifest = whole.json()
+    kernel = next(each for each in manifest["kernels"] if each["name"] == "compound")
     kernel["programs"]["adjoint"]["scratch"][0]["shape"] = [1, 6]
-    m = kcc.load_module(zipped(whole.files, whole.manifest), "cpu")
+    m = kcc.load_module(zipped(whole.files, manifest), "cpu")
     with pytest.raises(kcc.Error, match="damaged: kernel 'compound' copies"):
         m.compound.grad(2, ones[:, 0].copy(), ones, grads={"y": ones.copy()})
 
@@ -137,10 +139,10 @@ def test_the_support_packages_are_what_the_compiler_now_builds():
     """But for Metal's code, which depends on the version of SPIRV-Cross."""
     location = importlib.util.spec_from_file_location("build_support", RUNTIME.parent / "build_support.py")
     location.loader.exec_module(script := importlib.util.module_from_spec(location))
-    for name, options in script.PACKAGES.items():
-        shipped = Package(RUNTIME / name)
-        assert set(shipped.manifest["targets"]) == set(options.targets)
-        fresh = script.build(script.SOURCE, replace(options, targets=("cuda", "vulkan"))).files
+    for name, (source, options) in script.PACKAGES.items():
+        shipped = Package(script.FOLDER / name)
+        assert set(shipped.manifest.targets) == set(options.targets)
+        fresh = script.build(script.FOLDER / source, replace(options, targets=("cuda", "vulkan"))).files
         files = {name: data for name, data in shipped.files.items() if not name.startswith("metal/")}
         assert [name for name in fresh | files if fresh.get(name) != files.get(name)] == [], "run `make support`"
 

@@ -7,8 +7,8 @@ from ml_dtypes import bfloat16
 from numpy.testing import assert_allclose, assert_array_equal
 
 import kcc
-from kcc_runtime import transfer
-from kcc_runtime.launch import Launch
+from kcc_runtime.kernel.overload import Launch
+from kcc_runtime.launch import transfer
 from kcc_runtime.tape import history
 from runtime.random_tapes import check_seed, compile_steps
 

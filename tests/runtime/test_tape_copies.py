@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import kcc
-from kcc_runtime import transfer
+from kcc_runtime.launch import transfer
 
 X = np.array([1, 2, 3, 4], np.float32)
 

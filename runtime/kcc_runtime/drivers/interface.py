@@ -71,7 +71,7 @@ class Routine(ABC):
     def dispatch(self, block: bytes, points: int, memories: Sequence[Memory]) -> None:
         """Run the box that `block` describes, which has `points` points, at least one.
 
-        `memories` are all the allocations that the block points into, the status record's among them.
+        If the driver `binds_memory`, `memories` are all the allocations that the block points into.
         """
 
 
@@ -82,6 +82,8 @@ class Driver(ABC):
     """Those of the manifest's feature names that this device has."""
     shares_host_memory = False
     """An address is a host pointer, so a NumPy array can be used in place."""
+    binds_memory = False
+    """A dispatch must name its allocations."""
 
     @abstractmethod
     def allocate(self, size: int) -> Memory:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from kcc_runtime.arrays import Array
-from kcc_runtime.steps import Step
+from kcc_runtime.arrays.steps import Step
 from kcc_runtime.tape.keeper import Value
 
 

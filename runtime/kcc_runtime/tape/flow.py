@@ -7,19 +7,18 @@ Both sets know a view only by its span, so they may be too large, which costs wo
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
-from kcc_runtime.dtypes import float_paths
-from kcc_runtime.launch import Launch
-from kcc_runtime.overlap import Spans
-from kcc_runtime.steps import Copy, Opaque
+from kcc_runtime.arrays.steps import Linear, Opaque
+from kcc_runtime.kernel.overload import Launch
+from kcc_runtime.launch.signature import Binding
+from kcc_runtime.memory.overlap import Spans
+from kcc_runtime.memory.view import View
 from kcc_runtime.tape.entry import Custom, Entry
-from kcc_runtime.view import View
 
 
-@dataclass(frozen=True, slots=True)
-class Flow:
+class Flow(NamedTuple):
     """By places in the step's views."""
 
     cut: Sequence[int] = ()
@@ -30,65 +29,60 @@ class Flow:
     """It may pass into these, and into the outputs."""
     refusal: str | None = None
     """Why it cannot, as words to follow "the gradient would have to pass through"."""
+    needed: Collection[int] = ()
+    """Its derivatives take the values of these."""
 
 
-_NOTHING = Flow()
-
-
-class Activity:
-    def __init__(self, sources: Iterable[View] = ()) -> None:
-        self._active = Spans()
-        for view in sources:
-            self.add(view)
-
-    def add(self, source: View) -> None:
-        self._active.add(source)
-
-    def touches(self, view: View) -> bool:
-        return self._active.touches(view)
+class Activity(Spans):
+    def __init__(self) -> None:
+        super().__init__()
+        self._known: dict[tuple[Binding, tuple[int, ...], bool], Flow] = {}
 
     def advance(self, entry: Entry) -> Flow:
-        views = entry.step.views
-        flow = self._flow(entry)
+        step = entry.step
+        views, active = step.views, self.touched(step.views)
+        if not isinstance(step, Launch):
+            flow = _flow(entry, active)
+        elif (known := self._known.get(key := (step.binding, active, entry.pause is not None))) is None:
+            flow = _launch_flow(step, [place for place in active if views[place].layout.has_floats], key[2])
+            flow = self._known[key] = flow._replace(needed=_needed(step, flow))
+        else:
+            flow = known
         if entry.claimed:
-            cut, outputs = (
-                [each for each in places if each not in entry.claimed] for places in (flow.cut, flow.outputs)
-            )
-            flow = replace(flow, cut=cut, outputs=outputs)
+            cut, outputs = ([each for each in places if each not in entry.claimed] for places in flow[:2])
+            flow = flow._replace(cut=cut, outputs=outputs)
         for place in flow.cut:
             if views[place].layout.solid:
-                self._active.remove(views[place])
+                self.remove(views[place])
         for place in flow.outputs:
-            self._active.add(views[place])
+            self.add(views[place])
         return flow
 
-    def _flow(self, entry: Entry) -> Flow:
-        step = entry.step
-        floats = [place for place, view in enumerate(step.views) if float_paths(view.layout.dtype)]
-        if isinstance(step, Custom):
-            return Flow((), [p for p in floats if p in step.results], [p for p in floats if p in step.read])
-        active = [place for place in floats if self._active.touches(step.views[place])]
-        if not active:
-            return _NOTHING
-        if isinstance(step, Launch):
-            return _launch_flow(step, active, paused=entry.pause is not None)
-        overwritten = [place for place in active if place in step.written]
-        if isinstance(step, Opaque):
-            outputs = overwritten if entry.pause else [place for place in floats if place in step.written]
-            return Flow((), outputs, (), step.refusal)
-        if isinstance(step, Copy) and 1 in active and entry.pause is None:
-            return Flow((), (0,), (1,))
-        return Flow(overwritten)
+
+def _flow(entry: Entry, touched: Collection[int]) -> Flow:
+    step = entry.step
+    floats = [place for place, view in enumerate(step.views) if view.layout.has_floats]
+    if isinstance(step, Custom):
+        outputs, inputs = ([place for place in floats if place in some] for some in (step.results, step.read))
+        return Flow((), outputs, inputs, needed=range(len(step.views)))
+    if not (active := [place for place in floats if place in touched]):
+        return Flow()
+    overwritten = [place for place in active if place in step.written]
+    if isinstance(step, Opaque):
+        outputs = overwritten if entry.pause else [place for place in floats if place in step.written]
+        return Flow((), outputs, (), step.refusal)
+    if isinstance(step, Linear) and 1 in active and 0 in floats and entry.pause is None:
+        return Flow((), (0,), (1,))
+    return Flow(overwritten)
 
 
 def _launch_flow(launch: Launch, active: list[int], paused: bool) -> Flow:
-    overload = launch.overload
-    name, arguments = overload.signature.name, overload.signature.arrays
+    signature = launch.overload.signature
+    name, arguments, absence = signature.name, signature.arrays, signature.absence("adjoint")
     cut = [place for place in active if arguments[place].nograd and arguments[place].writes]
     active = [place for place in active if not arguments[place].nograd]
-    outputs = [place for place in overload.signature.written if arguments[place].carries_gradient]
-    absence = overload.absence("adjoint")
-    if scattered := [place for place, _ in launch.binding.index_places if place in cut]:
+    outputs = [place for place in signature.written if place in signature.differentiable]
+    if scattered := [place for place in cut if place in launch.binding.indexed]:
         refusal = (
             f"the base of '{arguments[scattered[0]].name}', which kernel '{name}' writes as a nograd indexed view: "
             "drop the nograd, so that only the cells that it writes lose their gradient"
@@ -111,50 +105,53 @@ def _launch_flow(launch: Launch, active: list[int], paused: bool) -> Flow:
         return Flow(cut)
     if absence:
         return Flow(cut, outputs, (), f"a launch that cannot be differentiated: {absence}")
-    differentiated = overload.program("adjoint").differentiates
     for place in sources:
         what = f"argument '{arguments[place].name}' of kernel '{name}'"
         if launch.views[place].layout.device is None and arguments[place].reads:
             return Flow(cut, outputs, (), f"a NumPy array, {what}: keep that result in a kcc Array")
-        if arguments[place].name not in differentiated:
+        if arguments[place].name not in signature.programs["adjoint"].differentiates:
             return Flow(cut, outputs, (), f"{what}, which --wrt left out: name it there, or mark it nograd")
     return Flow(cut, outputs, [place for place in sources if place not in launch.written])
 
 
-def needed_places(entry: Entry, flow: Flow) -> Iterable[int]:
-    """The places whose values the entry's derivatives will take."""
-    step = entry.step
-    if isinstance(step, Custom):
-        return range(len(step.views))
-    if not isinstance(step, Launch):
-        return ()
+def _needed(launch: Launch, flow: Flow) -> set[int]:
+    needed = {place for place, _ in launch.taken_by("adjoint")} if flow.outputs and not flow.refusal else set()
     # `hvp` may be asked about any array, so with second derivatives built, every launch prepares for it.
-    places = step.overload.values_for_hvp
-    if flow.outputs and not flow.refusal:
-        places = step.overload.values_for_adjoint | (places or frozenset())
-    return () if places is None else places.union(step.binding.index_places.values())
+    if "second" in launch.overload.signature.programs:
+        needed.update(launch.read, (place for place, _ in launch.taken_by("second")))
+    return needed
 
 
-def plan(entries: Sequence[Entry], sources: Iterable[View], seeds: Iterable[View]) -> tuple[dict[int, Flow], Spans]:
+def find_flows(entries: Sequence[Entry], sources: Iterable[tuple[int, View]]) -> list[Flow]:
+    """Each source is active from just before the entry with its number."""
+    activity, pending, flows = Activity(), sorted(sources, key=lambda source: -source[0]), list[Flow]()
+    for number, entry in enumerate(entries):
+        while pending and pending[-1][0] <= number:
+            activity.add(pending.pop()[1])
+        flows.append(activity.advance(entry))
+    return flows
+
+
+def reach(entries: Sequence[Entry], flows: Sequence[Flow], seeds: Iterable[View]) -> tuple[dict[int, Flow], Spans]:
     """The flows that matter, by their entries' numbers and last first; and what the gradient reaches in the end."""
-    activity, reached = Activity(sources), Spans()
-    flows = [activity.advance(entry) for entry in entries]
+    reached, chosen = Spans(), {}
     for view in seeds:
         reached.add(view)
-    chosen = {}
     for number in reversed(range(len(entries))):
         step, flow = entries[number].step, flows[number]
-        cut = [place for place in flow.cut if reached.touches(step.views[place])]
-        passes = any(reached.touches(step.views[place]) for place in flow.outputs)
-        passes |= isinstance(step, Custom) and not step.results
-        for place in (*cut, *(step.replaced if passes else ())):
-            if step.views[place].layout.solid:
-                reached.remove(step.views[place])
+        views = step.views
+        cut = [place for place in flow.cut if reached.touches(views[place])] if flow.cut else ()
+        passes = isinstance(step, Custom) and not step.results
+        for place in flow.outputs:
+            passes = passes or reached.touches(views[place])
+        for place in (*cut, *step.replaced) if passes else cut:
+            if views[place].layout.solid:
+                reached.remove(views[place])
         if passes:
-            chosen[number] = replace(flow, cut=cut) if flow.cut else flow
-            changed = [place for place in flow.outputs if place in step.read]
-            for place in () if flow.refusal else (*flow.inputs, *changed):
-                reached.add(step.views[place])
+            chosen[number] = flow._replace(cut=cut) if flow.cut else flow
+            for place in () if flow.refusal else (*flow.inputs, *flow.outputs):
+                if place in step.read or place in flow.inputs:
+                    reached.add(views[place])
         elif cut:
             chosen[number] = Flow(cut)
     return chosen, reached

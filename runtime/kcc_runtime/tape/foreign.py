@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from kcc_runtime import transfer
-from kcc_runtime.dtypes import float_paths
+from kcc_runtime.launch import transfer
+from kcc_runtime.memory.view import Layout, View
+from kcc_runtime.package.dtypes import float_paths
 from kcc_runtime.tape.keeper import ViewTable
-from kcc_runtime.view import Layout, View
 
 
 class Checksums:

@@ -7,18 +7,17 @@ that tangents are saved and checkpointed just as values are, and the second deri
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 
-from kcc_runtime import transfer
-from kcc_runtime.dtypes import Path, float_paths
+from kcc_runtime.arrays.steps import Copy, Fill, Linear, Step
 from kcc_runtime.errors import Error
-from kcc_runtime.launch import Launch
-from kcc_runtime.program import Derivatives, Slot
-from kcc_runtime.steps import Copy, Fill, Step
+from kcc_runtime.kernel.overload import Launch
+from kcc_runtime.launch import transfer
+from kcc_runtime.memory.view import View, allocate
 from kcc_runtime.tape.entry import Custom, Entry
-from kcc_runtime.tape.flow import Flow, plan
+from kcc_runtime.tape.flow import Flow, find_flows, reach
 from kcc_runtime.tape.history import History
-from kcc_runtime.tape.sweep import Pairs, Private, derivatives_of, refused, views_of
-from kcc_runtime.view import View, allocate
+from kcc_runtime.tape.sweep import Pairs, Private, refused, views_of
 
 
 class _Tangent(Step):
@@ -27,42 +26,34 @@ class _Tangent(Step):
     repeatable = True
 
     def __init__(self, launch: Launch, flow: Flow, values: Mapping[int, View], tangents: Private) -> None:
-        self._launch, self._second = launch, launch.overload.program("second")
-        known = {*(launch.overload.values_for_hvp or ()), *launch.binding.index_places.values()}
-        views = [values[place] if place in known else view for place, view in enumerate(launch.views)]
-        self._tangents: dict[tuple[int, Path], int] = {}
-        for place in (*flow.inputs, *flow.outputs):
-            for path in float_paths(launch.views[place].layout.dtype):
-                self._tangents[place, path] = len(views)
-                views.append(tangents.of(launch.views[place].member(path)))
-        self.views, self.read = views, {*known, *self._tangents.values()}
-        self.written = [at for (place, _), at in self._tangents.items() if place in flow.outputs]
-        taken = {(slot.place, slot.path) for slot in self._second.slots if slot.role == "tangent"}
-        self.needed = [*known, *(at for key, at in self._tangents.items() if key in taken)]
-
-    def _tangent(self, slot: Slot, views: Mapping[int, View] | Sequence[View]) -> View | None:
-        at = self._tangents.get((slot.place, slot.path))
-        return None if at is None else views[at]
+        self._launch, known, moving = launch, flow.needed, tangents.operands("tangent", launch, flow)
+        self._keys = [*launch.binding.keys, *moving]
+        self.views = [values[place] if place in known else view for place, view in enumerate(launch.views)]
+        self.views += moving.values()
+        places = range(len(launch.views), len(self.views))
+        self.read, self.written = {*known, *places}, [at for at in places if self._keys[at][1] in flow.outputs]
+        taken = launch.overload.signature.operands["second"]
+        self.needed = [*known, *(at for at in places if self._keys[at][:2] in taken)]
 
     def run(self, views: Sequence[View]) -> None:
-        launch, values = self._launch, list(views)
+        launch, operands = self._launch, dict(zip(self._keys, views, strict=True))
         for place in launch.written:
             layout = views[place].layout
-            values[place] = allocate(launch.overload.signature.device, layout.dtype, layout.shape)
+            operands["value", place] = allocate(launch.overload.device, layout.dtype, layout.shape)
             if place in launch.read:
-                transfer.copy(values[place], views[place])
-        launch.overload.program("tangent").run(launch.binding, values, lambda slot: self._tangent(slot, views))
+                transfer.copy(operands["value", place], views[place])
+        launch.overload.program("tangent").run(launch.binding, operands, launch.numbers)
 
-    def pull_back(self, views: Mapping[int, View], gradients: Derivatives) -> None:
-        def derivatives(slot: Slot) -> View | None:
-            return self._tangent(slot, views) if slot.role == "tangent" else gradients(slot)
-
-        self._second.run(self._launch.binding, views, derivatives)
+    def pull_back(self, views: Mapping[int, View], flow: Flow, mirrors: Mapping[str, Private]) -> None:
+        launch, operands = self._launch, {self._keys[at]: views[at] for at in self.needed}
+        for role, mirror in mirrors.items():
+            operands |= mirror.operands(role, launch, flow)
+        launch.overload.program("second").run(launch.binding, operands, launch.numbers)
 
 
 def hessian_products(history: History, seeds: Pairs, directions: Pairs) -> list[View]:
     entries = history.entries
-    flows, _ = plan(entries, [view for view, _ in directions], [view for view, _ in seeds])
+    flows, _ = reach(entries, find_flows(entries, [(0, view) for view, _ in directions]), [view for view, _ in seeds])
     for number, flow in flows.items():
         _check(entries[number], flow)
     views = [view for view, _ in (*seeds, *directions)]
@@ -78,13 +69,13 @@ def hessian_products(history: History, seeds: Pairs, directions: Pairs) -> list[
         for mirror in mirrors.values():
             for place in flow.cut:
                 mirror.clear(step.views[place])
-            if flow.outputs and isinstance(step, Copy):
-                mirror.reverse_copy(step)
+            if flow.outputs and isinstance(step, Linear):
+                mirror.transpose(step)
         if flow.outputs and isinstance(step, Launch):
             at, values = next(saved)
             tangent = pushed.entries[at].step
             assert isinstance(tangent, _Tangent)
-            tangent.pull_back(values, derivatives_of(step, flow, mirrors))
+            tangent.pull_back(values, flow, mirrors)
     return [mirrors["grad_tangent"].copied(view) for view, _ in directions]
 
 
@@ -120,8 +111,10 @@ def _push_forward(
             perform(tangent, tangent.needed)
         elif flow.outputs:
             target, source = step.views
-            for pair in zip(tangents.parts(target), tangents.parts(source.broadcast(target.layout.shape)), strict=True):
-                perform(Copy(*pair))
+            source = source.broadcast(target.layout.shape) if isinstance(step, Copy) else source
+            for pair in zip(tangents.parts(target), tangents.parts(source), strict=True):
+                (linear := copy(step)).views = pair
+                perform(linear)
         for place in flow.cut:
             for part in tangents.parts(step.views[place]):
                 perform(Fill(part, None))

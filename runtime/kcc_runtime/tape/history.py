@@ -13,14 +13,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 
+from kcc_runtime.arrays.steps import Fill, Step
 from kcc_runtime.errors import Error
-from kcc_runtime.launch import Launch
-from kcc_runtime.overlap import Spans, overlap
-from kcc_runtime.steps import Fill, Step
+from kcc_runtime.kernel.overload import Launch
+from kcc_runtime.memory.overlap import Spans, overlap
+from kcc_runtime.memory.view import View
 from kcc_runtime.tape.entry import Entry
 from kcc_runtime.tape.keeper import Contents, Keeper, Value, ViewTable
 from kcc_runtime.tape.replay import Replay, overhead
-from kcc_runtime.view import View
 
 _SEGMENTS_THAT_KEEP_VALUES = 2
 

@@ -8,10 +8,10 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from kcc_runtime import transfer
 from kcc_runtime.errors import Error
-from kcc_runtime.overlap import overlap
-from kcc_runtime.view import Layout, View
+from kcc_runtime.launch import transfer
+from kcc_runtime.memory.overlap import overlap
+from kcc_runtime.memory.view import Layout, View
 
 Item = TypeVar("Item")
 

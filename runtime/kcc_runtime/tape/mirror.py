@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kcc_runtime import transfer
 from kcc_runtime.device import Device
-from kcc_runtime.dtypes import gradient_dtype
-from kcc_runtime.view import View
+from kcc_runtime.launch import transfer
+from kcc_runtime.memory.view import View
+from kcc_runtime.package.dtypes import gradient_dtype
 
 _ALIGNMENT = 16
 _SLAB_SIZE = 1 << 24

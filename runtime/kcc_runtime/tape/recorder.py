@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from kcc_runtime.arrays import Array, root_of
+from kcc_runtime.arrays.steps import Constant, Opaque, Step, watch
 from kcc_runtime.errors import Error
-from kcc_runtime.launch import Launch
-from kcc_runtime.overlap import overlap
-from kcc_runtime.steps import Constant, Opaque, Step, watch
+from kcc_runtime.kernel.overload import Launch
+from kcc_runtime.memory.overlap import overlap
+from kcc_runtime.memory.view import Layout, Storage, View
 from kcc_runtime.tape.entry import Custom, Entry
-from kcc_runtime.tape.flow import Activity, needed_places
+from kcc_runtime.tape.flow import Activity, Flow, find_flows
 from kcc_runtime.tape.foreign import Checksums
 from kcc_runtime.tape.history import History
-from kcc_runtime.view import Layout, Storage, View
 
 
 class Recorder:
@@ -34,6 +34,13 @@ class Recorder:
         self._checksums = Checksums()
         self._shared_results: dict[tuple[int, Layout], View] = {}
         self._has_second_derivatives = False
+        self._flows: list[Flow] = []
+        self._is_simple = True
+        """No step has claimed another's work, no root came to want a gradient late, and no two roots can alias."""
+        self.retained: dict[Array, int] = {}
+        """Each with how many steps there were when it was."""
+        self.lent: set[Array] = set()
+        """The roots that have a gradient only for what is retained."""
 
     def note(self, step: Step) -> None:
         with self.lock:
@@ -42,18 +49,22 @@ class Recorder:
                 self._checksums.changed(written)
                 refusal = "a write that the tape did not record: make it inside the block, or use a new tape"
                 self._append(Entry(Opaque((), written, refusal)))
-            if shared := [view for view in step.views if view.storage.shared]:
+            shared = [view for view in step.views if view.storage.shared]
+            if shared:
                 self._note_foreign_writes(shared, [step.views[place] for place in step.written])
             entry, unwritten, self._unwritten = Entry(step, self.pause), self._unwritten, []
-            if _is_unrecorded(entry) and any(_places_written(entry, view) for view in unwritten):
+            if unwritten and _is_unrecorded(entry) and any(_places_written(entry, view) for view in unwritten):
                 raise Error("call tape.record after the work that it describes, not before")
             if isinstance(step, Custom):
+                self._is_simple = False
                 self._unwritten = [step.views[place] for place in step.results if not self._claim(step.views[place])]
             self._append(entry)
-            self._has_second_derivatives |= isinstance(step, Launch) and step.overload.values_for_hvp is not None
-            self._watch(shared)
-            results = (step.views[place] for place in (step.results if isinstance(step, Custom) else step.written))
-            self._shared_results.update((view.key, view) for view in results if view.storage.shared)
+            self._has_second_derivatives |= isinstance(step, Launch) and "second" in step.overload.signature.programs
+            if shared:
+                self._is_simple = False
+                self._watch(shared)
+                results = (step.views[place] for place in (step.results if isinstance(step, Custom) else step.written))
+                self._shared_results.update((view.key, view) for view in results if view.storage.shared)
 
     def ran(self) -> None:
         with self.lock:
@@ -83,17 +94,47 @@ class Recorder:
             self._append(Entry(Opaque((), changed, refusal), pause))
 
     def _append(self, entry: Entry) -> None:
+        roots, storages = self.roots, self.storages
         for root in map(root_of, entry.step.arrays):
-            if not self.roots.get(root):
-                self.roots[root] = root._grad is not None
-                if self.roots[root]:
-                    self._activity.add(root._view)
+            if root._grad is None:
+                self._is_simple &= not roots.setdefault(root, False)
+            elif not roots.get(root):
+                self._is_simple &= root not in roots
+                roots[root] = True
+                self._activity.add(root._view)
         for view in entry.step.views:
-            if view.storage not in self.storages:
-                self.storages[view.storage] = {}
+            if (met := storages.get(view.storage)) is None:
+                met = storages[view.storage] = {}
                 watch(view.storage, self)
-            self.storages[view.storage][view.key] = view
-        self.history.append(entry, needed_places(entry, self._activity.advance(entry)))
+            met[view.address, view.layout] = view
+        self.history.append(entry, (flow := self._activity.advance(entry)).needed)
+        self._flows.append(flow)
+
+    def retain(self, array: Array) -> None:
+        with self.lock:
+            root = root_of(array)
+            if root._grad is None:
+                root.requires_grad = True
+                self.lent.add(root)
+            self.roots.setdefault(root, False)
+            self.retained[array] = len(self.history.entries)
+            self._activity.add(array._view)
+
+    def retained_at(self) -> list[tuple[int, View]]:
+        """Each retained view, with how many steps came before it had the contents that are meant."""
+        entries, found = self.history.entries, []
+        for array, time in self.retained.items():
+            numbers = (*reversed(range(time)), *reversed(range(time, len(entries))))
+            writers = (number for number in numbers if _places_written(entries[number], array._view))
+            found.append((next(writers, -1) + 1, array._view))
+        return found
+
+    def flows(self, sources: Sequence[tuple[int, View]]) -> list[Flow]:
+        """Those that were found in recording, if nothing can have changed them."""
+        is_steady = all(wanted == (root._grad is not None) for root, wanted in self.roots.items())
+        if is_steady and self._is_simple and not self.retained:
+            return self._flows
+        return find_flows(self.history.entries, sources)
 
     def _claim(self, result: View) -> bool:
         """Hand the work that made `result` to the hand-written step that follows it. Returns whether there was any."""

@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Sequence
 from math import comb
 
-from kcc_runtime import transfer
-from kcc_runtime.steps import Copy, Step
+from kcc_runtime.arrays.steps import Copy, Step
+from kcc_runtime.launch import transfer
+from kcc_runtime.memory.view import Layout, View, allocate
 from kcc_runtime.tape.entry import Entry
 from kcc_runtime.tape.keeper import Contents, Keeper, Value
 from kcc_runtime.tape.mirror import Mirror
-from kcc_runtime.view import Layout, View, allocate
 
 
 def overhead(workspace: int, budget: int) -> int:

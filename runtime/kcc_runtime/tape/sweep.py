@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from kcc_runtime import transfer
 from kcc_runtime.arrays import Array
-from kcc_runtime.dtypes import float_paths, gradient_dtype
+from kcc_runtime.arrays.steps import Copy, Linear
+from kcc_runtime.device.threads import current
 from kcc_runtime.errors import Error
-from kcc_runtime.launch import Launch
-from kcc_runtime.overlap import overlap
-from kcc_runtime.program import Derivatives
-from kcc_runtime.steps import Copy
+from kcc_runtime.kernel.overload import Launch
+from kcc_runtime.launch import numeric, transfer
+from kcc_runtime.launch.signature import Key
+from kcc_runtime.memory.overlap import overlap
+from kcc_runtime.memory.view import Layout, View
+from kcc_runtime.package.dtypes import float_paths, gradient_dtype
 from kcc_runtime.tape.entry import Custom, Entry
-from kcc_runtime.tape.flow import Flow, plan
+from kcc_runtime.tape.flow import Flow, reach
 from kcc_runtime.tape.history import History
 from kcc_runtime.tape.mirror import Cluster, Mirror
-from kcc_runtime.threads import current
-from kcc_runtime.view import Layout, View
 
 Pairs = Sequence[tuple[View, View]]
 """Views, each with a derivative of the same shape."""
@@ -52,16 +52,26 @@ class Private(Mirror):
             transfer.copy(target.member(path), self.of(view.member(path)))
         return target
 
-    def reverse_copy(self, step: Copy) -> None:
+    def transpose(self, step: Linear) -> None:
         target, source = step.views
-        for into, out_of in zip(self.parts(source.broadcast(target.layout.shape)), self.parts(target), strict=True):
-            if overlap(into, out_of):
-                moved = transfer.duplicate(out_of, out_of.layout.device)
+        shape = target.layout.shape if isinstance(step, Copy) else source.layout.shape
+        for into, out_of in zip(self.parts(source.broadcast(shape)), self.parts(target), strict=True):
+            moved = numeric.converted(out_of, into.layout.dtype)
+            if overlap(into, moved):
+                moved = transfer.duplicate(moved, moved.layout.device)
                 transfer.clear(out_of)
                 transfer.add(into, moved)
             else:
-                transfer.add(into, out_of)
+                transfer.add(into, moved.broadcast(into.layout.shape))
                 transfer.clear(out_of)
+
+    def operands(self, role: str, launch: Launch, flow: Flow) -> dict[Key, View]:
+        found: dict[Key, View] = {}
+        for place in (*flow.inputs, *flow.outputs):
+            view = launch.views[place]
+            for path in float_paths(view.layout.dtype):
+                found[role, place, *path] = self.of(view.member(path) if path else view)
+        return found
 
 
 def views_of(entry: Entry, flow: Flow) -> list[View]:
@@ -72,49 +82,67 @@ def refused(flow: Flow) -> Error:
     return Error(f"the gradient would have to pass through {flow.refusal}")
 
 
-def derivatives_of(launch: Launch, flow: Flow, mirrors: Mapping[str, Private]) -> Derivatives:
-    given = {*flow.inputs, *flow.outputs}
-    return lambda slot: (
-        mirrors[slot.role].of(launch.views[slot.place].member(slot.path)) if slot.place in given else None
-    )
-
-
-def backward(history: History, roots: Sequence[View], seeds: Pairs) -> tuple[Private, list[View]]:
-    """The gradients, and those of `roots` that they reach."""
+def backward(
+    history: History,
+    flows: Sequence[Flow],
+    sources: Sequence[View],
+    seeds: Pairs,
+    retained: Sequence[tuple[int, View]],
+    lent: Sequence[View],
+) -> tuple[Private, list[View]]:
+    """The gradients, and those of `sources` that they reach. A retained view has the gradient that it had after so
+    many steps, and the rest of a `lent` root has none.
+    """
     entries, seeded = history.entries, [view for view, _ in seeds]
-    flows, reached = plan(entries, roots, seeded)
-    roots = [root for root in roots if reached.touches(root)]
-    used = {number: views_of(entries[number], flow) for number, flow in flows.items()}
-    gradients = Private([*roots, *seeded, *(view for views in used.values() for view in views)])
+    chosen, reached = reach(entries, flows, seeded)
+    sources = [view for view in sources if reached.touches(view)]
+    used = {number: views_of(entries[number], flow) for number, flow in chosen.items()}
+    lasting = [*sources, *lent, *(view for _, view in retained)]
+    gradients = Private([*lasting, *seeded, *(view for views in used.values() for view in views)])
     last_uses: dict[Cluster | None, int] = {gradients.cluster(view): n for n, views in used.items() for view in views}
-    last_uses |= {gradients.cluster(root): -1 for root in roots}
+    last_uses |= {gradients.cluster(view): -1 for view in lasting}
+    ending: dict[int, list[Cluster]] = {}
+    for cluster, number in last_uses.items():
+        ending.setdefault(number, []).extend(filter(None, [cluster]))
     if history.budget is None:
         gradients.share_slabs(last_uses)
     for view, seed in seeds:
         gradients.add(view, seed)
 
-    for number, values in history.backwards(flows):
-        step, flow = entries[number].step, flows[number]
-        for place in flow.cut:
-            gradients.clear(step.views[place])
-        if flow.refusal:
-            if any(_may_be_nonzero(part) for place in flow.outputs for part in gradients.parts(step.views[place])):
-                raise refused(flow)
-        elif isinstance(step, Custom):
-            _run_custom(step, values, gradients)
-        elif flow.outputs and isinstance(step, Copy):
-            gradients.reverse_copy(step)
-        elif flow.outputs and isinstance(step, Launch):
-            if not entries[number].values.keys() >= {
-                *step.overload.values_for_adjoint,
-                *step.binding.index_places.values(),
-            }:
-                raise Error("an array was given requires_grad after the tape recorded its use: set it before the block")
-            step.overload.program("adjoint").run(step.binding, values, derivatives_of(step, flow, {"grad": gradients}))
-        for view in used[number]:
-            if (cluster := gradients.cluster(view)) and last_uses[cluster] == number:
-                cluster.buffer = None
-    return gradients, roots
+    pending, copies = sorted(retained, key=lambda each: each[0]), list[tuple[View, View]]()
+    for number, values in history.backwards(chosen):
+        while pending and pending[-1][0] > number:
+            copies.append((view := pending.pop()[1], gradients.copied(view)))
+        _reverse(entries[number], chosen[number], values, gradients)
+        for cluster in ending.get(number, ()):
+            cluster.buffer = None
+    copies += [(view, gradients.copied(view)) for _, view in pending]
+    for view in lent:
+        gradients.clear(view)
+    for view, copy in copies:
+        gradients.clear(view)
+        gradients.add(view, copy)
+    return gradients, sources
+
+
+def _reverse(entry: Entry, flow: Flow, values: Mapping[int, View], gradients: Private) -> None:
+    step = entry.step
+    for place in flow.cut:
+        gradients.clear(step.views[place])
+    if flow.refusal:
+        if any(_may_be_nonzero(part) for place in flow.outputs for part in gradients.parts(step.views[place])):
+            raise refused(flow)
+    elif isinstance(step, Launch) and flow.outputs:
+        operands = gradients.operands("grad", step, flow)
+        for place, key in step.taken_by("adjoint"):
+            if place not in entry.values:
+                raise Error("an array got requires_grad after the tape recorded its use: set it, or retain it, before")
+            operands[key] = values[place]
+        step.overload.program("adjoint").run(step.binding, operands, step.numbers)
+    elif isinstance(step, Custom):
+        _run_custom(step, values, gradients)
+    elif isinstance(step, Linear) and flow.outputs:
+        gradients.transpose(step)
 
 
 def _may_be_nonzero(gradient: View) -> bool:
@@ -124,7 +152,7 @@ def _may_be_nonzero(gradient: View) -> bool:
 
 
 def _run_custom(step: Custom, values: Mapping[int, View], gradients: Private) -> None:
-    floats = [(place, view) for place, view in enumerate(step.views) if float_paths(view.layout.dtype)]
+    floats = [(place, view) for place, view in enumerate(step.views) if view.layout.has_floats]
     stand_ins: dict[tuple[int, Layout], View] = {}
     for place, view in reversed(floats):  # so that results come first
         if view.key not in stand_ins:

@@ -10,19 +10,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from kcc_runtime import transfer
 from kcc_runtime.arrays import Array, root_of
-from kcc_runtime.dlpack import borrow
-from kcc_runtime.dtypes import float_paths, gradient_dtype
+from kcc_runtime.arrays.dlpack import borrow
+from kcc_runtime.arrays.indexed import Indexed
+from kcc_runtime.arrays.steps import Opaque, announce
+from kcc_runtime.device.threads import current
 from kcc_runtime.errors import Error
-from kcc_runtime.indexed import Indexed
-from kcc_runtime.steps import Opaque, announce
+from kcc_runtime.launch import transfer
+from kcc_runtime.launch.values import describe
+from kcc_runtime.memory.view import View
+from kcc_runtime.package.dtypes import float_paths, gradient_dtype
 from kcc_runtime.tape import hessian, sweep
 from kcc_runtime.tape.entry import Custom
 from kcc_runtime.tape.recorder import Recorder
-from kcc_runtime.threads import current
-from kcc_runtime.values import describe
-from kcc_runtime.view import View
 
 
 class Tape:
@@ -90,6 +90,13 @@ class Tape:
         self._recorder.note(Custom(backward_fn, _arrays(reads, "reads"), _arrays(writes, "writes")))
         self._recorder.ran()
 
+    def retain(self, array: Array) -> None:
+        """Have `backward` add to `array.grad` the gradient for what it holds now, not for what it held at first.
+
+        If the tape has not yet written the array, that is what it holds in the end. This sets `requires_grad`.
+        """
+        self._recorder.retain(_float_array(array, "what is retained"))
+
     def backward(self, loss: Array | None = None, grads: Mapping[Array, Any] | None = None) -> None:
         """Add to the `.grad` of each `requires_grad` array the gradient for what it held when the tape began.
 
@@ -102,9 +109,14 @@ class Tape:
             seeds = self._seeds(loss, grads or {})
             roots = [*recorder.roots, *(root_of(array) for array, _ in seeds)]
             targets = {root._view: root._grad._view for root in roots if root._grad is not None}
+            pairs, retained = [(array._view, seed) for array, seed in seeds], recorder.retained_at()
+            lent = [root._view for root in recorder.lent]
+            sources = [view for view in targets if view not in lent]
+            flows = recorder.flows([*((0, view) for view in sources), *retained])
             with current.replaced((), current.graph):
-                pairs = [(array._view, seed) for array, seed in seeds]
-                gradients, reached = sweep.backward(recorder.history, list(targets), pairs)
+                gradients, reached = sweep.backward(recorder.history, flows, sources, pairs, retained, lent)
+            reached = list(dict.fromkeys([*reached, *(root_of(array)._view for array in recorder.retained)]))
+            reached = [view for view in reached if view in targets]
             refusal = "another tape's backward: use tape.hvp for second derivatives"
             read = [*targets, *(view for pair in pairs for view in pair)]
             announce(Opaque(read, [targets[view] for view in reached], refusal))

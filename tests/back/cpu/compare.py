@@ -9,7 +9,7 @@ import numpy as np
 from kcc import pipeline
 from kcc.ir.interpret import run
 from kcc.options import Options
-from kcc_runtime.dtypes import scalar_dtype
+from kcc_runtime.package.dtypes import scalar_dtype
 
 LANES = Path(__file__).with_name("lanes.k")
 KERNELS = re.findall(r"^kernel (\w+)", LANES.read_text(), re.MULTILINE)

@@ -72,7 +72,7 @@ class EmulatedRoutine(Routine):
 
 
 class EmulatedDriver(CpuDriver):
-    shares_host_memory = False
+    shares_host_memory, binds_memory = False, True
 
     def __init__(self, qemu, path):
         super().__init__(frozenset({"arm64"}))

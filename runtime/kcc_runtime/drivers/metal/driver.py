@@ -54,6 +54,7 @@ _MOVE = Code(_MOVE_SOURCE, "", "move_bytes", "inline", _MOVE_BLOCK.size, _MOVE_G
 
 class MetalDriver(Driver):
     features = frozenset({"workspace"})
+    binds_memory = True
 
     def __init__(self, gpu: Any) -> None:
         self._gpu = gpu

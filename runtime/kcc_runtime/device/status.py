@@ -1,0 +1,115 @@
+"""The status record, in which kernels leave their first fault and their printed lines."""
+
+from __future__ import annotations
+
+import struct
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kcc_runtime.drivers.interface import Driver
+from kcc_runtime.errors import Error
+from kcc_runtime.package.dtypes import scalar_dtype
+from kcc_runtime.package.manifest import Site
+
+_SIZE, _VALUES, _LOG = 1 << 20, 8, 512
+_HEADER = struct.Struct("<II496xI")
+_LINE = struct.Struct("<II")
+
+
+class Status:
+    """The device's lock is held around every call."""
+
+    def __init__(self, driver: Driver) -> None:
+        self._driver = driver
+        self.memory = driver.allocate(_SIZE)
+        driver.clear(self.memory, 0, _LOG)
+        self._header = np.empty(_LOG, np.uint8)
+        self._tags: dict[tuple[str, Sequence[Site]], int] = {}
+        self._reporters: list[tuple[str, Sequence[Site]]] = [("", ())]
+
+    def tag(self, kernel: str, sites: Sequence[Site]) -> int:
+        """A report may outlive its module, so tags are kept; loading a package again takes no new ones."""
+        if not sites:
+            return 0
+        tag = self._tags.setdefault((kernel, sites), len(self._reporters))
+        if tag == len(self._reporters):
+            self._reporters.append((kernel, sites))
+        return tag
+
+    def report(self) -> None:
+        """Print the lines and raise the fault that finished work has left, and make room for more."""
+        self._driver.download(self.memory, 0, self._header)
+        number, tag, words = _HEADER.unpack_from(self._header.data)
+        if not number and not words:
+            return
+        log = np.empty(min(8 * words, _SIZE - _LOG), np.uint8)
+        if words:
+            self._driver.download(self.memory, _LOG, log)
+        self._driver.clear(self.memory, 0, _LOG)
+        self._print(log.tobytes())
+        if 8 * words > log.size:
+            print("kcc: some printed lines were dropped; synchronise more often to see them all", file=sys.stderr)
+        if number:
+            kernel, site = self._site(number, tag)
+            raise _fault(kernel, site, _values(site, self._header.tobytes(), _VALUES))
+
+    def _site(self, number: int, tag: int) -> tuple[str, Site]:
+        kernel, sites = self._reporters[tag if tag < len(self._reporters) else 0]
+        if number > len(sites):
+            raise Error("a kernel wrote over the status record: build without --unchecked to find the wrong index")
+        return kernel, sites[number - 1]
+
+    def _print(self, log: bytes) -> None:
+        start = 0
+        while start < len(log):
+            number, tag = _LINE.unpack_from(log, start)
+            if not number:
+                return
+            kernel, site = self._site(number, tag)
+            end = start + 8 + 8 * len(site.values)
+            if end > len(log):
+                return
+            values = [_spell(value) for value in _values(site, log, start + 8)]
+            line = "".join(text + value for text, value in zip(site.text, [*values, ""], strict=False))
+            if site.warns:
+                warnings.warn(f"{_where(kernel, site)}: {line}", RuntimeWarning, stacklevel=4)
+            else:
+                print(line)
+            start = end
+
+
+def _values(site: Site, data: bytes, start: int) -> list[Any]:
+    types = enumerate(site.values)
+    return [np.frombuffer(data, scalar_dtype(type), 1, start + 8 * place)[0] for place, type in types]
+
+
+def _spell(value: Any) -> str:
+    return str(value).lower() if isinstance(value, np.bool_) else str(value)
+
+
+def _where(kernel: str, site: Site) -> str:
+    place = f"{at.file}:{at.line}:{at.column}: " if (at := site.position) else ""
+    return f"{place}kernel '{kernel}'"
+
+
+def _fault(kernel: str, site: Site, values: list[Any]) -> Exception:
+    where, text = _where(kernel, site), "".join(site.text)
+    match site.kind:
+        case "index":
+            rank = len(values) // 2
+            index = str(values[0]) if rank == 1 else str(tuple(map(int, values[:rank])))
+            shape = tuple(map(int, values[rank:]))
+            return IndexError(f"{where}: index {index} is out of range for '{text}', which has shape {shape}")
+        case "assert":
+            return IndexError(f"{where}: assertion failed" + (f": {text}" if text else ""))
+        case "race":
+            cell = f"{text}[{', '.join(map(str, values))}]"
+            return IndexError(f"{where}: race on {cell}: one thread writes it, and another reads or writes it")
+    return Error(
+        f"{where}: the device ended a loop early, so the results are wrong. Software Vulkan allows a thread only "
+        "65,535 iterations: use the device 'cpu' or a GPU"
+    )

@@ -1,0 +1,37 @@
+"""What the calling thread is in the middle of. Tapes and captures belong to the thread that entered them."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kcc_runtime.arrays import Array
+    from kcc_runtime.arrays.steps import Listener
+    from kcc_runtime.graph import Graph
+
+
+class _Context(threading.local):
+    tapes: tuple[Listener, ...] = ()
+    graph: Graph | None = None
+    gradients: dict[Array, Array] | None = None
+    """Stand in for `.grad` while a hand-written step of a tape runs."""
+    recording = False
+    """Whether there is a tape or a graph: one question for the quickest launches to ask."""
+
+    def enter(self, tapes: tuple[Listener, ...], graph: Graph | None) -> None:
+        self.tapes, self.graph, self.recording = tapes, graph, bool(tapes) or graph is not None
+
+    @contextmanager
+    def replaced(self, tapes: tuple[Listener, ...], graph: Graph | None) -> Iterator[None]:
+        before = self.tapes, self.graph
+        self.enter(tapes, graph)
+        try:
+            yield
+        finally:
+            self.enter(*before)
+
+
+current = _Context()

@@ -1,0 +1,108 @@
+"""The derivative of a run is another run, or two. Second derivatives are symmetric, so one program serves each mode."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from kcc_runtime.errors import Error
+from kcc_runtime.interop.recipe import Recipe
+from kcc_runtime.launch.signature import Key
+
+Apply = Callable[[Recipe, list[Any]], Sequence[Any]]
+"""Runs a recipe on tensors, with the numbers of the run that is being differentiated."""
+
+Places = Mapping[Key, int]
+
+_ROLES = {"adjoint": ("grad",), "tangent": ("tangent",), "second": ("grad", "tangent", "grad_tangent")}
+_TRANSPOSES = {
+    "forward": {"value": "adjoint"},
+    "adjoint": {"grad": "tangent", "value": "second"},
+    "tangent": {"tangent": "adjoint", "value": "second"},
+    "second": {"tangent": "second", "grad_tangent": "tangent"},
+}
+"""For each kind of run, the program that finds the gradients of its tensors in each role."""
+
+
+class _Route(NamedTuple):
+    recipe: Recipe
+    sources: Sequence[int]
+    """Places among the differentiated run's tensors and then the derivatives that came with them."""
+    targets: Sequence[int]
+
+
+def pull_back(
+    recipe: Recipe, tensors: Sequence[Any], asked: Sequence[bool], seeds: Sequence[Any], apply: Apply
+) -> list[Any]:
+    """The gradients of the tensors that are `asked`, from those of the results. None is zero, or a tensor not kept."""
+    routes = _backward(recipe, tuple(asked), *[seed is not None for seed in seeds])
+    return _follow(routes, (*tensors, *seeds), len(recipe.given), apply)
+
+
+def push_forward(recipe: Recipe, tensors: Sequence[Any], tangents: Sequence[Any], apply: Apply) -> list[Any]:
+    """The tangents of the results, from those of the tensors."""
+    routes = _forward(recipe, *[tangent is not None for tangent in tangents])
+    return _follow(routes, (*tensors, *tangents), len(recipe.wanted), apply)
+
+
+def is_linear(recipe: Recipe, key: Key) -> bool:
+    """Whether the gradient of this tensor can be had, which for a second derivative only needs no third."""
+    return key[0] in _TRANSPOSES[recipe.kind]
+
+
+def no_third(recipe: Recipe) -> Error:
+    return Error(
+        f"kernel '{recipe.signature.name}' has no third derivatives, and its second ones need reverse mode once"
+    )
+
+
+def _follow(routes: Sequence[_Route], tensors: Sequence[Any], count: int, apply: Apply) -> list[Any]:
+    found = [None] * count
+    for recipe, sources, targets in routes:
+        for target, result in zip(targets, apply(recipe, [tensors[source] for source in sources]), strict=True):
+            found[target] = result
+    return found
+
+
+def _carried(recipe: Recipe, keys: Sequence[Key], present: Sequence[bool], first: int = 0) -> Places:
+    return {key: first + at for at, key in enumerate(keys) if present[at] and recipe.carries(key)}
+
+
+@cache
+def _backward(recipe: Recipe, asked: Sequence[bool], *seeded: bool) -> list[_Route]:
+    seeds, targets = _carried(recipe, recipe.wanted, seeded, len(recipe.given)), _carried(recipe, recipe.given, asked)
+    if seeds and not all(is_linear(recipe, key) for key in targets):
+        raise no_third(recipe)
+    seed_role, routes = "grad" if recipe.kind in ("forward", "tangent") else "tangent", []
+    for role, kind in _TRANSPOSES[recipe.kind].items():
+        if seeds and (chosen := {key: at for key, at in targets.items() if key[0] == role}):
+            # The seeds take the place of whatever a second derivative was linear in.
+            dropped = ("tangent", "grad_tangent") * (recipe.kind == "second")
+            routes.append(_route(recipe, kind, {(seed_role, key[1]): at for key, at in seeds.items()}, chosen, dropped))
+    return routes
+
+
+@cache
+def _forward(recipe: Recipe, *moving: bool) -> list[_Route]:
+    tangents = _carried(recipe, recipe.given, moving, len(recipe.given))
+    targets = _carried(recipe, recipe.wanted, [True] * len(recipe.wanted))
+    if not (tangents and targets):
+        return []
+    if recipe.kind not in ("forward", "adjoint"):
+        raise no_third(recipe)
+    added: Places = {("tangent" if role == "value" else "grad_tangent", x): at for (role, x), at in tangents.items()}
+    return [_route(recipe, "tangent" if recipe.kind == "forward" else "second", added, targets)]
+
+
+def _route(recipe: Recipe, kind: str, added: Places, targets: Places, dropped: Sequence[str] = ()) -> _Route:
+    """It gets every value that was kept, since its own derivatives may need more than it does."""
+    signature, roles = recipe.signature, {"value", "index", "part", *_ROLES[kind]}.difference(dropped)
+    if recipe.kind != "forward":
+        signature.program("second")
+    given = {key: at for at, key in enumerate(recipe.given) if recipe.kept[at] and key[0] in roles} | dict(added)
+    wanted = [(_ROLES[kind][-1], place) for _, place in targets]
+    for _, place in (*wanted, *(key for key in given if key[0] in _ROLES[kind])):
+        if (argument := signature.arrays[place]).name not in signature.program(kind).differentiates:
+            raise Error(signature.complaint(argument, "has no derivative in this package: name it in --wrt"))
+    return _Route(recipe.derived(kind, list(given), wanted), list(given.values()), list(targets.values()))

@@ -1,0 +1,1 @@
+"""The primitives and the custom call behind `kcc_runtime.jax`."""

@@ -1,0 +1,95 @@
+"""One run of a program on a framework's tensors, said so that the framework can trace it, cache it and repeat it.
+
+A run is a recipe, its tensors, and its numbers: the kernel's own, and then the sizes, which are every array's extents,
+the lengths of the index arrays, and the extents of the batch. Only the numbers may be symbolic.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from kcc_runtime.errors import Error
+from kcc_runtime.kernel import Kernel
+from kcc_runtime.launch.signature import Key
+from kcc_runtime.memory.view import Shape
+from kcc_runtime.package.dtypes import SCALARS
+
+_kernels: dict[str, Kernel] = {}
+"""Kept for ever, since compiled programs name them."""
+
+
+def register(kernel: Kernel) -> str:
+    """Its name and its package's checksum, which mean the same in every process, as a compiler's cache needs."""
+    if not isinstance(kernel, Kernel):
+        raise TypeError(f"function takes a kernel of a module, such as m.saxpy, not {type(kernel).__name__}")
+    arrays = [each for build in kernel._builds for each in build.arguments if each.shape is not None]
+    if structs := [each.name for each in arrays if each.type.base not in SCALARS]:
+        raise TypeError(
+            f"kernel '{kernel.name}': argument '{structs[0]}' is an array of structs, which a tensor cannot hold: "
+            "make it a bundle of arrays"
+        )
+    if not any(each.mut for each in arrays):
+        raise TypeError(f"kernel '{kernel.name}' has no mut array, so as a function it has no result")
+    _kernels.setdefault(name := f"{kernel.name}_{hashlib.sha256(kernel._package.data).hexdigest()[:16]}", kernel)
+    return name
+
+
+class Recipe:
+    """`given` says what the tensors are, and anything else is zero. The results are what `wanted` holds afterwards.
+
+    A key with the role `part` is the place of a number that a tensor holds. Every tensor starts with `batch` more axes,
+    which broadcast. Equal recipes are one object, so make them with `recipe`.
+    """
+
+    def __init__(
+        self, name: str, build: int, kind: str, given: tuple[Key, ...], wanted: tuple[Key, ...], batch: int
+    ) -> None:
+        if name not in _kernels:
+            raise Error(
+                f"this program calls the kernel {name}: load the same package, and pass the kernel to `function`"
+            )
+        self.name, self.build, self.kind, self.given, self.wanted, self.batch = name, build, kind, given, wanted, batch
+        self.signature = signature = _kernels[name]._overload_number(build).signature
+        self.text = json.dumps([name, build, kind, given, wanted, batch], separators=(",", ":"))
+        needed = {key for kind, keys in signature.operands.items() if kind != "forward" for key in keys}
+        self.kept = tuple(key in needed or key[0] != "value" for key in given)
+        """Which of its tensors its derivatives may need."""
+        self.parts = [(at, key[1]) for at, key in enumerate(given) if key[0] == "part"]
+        self._extents, start = [], len(signature.numbers)
+        for place, argument in enumerate(signature.arrays):
+            self._extents.append(slice(start, start := start + signature.rank(place) + len(argument.type.shape)))
+        self.lengths = slice(start, start + len(signature.index_axes))
+
+    def __repr__(self) -> str:
+        return f"{self.signature.name}.{self.kind}"
+
+    def derived(self, kind: str, given: Sequence[Key], wanted: Sequence[Key]) -> Recipe:
+        return recipe(self.name, self.build, kind, tuple(given), tuple(wanted), self.batch)
+
+    def batched(self, numbers: Sequence[Any], size: Any) -> tuple[Recipe, list[Any]]:
+        """With one more axis in front."""
+        wider = recipe(self.name, self.build, self.kind, self.given, self.wanted, self.batch + 1)
+        return wider, [*numbers[: self.lengths.stop], size, *numbers[self.lengths.stop :]]
+
+    def item_shape(self, place: int, numbers: Sequence[Any]) -> Shape:
+        return tuple(numbers[self._extents[place]])
+
+    def shape(self, place: int, numbers: Sequence[Any]) -> Shape:
+        return (*numbers[self.lengths.stop :], *numbers[self._extents[place]])
+
+    def carries(self, key: Key) -> bool:
+        """Whether the tensor has derivatives."""
+        return key[0] not in ("index", "part") and key[1] in self.signature.differentiable
+
+
+recipe = cache(Recipe)
+
+
+@cache
+def from_text(text: str | bytes) -> Recipe:
+    name, build, kind, given, wanted, *batch = json.loads(text)
+    return recipe(name, build, kind, tuple(map(tuple, given)), tuple(map(tuple, wanted)), sum(batch))

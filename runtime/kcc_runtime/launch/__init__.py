@@ -1,0 +1,6 @@
+"""The one way to a driver.
+
+A `signature` checks arguments and binds their dimensions. A `program` then gives the `plan` for their layouts, which is
+a generated function that makes any temporaries and runs each `dispatch`. Calls, derivatives, tapes, captures and
+frameworks all run plans. `transfer` moves data between views, on a GPU with the `support` kernels.
+"""
