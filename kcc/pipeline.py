@@ -131,7 +131,7 @@ def _emit(unit: Unit, kernels: Sequence[_Placed], options: Options, workers: Wor
         work.append({})
         content = _key(options, symbol, each.text, options.optimise)
         for target, (back, tool) in backends.items():
-            for part in back.parts(each.layouts, options):
+            for part in back.parts(each.layouts, options) if each.is_for(target) else ():
                 emit = partial(tasks.emit_part, symbol, each.text, options.optimise, target, part)
                 work[-1][Task(_key(options, content, target, tool, part), f"generating {target} code", emit)] = target
     order = sorted(range(len(work)), key=lambda number: -dispatches[number][0].cost)

@@ -65,7 +65,7 @@ def _names(argument: Argument) -> Iterator[str]:
 
 
 def differentiated_arguments(signature: Signature, kernel: Kernel, options: Options) -> tuple[str, ...]:
-    written = _written_arguments(kernel)
+    written = written_arguments(kernel)
     return tuple(
         argument.name
         for argument in filter(_can_differentiate, signature.arguments)
@@ -73,7 +73,7 @@ def differentiated_arguments(signature: Signature, kernel: Kernel, options: Opti
     )
 
 
-def _written_arguments(kernel: Kernel) -> set[str]:
+def written_arguments(kernel: Kernel) -> set[str]:
     return {buffer.view.array for buffer in block_effects(kernel.body).writes if buffer.view}
 
 

@@ -11,16 +11,19 @@ from typing import cast
 
 from kcc import ad, opt
 from kcc.ad.order import depends_on_order
+from kcc.analysis.coverage import filled_buffers
 from kcc.back.interface import Backend, Job, Output, Part, layouts_of
 from kcc.diagnostics import MissingProgram, Position
 from kcc.driver import tools
 from kcc.driver.workers import Memo
+from kcc.ir.nodes import Buffer
 from kcc.ir.program import Dispatch, Entry, Program
 from kcc.ir.scratch import with_distinct_scratch
 from kcc.ir.serial import deserialise, serialise
 from kcc.ir.translation import Translated
 from kcc.layout import argument_block
 from kcc.legalise.machine import Layout
+from kcc.opt.pullback import make_pullback
 from kcc.opt.unroll import cost
 from kcc.options import Options
 from kcc.package.manifest import Json, describe_kernel
@@ -34,6 +37,11 @@ class SerialDispatch:
     positions: list[Position]
     layouts: tuple[Layout, ...]
     cost: int
+    is_for_frameworks: bool
+
+    def is_for(self, target: str) -> bool:
+        """A framework's tensors are on the CPU or on CUDA."""
+        return not self.is_for_frameworks or target in ("cpu", "cuda")
 
 
 @dataclass(frozen=True)
@@ -60,17 +68,28 @@ def translate_kernel(entry: Entry, options: Options) -> Translated:
     forward = detect_races(kernel) if options.debug else Program((Dispatch(kernel),))
     differentiates = ad.differentiated_arguments(entry.signature, kernel, options)
     programs = {"forward": forward, **ad.derivatives(entry.signature, kernel, differentiates, options)}
-    finished = {
-        name: with_distinct_scratch(opt.finish(program, options.optimise, name != "forward"), entry.signature)
-        for name, program in programs.items()
-    }
-    return Translated(entry.signature, kernel, finished, differentiates, depends_on_order(kernel))
+    programs = {name: opt.restructure(each, options.optimise, name != "forward") for name, each in programs.items()}
+    pullback, fresh = None, set[Buffer]()
+    if options.optimise and not options.debug:
+        if "adjoint" in programs:
+            pullback, fresh = make_pullback(programs["adjoint"], entry.signature, ad.written_arguments(kernel))
+        fresh |= filled_buffers(programs["forward"])
+
+    def finished(program: Program) -> Program:
+        return with_distinct_scratch(opt.finish(program, options.optimise), entry.signature)
+
+    programs, pullback = {name: finished(each) for name, each in programs.items()}, pullback and finished(pullback)
+    return Translated(
+        entry.signature, kernel, programs, differentiates, depends_on_order(kernel), pullback, frozenset(fresh)
+    )
 
 
 def describe(translated: Translated, optimise: bool) -> Described:
     dispatches = (
-        SerialDispatch(kernel.name, *serialise(kernel), layouts_of(kernel, optimise), cost(kernel.body))
-        for program in translated.programs.values()
+        SerialDispatch(
+            kernel.name, *serialise(kernel), layouts_of(kernel, optimise), cost(kernel.body), name == "pullback"
+        )
+        for name, program in translated.packaged.items()
         for kernel in program.kernels
     )
     return Described(describe_kernel(translated), tuple(dispatches))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from kcc.ir.nodes import Kernel
+from kcc.ir.nodes import Buffer, Kernel
 from kcc.ir.program import Program, Signature, Unit
 
 
@@ -18,6 +18,14 @@ class Translated:
     """`forward`, and those of `adjoint`, `tangent` and `second` that were asked for."""
     differentiates: tuple[str, ...]
     order_dependent: bool
+    pullback: Program | None = None
+    """The adjoint again, for frameworks."""
+    fresh: frozenset[Buffer] = frozenset()
+    """What `forward` and the pullback fill without reading it."""
+
+    @property
+    def packaged(self) -> Mapping[str, Program]:
+        return {**self.programs, "pullback": self.pullback} if self.pullback else self.programs
 
 
 @dataclass(frozen=True)

@@ -45,8 +45,8 @@ def prepare(kernel: Kernel, optimise: bool) -> Kernel:
     return prune_kernel(fuse(hoist_invariants(kernel)))
 
 
-def finish(program: Program, optimise: bool, is_derivative: bool) -> Program:
-    """A program that will not be differentiated again, ready to legalise."""
+def restructure(program: Program, optimise: bool, is_derivative: bool) -> Program:
+    """A program that will not be differentiated again, with its final dispatches and grids."""
     if not optimise:
         program = prune_program(program.map_kernels(lambda kernel: inline(kernel, differentiable=False)))
         return widen_half_sums(program, optimise)
@@ -55,7 +55,12 @@ def finish(program: Program, optimise: bool, is_derivative: bool) -> Program:
         lambda kernel: merge_branches(collect_like_terms(_settle(kernel, differentiable=False, most_unrolled=most)))
     )
     program = widen_half_sums(prune_program(program.split_kernels(_unflattened).map_kernels(_narrowed)), optimise)
-    return prune_program(program.split_kernels(_restructure).map_kernels(_order_ops))
+    return program.split_kernels(_restructure)
+
+
+def finish(program: Program, optimise: bool) -> Program:
+    """Ready to legalise."""
+    return prune_program(program.map_kernels(_order_ops)) if optimise else program
 
 
 def _restructure(kernel: Kernel) -> list[Kernel]:

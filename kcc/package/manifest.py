@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -94,7 +94,7 @@ def completed_kernel(
     def completed(step: Json) -> Json:
         if step["kind"] != "dispatch":
             return step
-        variants = {target: list(map(_variant, each)) for target, each in next(code).items()}
+        variants = {target: list(map(_variant, each)) for target, each in next(code).items() if each}
         return step | {"sites": list(map(located, step["sites"])), "code": variants}
 
     programs = {name: x | {"steps": list(map(completed, x["steps"]))} for name, x in described["programs"].items()}
@@ -116,9 +116,9 @@ def describe_kernel(translated: Translated) -> Json:
         "programs": {
             name: {
                 "differentiates": [] if name == "forward" else list(translated.differentiates),
-                **_program(program),
+                **_program(program, translated.fresh if name in ("forward", "pullback") else ()),
             }
-            for name, program in translated.programs.items()
+            for name, program in translated.packaged.items()
         },
     }
 
@@ -138,7 +138,7 @@ def _accessed_arguments(signature: Signature, kernel: Kernel) -> Iterator[Json]:
         yield _argument(argument) | {way: (argument.name, way) in found for way in ("reads", "writes", "overwrites")}
 
 
-def _program(program: Program) -> Json:
+def _program(program: Program, fresh: Container[Buffer]) -> Json:
     places = {buffer: place for place, buffer in enumerate(program.buffers())}
     written = {step.target for step in program.steps if not isinstance(step, Dispatch)}
     written |= {buffer for kernel in program.kernels for buffer in block_effects(kernel.body).writes}
@@ -148,7 +148,7 @@ def _program(program: Program) -> Json:
             for buffer in places
             if buffer.view and buffer.is_scratch
         ],
-        "views": [_view(buffer, buffer in written) for buffer in places],
+        "views": [_view(buffer, buffer in written) | ({"fresh": True} if buffer in fresh else {}) for buffer in places],
         "steps": [_step(step, places) for step in program.steps],
     }
 

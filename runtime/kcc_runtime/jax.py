@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from kcc_runtime.errors import Error
-from kcc_runtime.interop.calls import Calls
+from kcc_runtime.interop.calls import Calls, Framework
 from kcc_runtime.interop.operands import IndexedTensor, Operands, index_tensor
 from kcc_runtime.interop.recipe import register
 from kcc_runtime.kernel import Kernel
+from kcc_runtime.launch.signature import Outline
 from kcc_runtime.package.dtypes import checked_dtype
 
 try:
@@ -44,7 +45,7 @@ class Function:
     def __init__(self, kernel: Kernel, bundles: bool) -> None:
         register(kernel)
         self._kernel, self._bundles, self._layout = kernel, bundles, Operands(kernel, _as_array, _as_numbers)
-        self._calls = Calls(kernel, self._layout, _outline, (jax.Array,))
+        self._calls = Calls(kernel, self._layout, Framework(("dtype", "shape"), _outline, (jax.Array,)))
         self.__name__, self.__doc__ = kernel.name, kernel.__doc__
         self.__signature__ = self._layout.python_signature()
 
@@ -81,8 +82,8 @@ def _as_numbers(value: Any) -> Any:
     return list(value) if isinstance(value, jax.Array | np.ndarray) and value.ndim else value
 
 
-def _outline(array: jax.Array) -> tuple[Any, Any]:
+def _outline(dtype: Any, shape: Any) -> Outline:
     try:
-        return checked_dtype(array.dtype), array.shape
+        return Outline(checked_dtype(dtype), shape)
     except TypeError:
-        raise TypeError(f"got an array of {array.dtype}, and kcc has no such arrays") from None
+        raise TypeError(f"got an array of {dtype}, and kcc has no such arrays") from None

@@ -15,10 +15,11 @@ import numpy as np
 
 from kcc_runtime.arrays.tensors import tensor_dtype
 from kcc_runtime.errors import Error
-from kcc_runtime.interop.calls import Calls
+from kcc_runtime.interop.calls import Calls, Framework
 from kcc_runtime.interop.operands import IndexedTensor, Operands, Slot, index_tensor
-from kcc_runtime.interop.recipe import register
+from kcc_runtime.interop.recipe import Recipe, register
 from kcc_runtime.kernel import Kernel
+from kcc_runtime.launch.signature import Outline
 
 try:
     import torch
@@ -26,6 +27,7 @@ except ImportError:
     raise Error("kcc_runtime.torch needs PyTorch: pip install torch, or install the [torch] extra") from None
 
 from kcc_runtime.interop.torch import operators
+from kcc_runtime.interop.torch.launching import blank
 
 __all__ = ["function", "indexed"]
 
@@ -64,7 +66,7 @@ class Function(torch.library.CustomOpDef):  # type: ignore[misc]
         if not isinstance(autocast, bool) and autocast not in _CASTABLE.values():
             raise TypeError(f"autocast is True, False, torch.float32, bfloat16 or float16, not {autocast!r}")
         self._layout = Operands(kernel, _as_tensor, _as_numbers)
-        self._calls = Calls(kernel, self._layout, _outline, _SYMBOLIC)
+        self._calls = Calls(kernel, self._layout, Framework(("dtype", "shape", "layout"), _outline, _SYMBOLIC))
         columns = zip(*(build.arguments for build in kernel._builds), strict=True)
         bases = [{each.type.base for each in column if each.shape is not None} for column in columns]
         self._dtypes = [[dtype for name, dtype in _CASTABLE.items() if name in each] for each in bases]
@@ -87,7 +89,7 @@ class Function(torch.library.CustomOpDef):  # type: ignore[misc]
         if torch.compiler.is_compiling():
             new = self._opoverload(*_pack(self._layout.slots, operands))
         else:
-            new = _forward(self._calls, operands)
+            new = (_eager if _frame_hook() is None else _eager_untraced)(self._calls, operands)
         return self._layout.results(operands, new, self._bundles)
 
     def operands(self, /, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
@@ -109,12 +111,12 @@ class Function(torch.library.CustomOpDef):  # type: ignore[misc]
             operators.define_programs(self._name, name, self._kernel.name)
             operators.library.define(f"{name}({_schema(slots)}) -> Tensor[]", tags=(torch.Tag.pt2_compliant_tag,))
             for key in ("CompositeImplicitAutograd", "FuncTorchBatchedDecomposition"):
-                operators.library.impl(name, lambda *packed: list(_forward(calls, _unpack(slots, packed))), key)
+                operators.library.impl(name, lambda *packed: _decomposed(calls, _unpack(slots, packed)), key)
         return getattr(torch.ops.kcc, name).default
 
 
 def _as_tensor(value: Any) -> Any:
-    return value if isinstance(value, torch.Tensor) else None
+    return value if isinstance(value, torch.Tensor) and not value.is_nested else None
 
 
 def _as_numbers(value: Any) -> Any:
@@ -125,18 +127,30 @@ def _as_numbers(value: Any) -> Any:
     return list(value) if isinstance(value, np.ndarray) and value.ndim else value
 
 
-def _outline(tensor: torch.Tensor) -> tuple[Any, Any]:
-    if tensor.layout is not torch.strided or tensor.is_nested:
+def _outline(dtype: torch.dtype, shape: Any, layout: torch.layout) -> Outline:
+    if layout is not torch.strided:
         raise TypeError("needs a dense tensor, but got a sparse or nested one")
-    return tensor_dtype(tensor.dtype), tensor.shape
+    return Outline(tensor_dtype(dtype), shape)
 
 
-@operators.untraced
-def _forward(calls: Calls, operands: Sequence[Any]) -> Sequence[Any]:
+def _run_of(calls: Calls, operands: Sequence[Any]) -> tuple[list[Any], Recipe, list[Any]]:
     recipe, tensors, numbers = calls.run_of(operands)
     if not tensors:  # the operator finds its device from a tensor, so the first result starts on the default one
         recipe = recipe.derived("forward", recipe.wanted[:1], recipe.wanted)
-        tensors = operators.blank(recipe, numbers, None, torch.zeros)[:1]
+        tensors = blank(recipe, numbers, None, torch.zeros)[:1]
+    return numbers, recipe, tensors
+
+
+def _eager(calls: Calls, operands: Sequence[Any]) -> Sequence[Any]:
+    return operators.apply_eagerly(*_run_of(calls, operands))
+
+
+_eager_untraced, _frame_hook = operators.untraced(_eager), torch._C._dynamo.eval_frame.get_eval_frame_callback
+
+
+@operators.untraced
+def _decomposed(calls: Calls, operands: Sequence[Any]) -> Sequence[Any]:
+    numbers, recipe, tensors = _run_of(calls, operands)
     for place in range(len(recipe.signature.numbers)):
         # `torch.compile` would compile anew for each value of a float, unless all that it meets is a tensor.
         if isinstance(numbers[place], torch.SymFloat):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import struct
 import sys
 import warnings
@@ -27,7 +28,11 @@ class Status:
         self._driver = driver
         self.memory = driver.allocate(_SIZE)
         driver.clear(self.memory, 0, _LOG)
+        self._is_host_memory = driver.shares_host_memory
         self._header = np.empty(_LOG, np.uint8)
+        if self._is_host_memory:
+            self._header = np.ctypeslib.as_array((ctypes.c_uint8 * _LOG).from_address(self.memory.address))
+        self._bytes = self._header.data
         self._tags: dict[tuple[str, Sequence[Site]], int] = {}
         self._reporters: list[tuple[str, Sequence[Site]]] = [("", ())]
 
@@ -42,11 +47,12 @@ class Status:
 
     def report(self) -> None:
         """Print the lines and raise the fault that finished work has left, and make room for more."""
-        self._driver.download(self.memory, 0, self._header)
-        number, tag, words = _HEADER.unpack_from(self._header.data)
+        if not self._is_host_memory:
+            self._driver.download(self.memory, 0, self._header)
+        number, tag, words = _HEADER.unpack_from(self._bytes)
         if not number and not words:
             return
-        log = np.empty(min(8 * words, _SIZE - _LOG), np.uint8)
+        header, log = self._header.tobytes(), np.empty(min(8 * words, _SIZE - _LOG), np.uint8)
         if words:
             self._driver.download(self.memory, _LOG, log)
         self._driver.clear(self.memory, 0, _LOG)
@@ -55,7 +61,7 @@ class Status:
             print("kcc: some printed lines were dropped; synchronise more often to see them all", file=sys.stderr)
         if number:
             kernel, site = self._site(number, tag)
-            raise _fault(kernel, site, _values(site, self._header.tobytes(), _VALUES))
+            raise _fault(kernel, site, _values(site, header, _VALUES))
 
     def _site(self, number: int, tag: int) -> tuple[str, Site]:
         kernel, sites = self._reporters[tag if tag < len(self._reporters) else 0]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from operator import attrgetter, index
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,15 @@ from kcc_runtime.launch.signature import Key, Outline, Signature, bind_dimension
 from kcc_runtime.package.expression import Scope
 
 
+class Framework(NamedTuple):
+    attributes: Sequence[str]
+    """Of a tensor."""
+    outline: Callable[..., Outline]
+    """From those."""
+    traced: tuple[type, ...]
+    """Such a number is checked only when it is run."""
+
+
 class _Prepared(NamedTuple):
     recipe: Recipe
     tensors: Sequence[int]
@@ -25,12 +34,9 @@ class _Prepared(NamedTuple):
 
 
 class Calls:
-    def __init__(
-        self, kernel: Kernel, layout: Operands, outline: Callable[[Any], tuple[Any, Any]], traced: tuple[type, ...]
-    ) -> None:
-        """`outline` gives a tensor's dtype and shape. A number of a `traced` type is checked only when it is run."""
+    def __init__(self, kernel: Kernel, layout: Operands, framework: Framework) -> None:
         self._name, self._kernel, self._layout = register(kernel), kernel, layout
-        self._outline, self._traced = outline, traced
+        self._read, self._outline, self._traced = attrgetter(*framework.attributes), framework.outline, framework.traced
         signatures = [kernel._overload_number(number).signature for number in range(len(kernel._builds))]
         static = {at for each in signatures for at, value in each.values.items() if {*value.facts} & {*each.facts}}
         self._tensors = [at for at, slot in enumerate(layout.slots) if slot.kind in ("array", "index")]
@@ -43,24 +49,17 @@ class Calls:
         seen = list(operands)
         for at in self._tensors:
             if seen[at] is not None:
-                try:
-                    seen[at] = self._outline(seen[at])
-                except TypeError as error:
-                    name = self._layout.slots[at].name
-                    raise TypeError(f"kernel '{self._kernel.name}': argument '{name}' {error}") from None
+                seen[at] = self._read(seen[at])
         for at in self._static:
             seen[at] = self._concrete(self._layout.slots[at], seen[at])
-        key = seen.copy()
-        for at in self._free:
-            key[at] = None
+        key = [None if at in self._free else each for at, each in enumerate(seen)] if self._free else seen
         try:
-            hash(tuple(key))
-        except TypeError:  # a symbolic size, or a value that picks the build
-            found = self._prepare(*key)
-        else:
             found = self._known(*key)
+        except TypeError:  # a symbolic size, or a value that picks the build, has no hash. A mistake is raised again.
+            found = None
+        found = found or self._prepare(*key)
         numbers = self._numbers(found.recipe.signature, seen) if found.recipe.signature.values else ()
-        return found.recipe, [operands[at] for at in found.tensors], [*numbers, *found.sizes]
+        return found.recipe, list(map(operands.__getitem__, found.tensors)), [*numbers, *found.sizes]
 
     def _numbers(self, signature: Signature, seen: Sequence[Any]) -> list[Any]:
         numbers: list[Any] = []
@@ -77,14 +76,19 @@ class Calls:
         if not isinstance(getattr(number, "dtype", None), np.dtype) or number.dtype.kind not in "iu":
             return number
         try:
-            return operator.index(number)
+            return index(number)
         except TypeError:
             advice = "so it cannot be traced: make it static"
             raise TypeError(f"kernel '{self._kernel.name}': shapes depend on '{slot.name}', {advice}") from None
 
     def _prepare(self, *key: Any) -> _Prepared:
         kernel, layout = self._kernel, self._layout
-        seen = [Outline(*each) if each and at in self._tensors else each for at, each in enumerate(key)]
+        seen = list(key)
+        for at in (at for at in self._tensors if key[at]):
+            try:
+                seen[at] = self._outline(*key[at])
+            except TypeError as error:
+                raise TypeError(f"kernel '{kernel.name}': argument '{layout.slots[at].name}' {error}") from None
         number = kernel._generics.choose(seen) if len(kernel._builds) > 1 else 0
         signature, given, lengths = kernel._overload_number(number).signature, dict[Key, int](), list[Any]()
         for place, at in enumerate(signature.positions):

@@ -8,6 +8,7 @@ from __future__ import annotations
 import inspect
 import keyword
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from kcc_runtime.kernel import Kernel
@@ -33,7 +34,8 @@ def index_tensor(base: Any, indices: Sequence[Any], convert: Callable[[Any], Any
     return IndexedTensor(base, tuple(lists))
 
 
-class Slot(NamedTuple):
+@dataclass(frozen=True)
+class Slot:
     """One operand. The kernel's flat arguments come first, then the index arrays, then the dimensions."""
 
     kind: str
@@ -64,6 +66,7 @@ class Operands:
         self._arguments, self._outputs = len(self.slots), [at for at, slot in enumerate(self.slots) if slot.optional]
         inputs = {slot.name.partition(".")[0] for slot in self.slots if not slot.optional}
         self._optional = [name not in inputs for name in self._parameters.names]
+        self._nothing = (None,) * len(self._optional)
         self._required = max((place + 1 for place, may_lack in enumerate(self._optional) if not may_lack), default=0)
         settled = [extent for each in first.arguments if not each.mut for extent in each.shape or ()]
         self.dimensions = [name for name in first.dimensions if name not in settled and "#" not in name]
@@ -81,29 +84,32 @@ class Operands:
         """An operand for each slot. What was left out is None."""
         named = keywords and {name: value for name, value in keywords.items() if name not in self.dimensions}
         if not named and len(arguments) >= self._required:
-            arguments = (*arguments, *[None] * (len(self._optional) - len(arguments)))
+            arguments = (*arguments, *self._nothing[len(arguments) :])
         flat, indices = [], []
-        for at, value in enumerate(self._parameters.flatten(arguments, named, self._optional)):
-            slot = self.slots[at]
+        for slot, value in zip(self.slots, self._parameters.flatten(arguments, named, self._optional), strict=False):
             if value is None and not slot.optional and "." in slot.name:
                 raise TypeError(self.complaint(slot, "is missing from its bundle, which is an object or a mapping"))
             if slot.kind != "array":
                 flat.append(self._numbers(slot, value))
                 continue
-            chosen: Sequence[Any] = ()
-            if isinstance(value, IndexedTensor):
-                if "indexed " not in slot.declared:
-                    raise TypeError(self.complaint(slot, "is not declared `indexed`, but got an indexed view"))
-                if len(value.indices) > slot.indexed_axes:
-                    raise ValueError(self.complaint(slot, f"can be indexed only on {slot.indexed_axes} axes"))
-                value, chosen = value.base, value.indices
-            if slot.indexed_axes:
-                indices += [*chosen, *[None] * (slot.indexed_axes - len(chosen))]
-            tensor = self._as_tensor(value)
+            if slot.indexed_axes or type(value) is IndexedTensor:
+                indices += self._indices(slot, value)
+                value = value.base if type(value) is IndexedTensor else value
+            tensor = None if value is None else self._as_tensor(value)
             if tensor is None and not (value is None and slot.optional):
                 raise TypeError(self.complaint(slot, f"needs a tensor, but got {describe(value)}"))
             flat.append(tensor)
-        return flat + indices + [keywords.get(name) for name in self.dimensions]
+        for name in self.dimensions:
+            indices.append(keywords.get(name))
+        return flat + indices
+
+    def _indices(self, slot: Slot, value: Any) -> list[Any]:
+        chosen = value.indices if type(value) is IndexedTensor else ()
+        if "indexed " not in slot.declared:
+            raise TypeError(self.complaint(slot, "is not declared `indexed`, but got an indexed view"))
+        if len(chosen) > slot.indexed_axes:
+            raise ValueError(self.complaint(slot, f"can be indexed only on {slot.indexed_axes} axes"))
+        return [*chosen, *[None] * (slot.indexed_axes - len(chosen))]
 
     def complaint(self, slot: Slot, text: str) -> str:
         return f"kernel '{self._name}': argument '{slot.name}' ({slot.declared}) {text}"

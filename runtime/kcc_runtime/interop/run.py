@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache, lru_cache
+from math import gcd
 from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 
 from kcc_runtime.device import Device, choose_device
+from kcc_runtime.device.threads import current
 from kcc_runtime.drivers.abilities import Streams
 from kcc_runtime.errors import Error
 from kcc_runtime.interop.recipe import Recipe
@@ -89,21 +91,23 @@ class Run:
             program.plan_for(self._binding, self._keys, views, numbers).run(*views, *numbers)
         elif all(self._batch):
             self._launch_each(program, views, numbers)
-        if self._reports if device.target == "cpu" else cast(Streams, device.driver).alarm:
+        if device.target == "cpu":
+            device.status.report()
+        elif cast(Streams, device.driver).alarm:
             device.synchronize()
         elif self._reports:  # no framework will ever synchronise for us
             cast(Streams, device.driver).watch(device.status.memory)
 
     def _launch_each(self, program: Program, views: Sequence[View], numbers: Sequence[Any]) -> None:
         """One plan serves every item, if it is made for the worst alignment that any has."""
-        rank, items, columns = len(self._batch), [], []
-        for view in views:
-            layout = view.broadcast((*self._batch, *view.layout.shape[rank:])).layout
-            columns.append(view.address + np.indices(self._batch).reshape(rank, -1).T @ layout.strides[:rank])
-            worst = int(np.gcd.reduce(columns[-1], initial=WIDEST_LOAD))
+        rank, items = len(self._batch), []
+        strides = [view.broadcast((*self._batch, *view.layout.shape[rank:])).layout.strides[:rank] for view in views]
+        table = np.indices(self._batch).reshape(rank, -1).T @ np.transpose(strides) + [view.address for view in views]
+        for view, steps in zip(views, strides, strict=True):
+            worst, layout = gcd(WIDEST_LOAD, view.address, *steps), view.layout
             items.append(view.restrided(layout.shape[rank:], layout.strides[rank:], worst - view.address))
         run, arguments = program.plan_for(self._binding, self._keys, items, numbers).run, (*items, *numbers)
-        for addresses in np.transpose(columns).tolist():
+        for addresses in table.tolist():
             for item, address in zip(items, addresses, strict=False):
                 item.address = address
             run(*arguments)
@@ -127,7 +131,8 @@ def find_device(signature: Signature, target: str, number: int) -> Device:
 
 
 def on_stream(device: Device, stream: int) -> AbstractContextManager[object]:
-    device.refuse_capture("a call on a framework's tensors")
+    if current.graph:
+        device.refuse_capture("a call on a framework's tensors")
     return _visit(device, stream) if stream else device.lock
 
 

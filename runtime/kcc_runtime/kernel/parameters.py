@@ -53,7 +53,7 @@ class Parameters:
     def flatten(
         self, arguments: Sequence[Any], keywords: Mapping[str, Any], optional: Sequence[bool] = ()
     ) -> Sequence[Any]:
-        """Only a parameter that is `optional` may be left out. With that list, a member that a bundle lacks is None too."""
+        """Given which parameters are `optional`, those that are left out are None, as are members that bundles lack."""
         if keywords or len(arguments) != len(self.names):
             arguments = self._in_order(arguments, keywords, optional)
         if not self.has_bundles:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from kcc_runtime.device import Device
@@ -13,6 +14,8 @@ from kcc_runtime.launch.signature import Binding, Key, Signature
 from kcc_runtime.memory.view import View
 from kcc_runtime.package import manifest as records
 from kcc_runtime.package.dtypes import scalar_dtype
+
+_layout_of = attrgetter("layout")
 
 
 class Program:
@@ -48,8 +51,8 @@ class Program:
         return Plan(self, binding, keys, rest[: len(keys)], binding.scope | numbers)
 
     def plan_for(self, binding: Binding, keys: tuple[Key, ...], views: Sequence[View], numbers: Sequence[Any]) -> Plan:
-        facts = [numbers[number] for number in self.facts.values()] if self.facts else ()
-        return self.plan(binding, keys, *[view.layout for view in views], *facts)
+        facts = map(numbers.__getitem__, self.facts.values()) if self.facts else ()
+        return self.plan(binding, keys, *map(_layout_of, views), *facts)
 
     def run(self, binding: Binding, operands: Mapping[Key, View], numbers: Sequence[Any]) -> None:
         views = list(operands.values())

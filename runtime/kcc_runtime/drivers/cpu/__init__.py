@@ -44,7 +44,7 @@ class _HostMemory(Memory):
             raise Error(
                 f"the cpu device has no memory for {size:,} more bytes; free some arrays, or use smaller ones"
             ) from None
-        start = self._bytes.ctypes.data
+        start = ctypes.addressof(ctypes.c_char.from_buffer(self._bytes.data))
         super().__init__(start + -start % _ALIGNMENT, size)
 
 

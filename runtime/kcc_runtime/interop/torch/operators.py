@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial, reduce
 from itertools import count
+from operator import or_
 from typing import Any, TypeVar
 
 import torch
@@ -12,11 +13,9 @@ from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
 from torch.autograd.function import _SingleLevelFunction
 
-from kcc_runtime.arrays.tensors import tensor_view
 from kcc_runtime.interop import derivatives
 from kcc_runtime.interop.recipe import Recipe, from_text
-from kcc_runtime.interop.run import find_device, find_run, on_stream
-from kcc_runtime.package.dtypes import DType
+from kcc_runtime.interop.torch.launching import blank, common_device, launch
 
 _Entry = TypeVar("_Entry", bound=Callable[..., Any])
 
@@ -24,7 +23,18 @@ library = torch.library.Library("kcc", "FRAGMENT")
 untraced: Callable[[_Entry], _Entry] = torch._disable_dynamo
 """Where `torch.compile` falls back to Python, it would otherwise go on to trace the runtime's own frames."""
 
-_operators: dict[tuple[str, str], Any] = {}
+_keys_of, _included_keys = torch._C._dispatch_keys, torch._C._dispatch_tls_local_include_set
+_is_excluded, _AUTOGRAD = torch._C._dispatch_tls_is_dispatch_key_excluded, torch.DispatchKey.AutogradFunctionality
+_PLAIN_KEYS = reduce(
+    or_,
+    (
+        torch.DispatchKeySet(getattr(torch.DispatchKey, name)).raw_repr()
+        for name in ("CPU", "CUDA", "AutogradCPU", "AutocastCPU", "AutocastCUDA", "ADInplaceOrView", "BackendSelect")
+    ),
+)
+
+_operators: dict[tuple[str, str], tuple[Any, Any]] = {}
+"""Each with its autograd function."""
 
 
 def define_programs(name: str, known_as: str, shown_as: str) -> None:
@@ -32,20 +42,36 @@ def define_programs(name: str, known_as: str, shown_as: str) -> None:
         _operators[name, kind] = _define(f"{known_as}_{kind}", shown_as + ("" if kind == "forward" else f"_{kind}"))
 
 
-def _define(name: str, shown_as: str) -> Any:
-    schema = f"{name}(str recipe, Scalar[] numbers, Tensor[] tensors) -> Tensor[]"
-    library.define(schema, tags=(torch.Tag.pt2_compliant_tag,))
-    library.impl(name, untraced(_launch_text), "CompositeExplicitAutograd")
-    library.impl(name, untraced(partial(_record, type(shown_as, (_Recorded,), {}))), "Autograd", with_keyset=True)
+def _define(name: str, shown_as: str) -> tuple[Any, Any]:
+    schema, node = "(str recipe, Scalar[] numbers, Tensor[] tensors) -> Tensor[]", type(shown_as, (_Recorded,), {})
+    library.define(name + schema, tags=(torch.Tag.pt2_compliant_tag,))
+    library.impl(name, _launch_checked, "CompositeExplicitAutograd")
+    library.impl(name, _record, "Autograd")
     library.impl(name, _vectorized, "Batched")
     torch.library.register_fake(f"kcc::{name}", _pretend, lib=library)
     torch.library.register_vmap(f"kcc::{name}", _batched, lib=library)
-    return getattr(torch.ops.kcc, name).default
+    return getattr(torch.ops.kcc, name).default, node
 
 
 def apply(numbers: Sequence[Any], recipe: Recipe, tensors: Sequence[Any]) -> Sequence[Any]:
-    results: Sequence[Any] = _operators[recipe.name, recipe.kind](recipe.text, numbers, tensors)
-    return results
+    return list(_operators[recipe.name, recipe.kind][0](recipe.text, numbers, tensors))
+
+
+def apply_eagerly(numbers: Sequence[Any], recipe: Recipe, tensors: Sequence[Any]) -> Sequence[Any]:
+    """Outside any compiled graph. The dispatcher would cost as much again, so it is left out if it would add nothing."""
+    if recipe.kind == "second" or not _is_plain(tensors):
+        return apply(numbers, recipe, tensors)
+    is_recorded = torch.is_grad_enabled() and torch._C._any_requires_grad(*tensors)
+    if is_recorded or forward_ad._current_level >= 0 or torch.autograd.profiler._is_profiler_enabled:
+        return _operators[recipe.name, recipe.kind][1].apply((launch, recipe, numbers, False), *tensors)  # type: ignore[no-any-return]
+    return launch(recipe, numbers, tensors)
+
+
+def _is_plain(tensors: Sequence[Any]) -> bool:
+    keys = _included_keys().raw_repr()
+    for tensor in tensors:
+        keys |= _keys_of(tensor).raw_repr()
+    return not (keys & ~_PLAIN_KEYS or _is_excluded(_AUTOGRAD) or torch.overrides.has_torch_function(tensors))
 
 
 def is_transformed() -> bool:
@@ -58,70 +84,23 @@ def has_tangent(tensor: torch.Tensor) -> bool:
     return forward_ad.unpack_dual(tensor, level=0).tangent is not None
 
 
-@cache
-def _their_dtype(dtype: DType | None) -> Any:
-    return dtype and getattr(torch, dtype.name)
-
-
-def blank(recipe: Recipe, numbers: Sequence[Any], device: Any, make: Callable[..., Any]) -> list[Any]:
-    dtypes, places = recipe.signature.dtypes, [place for _, place in recipe.wanted]
-    return [make(recipe.shape(place, numbers), dtype=_their_dtype(dtypes[place]), device=device) for place in places]
-
-
-def _common_device(recipe: Recipe, tensors: Sequence[Any]) -> Any:
-    first = tensors[0].device
-    for at in range(1, len(tensors)):
-        if tensors[at].device != first and (key := recipe.given[at])[0] != "part":
-            arrays = recipe.signature.arrays
-            name = "an index array" if key[0] == "index" else f"'{arrays[key[1]].name}'"
-            raise ValueError(
-                f"kernel '{recipe.signature.name}' needs all its tensors on one device, but {name} is on "
-                f"{tensors[at].device} and '{arrays[recipe.given[0][1]].name}' on {first}"
-            )
-    return first
-
-
-def _launch_text(text: str, numbers: list[Any], tensors: Sequence[Any]) -> list[Any]:
-    return _launch(from_text(text), numbers, tensors)
-
-
-def _launch(recipe: Recipe, numbers: list[Any], tensors: Sequence[Any]) -> list[Any]:
-    signature, where = recipe.signature, _common_device(recipe, tensors)
-    run, device, buffers = find_run(recipe, numbers), find_device(signature, where.type, where.index or 0), []
-    if signature.numbers:  # a compiled graph's have not been checked
-        numbers = list(numbers)
-        for at, place in recipe.parts:
-            numbers[place] = tensors[at].item()
-        numbers = signature.checked(numbers)
-    for (_, source, start, ours), shape in zip(run.buffers, run.shapes, strict=True):
-        dtype = _their_dtype(ours)
-        if start == "shared" and (dtype is None or tensors[source].dtype is dtype):  # type: ignore[index]
-            buffers.append(tensors[source])  # type: ignore[index]
-            continue
-        tensor = (torch.zeros if start == "zeros" else torch.empty)(shape, dtype=dtype, device=where)
-        buffers.append(tensor if source is None else tensor.copy_(tensors[source]))
-    with on_stream(device, torch._C._cuda_getCurrentRawStream(where.index) if device.target == "cuda" else 0):
-        run.launch(device, [tensor_view(tensor, device) for tensor in buffers], numbers)
-    results = []
-    for at, (_, place) in zip(run.results, recipe.wanted, strict=True):
-        tensor, dtype = buffers[at], _their_dtype(signature.dtypes[place])
-        results.append(tensor if tensor.dtype is dtype else tensor.to(dtype))
-    return results
+@untraced
+def _launch_checked(text: str, numbers: list[Any], tensors: Sequence[Any]) -> list[Any]:
+    """A compiled graph's numbers may have been symbolic until now."""
+    recipe = from_text(text)
+    for at, place in recipe.parts:
+        numbers[place] = tensors[at].item()
+    numbers[: len(recipe.signature.numbers)] = recipe.signature.checked(numbers)
+    return launch(recipe, numbers, tensors)
 
 
 def _pretend(text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> list[Any]:
     recipe = from_text(text)
-    return blank(recipe, numbers, _common_device(recipe, tensors), torch.empty)
+    return blank(recipe, numbers, common_device(recipe, tensors), torch.empty)
 
 
-@cache
-def _is_plain(keys: int) -> bool:
-    """Whether the dispatcher has nothing left to do but launch."""
-    below = torch.DispatchKeySet.from_raw_repr(keys) & torch._C._after_autograd_keyset
-    return below.highestPriorityTypeId() in (torch.DispatchKey.CPU, torch.DispatchKey.CUDA)
-
-
-def _record(node: Any, keys: Any, text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> Sequence[Any]:
+@untraced
+def _record(text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> Sequence[Any]:
     recipe = from_text(text)
     is_guarded = recipe.kind == "second" and torch.is_grad_enabled() and not is_transformed()
     if is_guarded:
@@ -130,10 +109,9 @@ def _record(node: Any, keys: Any, text: str, numbers: Sequence[Any], tensors: Se
             x if derivatives.is_linear(recipe, key) or not x.requires_grad else _NoThird.apply(recipe, x)
             for key, x in pairs
         ]
-    if _is_plain(keys.raw_repr()):
-        return list(node.apply((_launch, recipe, numbers, is_guarded), *tensors))
     if (torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)) or any(map(has_tangent, tensors)):
         with enable_single_level_autograd_function():
+            _, node = _operators[recipe.name, recipe.kind]
             return list(node.apply((_for_outer_levels, recipe, numbers, is_guarded), *tensors))
     return _below_autograd(recipe, numbers, tensors)
 
@@ -155,20 +133,21 @@ class _Recorded(_SingleLevelFunction):  # type: ignore[misc]
     def forward(context: Any, call: Any, *tensors: Any) -> tuple[Any, ...]:
         run, recipe, numbers, _ = context.call = call
         results = run(recipe, numbers, tensors)
-        kept = [tensor if keep else None for tensor, keep in zip(tensors, recipe.kept, strict=True)]
+        kept = (
+            tensors if all(recipe.kept) else [x if keep else None for x, keep in zip(tensors, recipe.kept, strict=True)]
+        )
         context.save_for_backward(*kept)
-        context.save_for_forward(*kept)
-        context.set_materialize_grads(False)
-        context.device = tensors[0].device
+        context.saved_for_forward, context.materialize_grads, context.device = tuple(kept), False, tensors[0].device
         return tuple(results)
 
     @staticmethod
     @untraced
     def backward(context: Any, *seeds: Any) -> tuple[Any, ...]:
-        (_, recipe, numbers, is_guarded), asked = context.call, context.needs_input_grad[1:]
+        (run, recipe, numbers, is_guarded), asked = context.call, context.needs_input_grad[1:]
         if is_guarded:
             asked = [wish and derivatives.is_linear(recipe, key) for key, wish in zip(recipe.given, asked, strict=True)]
-        return None, *derivatives.pull_back(recipe, context.saved_tensors, asked, seeds, partial(apply, numbers))
+        again = partial(apply_eagerly if run is launch else apply, numbers)
+        return None, *derivatives.pull_back(recipe, context.saved_tensors, asked, seeds, again)
 
     @staticmethod
     @untraced
@@ -203,7 +182,7 @@ class _NoThird(torch.autograd.Function):  # type: ignore[misc]
 def _batched(info: Any, axes: Sequence[Any], text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> Any:
     recipe, numbers = from_text(text).batched(numbers, info.batch_size)
     pairs = zip(tensors, axes[2], strict=True)
-    results = apply(numbers, recipe, [each[None] if axis is None else each.movedim(axis, 0) for each, axis in pairs])
+    results = apply(numbers, recipe, [x[None] if axis is None else x.movedim(axis, 0) for x, axis in pairs])
     return results, [0] * len(results)
 
 
