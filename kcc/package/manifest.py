@@ -98,6 +98,8 @@ def completed_kernel(
         return step | {"sites": list(map(located, step["sites"])), "code": variants}
 
     programs = {name: x | {"steps": list(map(completed, x["steps"]))} for name, x in described["programs"].items()}
+    if "pullback" in programs:
+        programs["adjoint"]["pullback"] = programs.pop("pullback")
     return located(described) | {"programs": programs}
 
 

@@ -24,7 +24,7 @@ from click.testing import CliRunner
 import kcc
 from format1.expected import PACKAGE
 from kcc.cli import main
-from kcc_runtime.drivers.cpu.pool import POOL
+from kcc_runtime.drivers.cpu.pool import CpuRoutine
 from kcc_runtime.package import Package
 from kcc_runtime.package.expression import evaluate
 
@@ -145,7 +145,11 @@ def attempt(seed):
         return "unharmed"
     _describe(data)
     device = kcc.get_device("cpu")
-    with suppress(kcc.Error), mock.patch.object(device, "submit", _drop), mock.patch.object(POOL, "launch", _drop):
+    with (
+        suppress(kcc.Error),
+        mock.patch.object(device, "submit", _drop),
+        mock.patch.object(CpuRoutine, "dispatch", _drop),
+    ):
         _use(kcc.load_module(data, "cpu"), original)
     return "accepted"
 

@@ -12,7 +12,9 @@ from ir.reprinted import Reprinted
 from kcc.gradcheck.differences import judge
 from kcc.gradcheck.launch import member
 from kcc.ir.interpret import Interpreter
+from kcc.ir.interpret.launch import dtype_name
 from kcc.ir.text import format_program, parse_program
+from kcc.ir.verify import verify_program
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ def _check_in_interpreter(case, plan, tally):
         plain = Subject(case, tally, **modes if plan.plain else {}, optimise=False)
         for kind in plain.programs:
             subject.compare("-O0", kind, plain.expected(kind))
+        _check_fresh(subject)
     _check_differences(subject if subject.is_precise else Subject(case, tally, **modes, widen=True, optimise=False))
     for kind, program in subject.programs.items() if plan.printing else ():
         with checking("text"):
@@ -77,6 +80,30 @@ def _check_in_interpreter(case, plan, tally):
             # Printing drops the checks of loads that nothing uses, so it may lose a fault, but must not add one.
             subject.compare("source", kind, results | {FAULT: results[FAULT] | subject.expected(kind)[FAULT]})
     return subject
+
+
+def _check_fresh(subject):
+    """What a program is said to fill starts as garbage. A pullback must then give what the adjoint adds to zeros."""
+    (kernel,), (values, grads) = subject.translation.kernels, (subject.inputs[role] for role in ("values", "grads"))
+    fresh = {(buffer.view.role, buffer.view.array) for buffer in kernel.fresh if not buffer.view.field}
+    spoilt = {name: np.full_like(array, 77) if ("value", name) in fresh else array for name, array in values.items()}
+    subject.compare("fresh values", "forward", subject.interpret("forward", values=spoilt))
+    if not kernel.pullback:
+        return
+    verify_program(kernel.pullback)
+    own = {x.view.array: dtype_name(x.element) for x in kernel.pullback.buffers() if x.view.role == "grad"}
+    given = {name: grad.astype(own.get(name, grad.dtype)) * (name in subject.mut) for name, grad in grads.items()}
+    expected = subject.interpret(
+        "adjoint", grads={name: grad.astype(grads[name].dtype) for name, grad in given.items()}
+    )
+    given |= {name: np.full_like(given[name], 77) for name in given if ("grad", name) in fresh}
+    found = subject.interpret("adjoint", Interpreter(kernel.pullback, subject.signature, races=True), grads=given)
+    for key in (key for key in found if key[0] == "grads" and key[1] not in subject.mut):
+        wanted, tolerance = expected[key].astype(float), 0.01 if found[key].itemsize == 2 else subject.tolerance
+        slack = tolerance * np.abs(wanted[np.isfinite(wanted)]).max(initial=1)
+        if not np.allclose(found[key].astype(float), wanted.astype(found[key].dtype).astype(float), 0, slack, True):
+            raise Failure("pullback differs", f"{key[1]} is {found[key]}, and from the adjoint {expected[key]}")
+    subject.tally["pullback: agrees"] += 1
 
 
 def _overflows(subject):

@@ -325,12 +325,12 @@ def test_smaller_budgets_take_more_passes(on_cpu, replayed, watch_memory, steps,
 
 
 def test_a_long_tape_does_little_work_that_it_throws_away(on_cpu, watch_memory, monkeypatch):
-    copies, duplicates = [], transfer.duplicates
-    monkeypatch.setattr(transfer, "duplicates", lambda views: copies.extend(v.key for v in views) or duplicates(views))
+    copies, copy_all = [], transfer.copy_all
+    monkeypatch.setattr(transfer, "copy_all", lambda pairs: copies.extend(1 for _ in pairs) or copy_all(pairs))
     visits, extend = [], history._Segment.extend
     monkeypatch.setattr(history._Segment, "extend", lambda self, entry: visits.append(1) or extend(self, entry))
     simulate(on_cpu, 1000, 70, watch_memory)
-    assert len(copies) < 1200
+    assert 500 < len(copies) < 1200
     assert len(visits) < 2000
 
 

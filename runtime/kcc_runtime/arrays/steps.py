@@ -116,13 +116,14 @@ class Listener(Protocol):
 
 
 def announce(step: Step) -> None:
-    for tape in current.tapes:
+    tapes, graph = current.tapes, current.graph
+    for tape in tapes:
         tape.note(step)
     for place in step.written:
         view = step.views[place]
-        if current.graph:
-            current.graph.will_write(view)
-        if view.storage.watchers:
+        if graph:
+            graph.will_write(view)
+        if len(view.storage.watchers) > len(tapes):  # each of those watches it by now
             tell_watchers(view)
 
 

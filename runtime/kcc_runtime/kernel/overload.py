@@ -46,8 +46,7 @@ class Launch(Step):
 
     def taken_by(self, kind: str) -> list[tuple[int, Key]]:
         """The places and keys of the views that one of its kernel's programs takes."""
-        taken = self.overload.signature.operands[kind]
-        return [each for each in enumerate(self.binding.keys) if each[1] in taken]
+        return self.overload.taken_by(kind, self.binding.keys)
 
     def run(self, views: Sequence[View]) -> None:
         plan = self.overload.program("forward").plan_for(self.binding, self.binding.keys, views, self.numbers)
@@ -75,6 +74,9 @@ class Overload:
         self.program = lru_cache(maxsize=None)(lambda kind: Program(signature, device, kind))
         """Each is prepared when it is first asked for, so what one lacks does not stop another."""
         self.binding = lru_cache(maxsize=1024)(self._bind_layouts)
+        self.taken_by = lru_cache(maxsize=None)(
+            lambda kind, keys: [each for each in enumerate(keys) if each[1] in signature.operands[kind]]
+        )
         self.fast_paths: dict[tuple[str, ...], Callable[[Sequence[Any]], bool]] = {}
         """By a program's kind, and the names of the arguments that are given derivatives."""
 

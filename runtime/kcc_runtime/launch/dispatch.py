@@ -119,15 +119,20 @@ class Dispatcher:
         boxes = [(_launched(variant, box), *(block[run] for run in runs)) for box, block in blocks]
         memories = listed(dict.fromkeys(f"{operand.variable}.storage.memory" for _, operand in addressed))
         memories, dispatch = f"({source.name(device.status.memory)}, {memories})", source.name(routine.dispatch)
-        source.add(
-            f"for points, {listed(f'r{number}' for number in range(len(runs)))} in {source.name(boxes)}:",
-            f"    block = {source.name(struct.Struct(form).pack)}({arguments})",
-            f"    if {source.name(current)}.graph:",
-            f"        {source.name(device.submit)}({dispatch}, block, points, {memories})",
-            "    else:",
-            f"        with {source.name(device.lock)}:",
-            f"            {dispatch}(block, points, {memories if device.driver.binds_memory else ()})",
+        pack = source.name(struct.Struct(form).pack)
+        names = f"points, {listed(f'r{number}' for number in range(len(runs)))}"
+        lines = (
+            f"block = {pack}({arguments})",
+            f"if {source.name(current)}.graph:",
+            f"    {source.name(device.submit)}({dispatch}, block, points, {memories})",
+            "else:",
+            f"    with {source.name(device.lock)}:",
+            f"        {dispatch}(block, points, {memories if device.driver.binds_memory else ()})",
         )
+        if len(boxes) == 1:
+            source.add(f"{names} = {source.name(boxes[0])}", *lines)
+        else:
+            source.add(f"for {names} in {source.name(boxes)}:", *(f"    {line}" for line in lines))
 
     def _late_text(self, field: records.Field, operands: Sequence[Operand | None], source: Source) -> str | None:
         if field.kind == "address" and (operand := operands[field.view]) and operand.address is None:

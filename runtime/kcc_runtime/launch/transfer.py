@@ -43,22 +43,36 @@ def duplicate(source: View, device: Device | None) -> View:
 
 
 def duplicates(sources: Sequence[View]) -> list[View]:
-    """A C-contiguous copy of each, where it lies. Short ones on a GPU share a launch."""
+    """A C-contiguous copy of each, where it lies."""
     targets = [allocate(source.layout.device, source.layout.dtype, source.layout.shape) for source in sources]
-    short: dict[Device, list[tuple[View, View]]] = {}
-    for target, source in zip(targets, sources, strict=True):
-        layout = source.layout
-        is_words = layout.contiguous and not (source.address % 4 or layout.nbytes % 4)
-        if layout.device and not layout.in_host_memory and is_words and 0 < layout.nbytes <= _SHORT_COPY:
-            short.setdefault(layout.device, []).append((target, source))
-        else:
-            copy(target, source)
-    for pairs in short.values():
-        if len(pairs) > 1:
-            support.copy_runs(pairs)
-        else:
-            copy(*pairs[0])
+    copy_all(list(zip(targets, sources, strict=True)))
     return targets
+
+
+def copy_all(pairs: Sequence[tuple[View, View]]) -> None:
+    """Each target is new, C-contiguous and beside its source. Short ones on a GPU share a launch."""
+    short: dict[Device, list[tuple[View, View]]] = {}
+    for target, source in pairs:
+        layout, device = source.layout, source.layout.device
+        if not (device and layout.contiguous and layout.size):
+            copy(target, source)
+        elif (
+            len(pairs) == 1
+            or layout.in_host_memory
+            or layout.nbytes > _SHORT_COPY
+            or (source.address | layout.nbytes) % 4
+        ):
+            _copy_span(device, target, source)
+        else:
+            short.setdefault(device, []).append((target, source))
+    for shared in short.values():
+        support.copy_runs(shared)
+
+
+def _copy_span(device: Device, target: View, source: View) -> None:
+    into, out_of = target.storage.memory, source.storage.memory
+    starts = target.address + target.layout.first - into.address, source.address + source.layout.first - out_of.address
+    device.submit(device.driver.copy, into, starts[0], out_of, starts[1], target.layout.span)
 
 
 def constant(device: Device, data: Host) -> View:
@@ -110,8 +124,7 @@ def copy(target: View, source: View) -> None:
     device = into.device
     same_order = (into.contiguous and out_of.contiguous) or (into.solid and into.strides == out_of.strides)
     if device and device is out_of.device and same_order:
-        memories = target.storage.memory, target.offset, source.storage.memory, source.offset
-        device.submit(device.driver.copy, *memories, into.span)
+        _copy_span(device, target, source)
     elif into.in_host_memory and out_of.in_host_memory:
         on_host(np.copyto, target, source)
     elif device is out_of.device:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -80,8 +79,9 @@ class Spans:
     def add(self, view: View, inside: bool = True) -> None:
         layout, edges = view.layout, self._edges
         low, high = view.address + layout.low, view.address + layout.high
-        start, stop = bisect_left(edges, low), bisect_right(edges, high)
-        if layout.size:
+        start = bisect_right(edges, low)
+        if layout.size and not (inside and start % 2 and high <= edges[start]):
+            start, stop = bisect_left(edges, low), bisect_right(edges, high)
             edges[start:stop] = [low] * (start % 2 != inside) + [high] * (stop % 2 != inside)
 
     def remove(self, view: View) -> None:
@@ -90,12 +90,8 @@ class Spans:
     def touches(self, view: View) -> bool:
         layout, edges = view.layout, self._edges
         start = bisect_right(edges, view.address + layout.low)
-        return layout.size > 0 and (
-            start % 2 == 1 or (start < len(edges) and edges[start] < view.address + layout.high)
-        )
-
-    def touched(self, views: Sequence[View]) -> tuple[int, ...]:
-        return tuple(compress(range(len(views)), map(self.touches, views)))
+        is_met = start % 2 == 1 or (start < len(edges) and edges[start] < view.address + layout.high)
+        return is_met and layout.size > 0
 
     def covers(self, view: View) -> bool:
         start = bisect_right(self._edges, view.low)

@@ -165,18 +165,20 @@ class Program(Struct, frozen=True):
     scratch: tuple[Scratch, ...]
     views: tuple[View, ...]
     steps: tuple[Dispatch | Copy | Clear, ...]
+    pullback: Program | None = None
 
 
 class Programs(Struct, frozen=True):
     forward: Program
     adjoint: Program | None = None
-    pullback: Program | None = None
     tangent: Program | None = None
     second: Program | None = None
 
     @property
     def built(self) -> dict[str, Program]:
-        return {kind: program for kind in self.__struct_fields__ if (program := getattr(self, kind))}
+        found = {kind: getattr(self, kind) for kind in self.__struct_fields__}
+        found["pullback"] = self.adjoint and self.adjoint.pullback
+        return {kind: program for kind, program in found.items() if program}
 
 
 class Kernel(Struct, frozen=True):

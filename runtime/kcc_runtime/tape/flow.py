@@ -36,15 +36,18 @@ class Flow(NamedTuple):
 class Activity(Spans):
     def __init__(self) -> None:
         super().__init__()
-        self._known: dict[tuple[Binding, tuple[int, ...], bool], Flow] = {}
+        self._known: dict[tuple[Binding, tuple[bool, ...], bool], Flow] = {}
 
     def advance(self, entry: Entry) -> Flow:
         step = entry.step
-        views, active = step.views, self.touched(step.views)
+        views = step.views
+        active = tuple(map(self.touches, views))
         if not isinstance(step, Launch):
             flow = _flow(entry, active)
         elif (known := self._known.get(key := (step.binding, active, entry.pause is not None))) is None:
-            flow = _launch_flow(step, [place for place in active if views[place].layout.has_floats], key[2])
+            flow = _launch_flow(
+                step, [at for at, view in enumerate(views) if active[at] and view.layout.has_floats], key[2]
+            )
             flow = self._known[key] = flow._replace(needed=_needed(step, flow))
         else:
             flow = known
@@ -59,13 +62,13 @@ class Activity(Spans):
         return flow
 
 
-def _flow(entry: Entry, touched: Collection[int]) -> Flow:
+def _flow(entry: Entry, touched: Sequence[bool]) -> Flow:
     step = entry.step
     floats = [place for place, view in enumerate(step.views) if view.layout.has_floats]
     if isinstance(step, Custom):
         outputs, inputs = ([place for place in floats if place in some] for some in (step.results, step.read))
         return Flow((), outputs, inputs, needed=range(len(step.views)))
-    if not (active := [place for place in floats if place in touched]):
+    if not (active := [place for place in floats if touched[place]]):
         return Flow()
     overwritten = [place for place in active if place in step.written]
     if isinstance(step, Opaque):
@@ -149,8 +152,10 @@ def reach(entries: Sequence[Entry], flows: Sequence[Flow], seeds: Iterable[View]
                 reached.remove(views[place])
         if passes:
             chosen[number] = flow._replace(cut=cut) if flow.cut else flow
-            for place in () if flow.refusal else (*flow.inputs, *flow.outputs):
-                if place in step.read or place in flow.inputs:
+            for place in () if flow.refusal else flow.inputs:
+                reached.add(views[place])
+            for place in () if flow.refusal else flow.outputs:
+                if place in step.read:
                     reached.add(views[place])
         elif cut:
             chosen[number] = Flow(cut)

@@ -13,18 +13,18 @@ from kcc_runtime.tape.keeper import ViewTable
 class Checksums:
     def __init__(self) -> None:
         self._known = ViewTable[tuple[View, list[View]]]()
-        self._due: dict[tuple[int, Layout], View] = {}
+        self.due: dict[tuple[int, Layout], View] = {}
 
     def watch(self, view: View) -> None:
         """From the next `take` on. A capture records no other library's work, and so none of this."""
         device = view.layout.device
         if device and not device.capturing and view.layout.size and not self._known.get(view):
-            self._due[view.key] = view
+            self.due[view.key] = view
 
     def take(self) -> None:
         """Call it when a step has run, before another library can."""
-        while self._due:
-            view = self._due.popitem()[1]
+        while self.due:
+            view = self.due.popitem()[1]
             self._known.put(view, (view, _checksums(view)))
 
     def changed(self, views: Iterable[View], written: Iterable[View] = ()) -> list[View]:

@@ -17,7 +17,7 @@ from kcc_runtime.memory.view import View, allocate
 from kcc_runtime.tape.entry import Custom, Entry
 from kcc_runtime.tape.flow import Flow, find_flows, reach
 from kcc_runtime.tape.history import History
-from kcc_runtime.tape.sweep import Pairs, Private, refused, views_of
+from kcc_runtime.tape.sweep import Pairs, Private, refused
 
 
 class _Tangent(Step):
@@ -57,7 +57,7 @@ def hessian_products(history: History, seeds: Pairs, directions: Pairs) -> list[
     for number, flow in flows.items():
         _check(entries[number], flow)
     views = [view for view, _ in (*seeds, *directions)]
-    views += (view for number, flow in flows.items() for view in views_of(entries[number], flow))
+    views += (entries[number].step.views[at] for number, flow in flows.items() for places in flow[:3] for at in places)
     pushed, numbers = _push_forward(history, flows, Private(views), directions)
 
     mirrors = {"grad": Private(views), "grad_tangent": Private(views)}

@@ -71,7 +71,7 @@ class _Segment:
 class History:
     def __init__(self, budget: int | None, taken: int = 0) -> None:
         self.entries: list[Entry] = []
-        self.keeper = Keeper()
+        self.keeper = Keeper(releases=budget is not None)
         self.budget = budget
         self._taken = taken
         """The part of the budget that something else is using."""
@@ -81,18 +81,20 @@ class History:
 
     def append(self, entry: Entry, needed: Iterable[int]) -> None:
         """Save what the entry's step, which is about to run, will destroy."""
-        keeper, views = self.keeper, entry.step.views
-        entry.values = {place: keeper.value(views[place]) for place in needed}
-        if self.budget is not None:
-            self._catch_up()
-            self._choose_replay(entry, self.budget)
+        keeper, views, budget = self.keeper, entry.step.views, self.budget
+        for place in needed:
+            entry.values[place] = keeper.value(views[place])
+        if budget is None:
+            keeper.hold(entry.values.values())
+            keeper.destroy(keeper.threatened(map(views.__getitem__, entry.step.written)), len(self.entries))
+            self.entries.append(entry)
+            return
+        self._catch_up()
+        self._choose_replay(entry, budget)
         before = {place: keeper.value(views[place]) for place in entry.uses}
         doomed = keeper.threatened(views[place] for place in entry.step.written)
         try:
-            if self.budget is None:
-                keeper.hold(entry.values.values())
-            else:
-                self._fit(entry, before, doomed, self.budget)
+            self._fit(entry, before, doomed, budget)
             self.entries.append(entry)
         finally:
             keeper.destroy(doomed, len(self.entries) - 1)

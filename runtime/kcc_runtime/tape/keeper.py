@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -11,9 +12,10 @@ import numpy as np
 from kcc_runtime.errors import Error
 from kcc_runtime.launch import transfer
 from kcc_runtime.memory.overlap import overlap
-from kcc_runtime.memory.view import Layout, View
+from kcc_runtime.memory.view import WIDEST_LOAD, Layout, View, allocate, c_strides
 
 Item = TypeVar("Item")
+_SMALL_COPY, _SLOTS = 1 << 14, 64
 
 
 class ViewTable(Generic[Item]):
@@ -21,29 +23,27 @@ class ViewTable(Generic[Item]):
 
     def __init__(self) -> None:
         self._items: dict[tuple[int, Layout], Item] = {}
-        self._sorted: dict[int, tuple[list[int], list[View]]] = {}
+        self._sorted: dict[int, tuple[list[int], list[View]]] = defaultdict(lambda: ([], []))
         """By the bits in their lengths: where views start, and the views."""
 
     def get(self, view: View) -> Item | None:
-        return self._items.get(view.key)
+        return self._items.get((view.address, view.layout))
 
     def put(self, view: View, item: Item) -> None:
-        key = view.key
-        if key not in self._items:
-            starts, views = self._sorted.setdefault(view.layout.span.bit_length(), ([], []))
-            place = bisect_left(starts, low := view.low)
-            starts.insert(place, low)
+        if (key := (view.address, layout := view.layout)) not in self._items:
+            starts, views = self._sorted[layout.span.bit_length()]
+            starts.insert(place := bisect_left(starts, low := view.address + layout.low), low)
             views.insert(place, view)
         self._items[key] = item
 
     def take_overlapping(self, view: View) -> list[Item]:
-        taken, low, high = [], view.low, view.high
+        taken, low, high = [], view.address + view.layout.low, view.address + view.layout.high
         for bits, (starts, views) in self._sorted.items():
             place, earliest = bisect_left(starts, high), low - (1 << bits)
             while (place := place - 1) >= 0 and starts[place] >= earliest:
-                if overlap(views[place], view):
-                    del starts[place]
-                    taken.append(self._items.pop(views.pop(place).key))
+                if (other := views[place]) is view or overlap(other, view):
+                    del starts[place], views[place]
+                    taken.append(self._items.pop((other.address, other.layout)))
         return taken
 
 
@@ -53,9 +53,8 @@ class Value:
     __slots__ = ("copy", "destroyed_at", "holders", "size", "view")
 
     def __init__(self, view: View) -> None:
-        self.view = view
-        self.size = _without_repeats(view).layout.nbytes
-        self.holders = 0
+        self.view, self.holders = view, 0
+        self.size = (view if view.layout.nested else _without_repeats(view)).layout.nbytes
         self.copy: View | None = None
         self.destroyed_at: int | None = None
         """The number of the step before which it left its array."""
@@ -93,7 +92,9 @@ def _without_repeats(view: View) -> View:
 
 
 class Keeper:
-    def __init__(self) -> None:
+    def __init__(self, releases: bool = True) -> None:
+        """One that never `releases` a copy puts small ones side by side, which spares an allocation for each."""
+        self._slots: dict[Layout, list[View]] | None = None if releases else {}
         self.stored = 0
         """The bytes in its copies."""
         self._live = ViewTable[Value]()
@@ -128,25 +129,41 @@ class Keeper:
 
     def threatened(self, written: Iterable[View]) -> list[Value]:
         """The values that must now go to `destroy`."""
-        values = [value for view in written for value in self._live.take_overlapping(view)]
-        values += self._unwatched.values()
-        self._unwatched.clear()
+        values: list[Value] = []
+        for view in written:
+            values += self._live.take_overlapping(view)
+        while self._unwatched:
+            values.append(self._unwatched.popitem()[1])
         return values
 
-    def destroy(self, values: Iterable[Value], time: int, save: bool = True) -> None:
-        values = list(values)
+    def destroy(self, values: Collection[Value], time: int, save: bool = True) -> None:
         for value in values:
             value.destroyed_at = time
-        if save:
+        if save and values:
             self.save(values)
 
     def save(self, values: Iterable[Value]) -> None:
         """Copy those that are held, which must still be in their arrays."""
-        if unsaved := [value for value in dict.fromkeys(values) if value.holders and not value.copy]:
-            copies = transfer.duplicates([_without_repeats(value.view) for value in unsaved])
-            for value, copy in zip(unsaved, copies, strict=True):
-                value.copy = copy.broadcast(value.view.layout.shape)
-                self.stored += value.size
+        pairs, copies = [], {}
+        for value in values:
+            if value.holders and not value.copy and value not in copies:
+                source = _without_repeats(value.view)
+                pairs.append((target := self._room(source.layout), source))
+                copies[value] = target if source is value.view else target.broadcast(value.view.layout.shape)
+        transfer.copy_all(pairs)
+        for value, copy in copies.items():
+            value.copy, self.stored = copy, self.stored + value.size
+
+    def _room(self, like: Layout) -> View:
+        if self._slots is None or not 0 < like.nbytes <= _SMALL_COPY:
+            return allocate(like.device, like.dtype, like.shape)
+        if not (slots := self._slots.get(like)):
+            step = like.nbytes + -like.nbytes % WIDEST_LOAD
+            whole = allocate(like.device, np.dtype(np.uint8), (step * min(1 + self.stored // step, _SLOTS),))
+            first = whole.restrided(like.shape, c_strides(like.shape, like.dtype), 0, like.dtype)
+            addresses = range(whole.address, whole.address + whole.layout.size, step)
+            slots = self._slots[like] = [View(whole.storage, address, first.layout) for address in addresses]
+        return slots.pop()
 
 
 def _same_bytes(view: View, copy: View) -> bool:

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from operator import attrgetter
 
 import numpy as np
 
@@ -39,10 +40,16 @@ class Cluster:
     buffer: View | None = None
     place: tuple[_Slab, int] | None = None
     """The slab, and the offset in it, that its buffer will come from."""
+    views: dict[View, View] = field(default_factory=dict)
+    """Those in its buffer, by the views that they stand for."""
 
     @property
     def size(self) -> int:
         return (self.high - self.low + self.low % _ALIGNMENT) * self.scale
+
+    def release(self) -> None:
+        self.buffer = None
+        self.views.clear()
 
     def allocated(self) -> View:
         if self.buffer is None:
@@ -56,7 +63,7 @@ class Mirror:
     def __init__(self, views: Iterable[View], gradients: bool) -> None:
         self._gradients = gradients
         self.clusters: list[Cluster] = []
-        for view in sorted({view.key: view for view in views if view.layout.size}.values(), key=lambda view: view.low):
+        for view in sorted({view for view in views if view.layout.size}, key=attrgetter("low")):
             if not self.clusters or view.low >= self.clusters[-1].high:
                 self.clusters.append(Cluster(view.low, view.high, view.layout.device))
             last = self.clusters[-1]
@@ -77,14 +84,19 @@ class Mirror:
 
     def cluster(self, view: View) -> Cluster | None:
         """That of one of its views, or of a part of one. An empty view has none."""
-        return self.clusters[bisect_right(self._starts, view.low) - 1] if view.layout.size else None
+        return (
+            self.clusters[bisect_right(self._starts, view.address + view.layout.low) - 1] if view.layout.size else None
+        )
 
     def of(self, view: View) -> View:
         """The view that corresponds to `view`, which for a gradient is an array of scalars. It starts as zeros."""
         layout, cluster = view.layout, self.cluster(view)
+        if cluster and (known := cluster.views.get(view)):
+            return known
         dtype = gradient_dtype(layout.dtype) if self._gradients else layout.dtype
         if cluster is None:
             return transfer.zeros(layout.device, dtype, layout.shape)
         shift = view.low - layout.first - cluster.low + cluster.low % _ALIGNMENT
         strides = layout.strides if cluster.scale == 1 else tuple(2 * stride for stride in layout.strides)
-        return cluster.allocated().restrided(layout.shape, strides, shift * cluster.scale, dtype)
+        cluster.views[view] = found = cluster.allocated().restrided(layout.shape, strides, shift * cluster.scale, dtype)
+        return found

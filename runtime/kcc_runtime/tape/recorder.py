@@ -67,8 +67,9 @@ class Recorder:
                 self._shared_results.update((view.key, view) for view in results if view.storage.shared)
 
     def ran(self) -> None:
-        with self.lock:
-            self._checksums.take()
+        if self._checksums.due:
+            with self.lock:
+                self._checksums.take()
 
     def close(self) -> None:
         """The block has ended, and a seed is for what an array holds now."""
@@ -95,8 +96,8 @@ class Recorder:
 
     def _append(self, entry: Entry) -> None:
         roots, storages = self.roots, self.storages
-        for root in map(root_of, entry.step.arrays):
-            if root._grad is None:
+        for array in entry.step.arrays:
+            if (root := array if array._root is None else array._root)._grad is None:
                 self._is_simple &= not roots.setdefault(root, False)
             elif not roots.get(root):
                 self._is_simple &= root not in roots

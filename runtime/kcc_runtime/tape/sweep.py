@@ -69,13 +69,11 @@ class Private(Mirror):
         found: dict[Key, View] = {}
         for place in (*flow.inputs, *flow.outputs):
             view = launch.views[place]
-            for path in float_paths(view.layout.dtype):
-                found[role, place, *path] = self.of(view.member(path) if path else view)
+            if view.layout.dtype.names is None:
+                found[role, place] = self.of(view)
+            else:
+                found |= {(role, place, *path): self.of(view.member(path)) for path in float_paths(view.layout.dtype)}
         return found
-
-
-def views_of(entry: Entry, flow: Flow) -> list[View]:
-    return [entry.step.views[place] for place in (*flow.cut, *flow.outputs, *flow.inputs)]
 
 
 def refused(flow: Flow) -> Error:
@@ -96,11 +94,13 @@ def backward(
     entries, seeded = history.entries, [view for view, _ in seeds]
     chosen, reached = reach(entries, flows, seeded)
     sources = [view for view in sources if reached.touches(view)]
-    used = {number: views_of(entries[number], flow) for number, flow in chosen.items()}
-    lasting = [*sources, *lent, *(view for _, view in retained)]
-    gradients = Private([*lasting, *seeded, *(view for views in used.values() for view in views)])
-    last_uses: dict[Cluster | None, int] = {gradients.cluster(view): n for n, views in used.items() for view in views}
-    last_uses |= {gradients.cluster(view): -1 for view in lasting}
+    # Going back, each view's last use. A gradient's memory goes after that.
+    used = {entries[number].step.views[at]: number for number, flow in chosen.items() for x in flow[:3] for at in x}
+    used |= dict.fromkeys((*sources, *lent, *(view for _, view in retained)), -1)
+    gradients, last_uses = Private([*used, *seeded]), dict[Cluster | None, int]()
+    for view, number in used.items():
+        cluster = gradients.cluster(view)
+        last_uses[cluster] = min(number, last_uses.get(cluster, number))
     ending: dict[int, list[Cluster]] = {}
     for cluster, number in last_uses.items():
         ending.setdefault(number, []).extend(filter(None, [cluster]))
@@ -115,7 +115,7 @@ def backward(
             copies.append((view := pending.pop()[1], gradients.copied(view)))
         _reverse(entries[number], chosen[number], values, gradients)
         for cluster in ending.get(number, ()):
-            cluster.buffer = None
+            cluster.release()
     copies += [(view, gradients.copied(view)) for _, view in pending]
     for view in lent:
         gradients.clear(view)

@@ -36,7 +36,7 @@ def module():
 @pytest.fixture
 def five_threads(monkeypatch):
     monkeypatch.setenv("KCC_THREADS", "5")
-    monkeypatch.setattr(POOL, "_teams", {})
+    monkeypatch.setattr(POOL, "teams", {})
 
 
 def works(module, n, turns):

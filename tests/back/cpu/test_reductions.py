@@ -80,13 +80,13 @@ def test_a_minimum_and_a_maximum_of_one_cell_keep_their_order():
     ],
 )
 def test_sixteen_million_terms_lose_nothing_in_one_task(monkeypatch, body, cells):
-    def launch(launchable, block, points):
-        entry = ctypes.c_void_p.from_address(launchable.address).value
+    def dispatch(routine, block, points, memories):
+        entry = routine._entry.entry
         call = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_void_p, *[ctypes.c_uint32] * 3)(entry)
-        workspace = np.empty(launchable.workspace + 64, np.uint8)
+        workspace = np.empty(routine._workspace + 64, np.uint8)
         call(block, workspace.ctypes.data + -workspace.ctypes.data % 64, 0, points, 1)
 
-    monkeypatch.setattr("kcc_runtime.drivers.cpu.POOL.launch", launch)
+    monkeypatch.setattr("kcc_runtime.drivers.cpu.CpuRoutine.dispatch", dispatch)
     module = kcc.compile(f"kernel k(n: i32, at: i32[2], out: mut f32[m]) for i in 0..n {{ {body} }}", device="cpu")
     out = np.zeros(cells, np.float32)
     module.k(MANY, np.array([0, 1], np.int32), out)

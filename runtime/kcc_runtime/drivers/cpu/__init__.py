@@ -6,13 +6,12 @@ import ctypes
 import os
 import platform
 import sys
-from collections.abc import Sequence
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from kcc_runtime.drivers.cpu.image import Image
-from kcc_runtime.drivers.cpu.pool import POOL, Launchable, thread_count
+from kcc_runtime.drivers.cpu.pool import CpuRoutine, thread_count
 from kcc_runtime.drivers.cpu.processor import processor_features, processor_name
 from kcc_runtime.drivers.interface import Adapter, Bytes, Code, Driver, Memory, Routine
 from kcc_runtime.errors import Error
@@ -48,16 +47,6 @@ class _HostMemory(Memory):
         super().__init__(start + -start % _ALIGNMENT, size)
 
 
-class _CpuRoutine(Routine):
-    max_points = (1 << 31) - 1
-
-    def __init__(self, image: Image, code: Code) -> None:
-        self._launchable = Launchable(image, code.entry, code.group_points, code.workspace)
-
-    def dispatch(self, block: bytes, points: int, memories: Sequence[Memory]) -> None:
-        POOL.launch(self._launchable, block, points)
-
-
 class CpuDriver(Driver):
     shares_host_memory = True
 
@@ -84,7 +73,7 @@ class CpuDriver(Driver):
         image = self._images.get(code.checksum)
         if image is None:
             image = self._images[code.checksum] = Image(code.file)
-        return _CpuRoutine(image, code)
+        return CpuRoutine(image, code)
 
     def wait(self) -> None:
         pass

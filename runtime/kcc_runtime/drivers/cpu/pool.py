@@ -11,12 +11,13 @@ import mmap
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from ctypes import c_char, c_char_p, c_int32, c_uint32, c_uint64, c_ulong, c_void_p
 from pathlib import Path
 
 from kcc_runtime.drivers.cpu.image import Image
+from kcc_runtime.drivers.interface import Code, Memory, Routine
 from kcc_runtime.errors import Error
 
 _MOST_THREADS = 1024
@@ -57,19 +58,8 @@ class _Seat(ctypes.Structure):
     _fields_ = (("pool", c_void_p), ("workspace", c_void_p), ("lock", c_void_p), ("private", c_char * 104))
 
 
-class _Routine(ctypes.Structure):
+class _Entry(ctypes.Structure):
     _fields_ = (("entry", c_void_p), ("grain", c_uint32), ("private", c_uint32))
-
-
-class Launchable:
-    """An entry of an image, as the pool takes it."""
-
-    def __init__(self, image: Image, entry: str, grain: int, workspace: int) -> None:
-        self.image, self.grain, self.workspace = image, max(grain, 1), workspace
-        self.polls = "kcc_poll" in image
-        """The first release's images do not, and their entries would take the flag for another."""
-        self._routine = _Routine(image.address(entry), self.grain)
-        self.address = ctypes.addressof(self._routine)
 
 
 def _forever(thing: object) -> None:
@@ -155,29 +145,39 @@ class _Pool:
 
     def forget(self) -> None:
         """A forked child has none of its parent's threads, and starts its own when it needs them."""
-        self._lock = threading.RLock()
-        self._teams: dict[bool, _Team] = {}
-        self._busy = False
-
-    def launch(self, launchable: Launchable, block: bytes, points: int) -> None:
-        with self._lock:
-            if self._busy:
-                raise Error("a signal handler cannot launch on 'cpu' while it interrupts another launch there")
-            polls = launchable.polls
-            team = self._teams.get(polls) or self._teams.setdefault(polls, _Team(launchable.image, polls))
-            if launchable.workspace > team.workspace:
-                team.grow_workspace(launchable.workspace)
-            if not team.complete and points > launchable.grain:
-                team.start_helpers()
-            try:
-                self._busy = True
-                team.launch(team.address, launchable.address, block, points)
-            finally:
-                self._busy = False
-                if team.interruption:
-                    raise team.take_interruption()
+        self.lock = threading.RLock()
+        self.teams: dict[bool, _Team] = {}
+        self.busy = False
 
 
 POOL = _Pool()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=POOL.forget)
+
+
+class CpuRoutine(Routine):
+    max_points = (1 << 31) - 1
+
+    def __init__(self, image: Image, code: Code) -> None:
+        self._image, self._grain, self._workspace = image, max(code.group_points, 1), code.workspace
+        self._polls = "kcc_poll" in image
+        """The first release's images do not, and their entries would take the flag for another."""
+        self._entry = _Entry(image.address(code.entry), self._grain)
+        self._address = ctypes.addressof(self._entry)
+
+    def dispatch(self, block: bytes, points: int, memories: Sequence[Memory]) -> None:
+        with POOL.lock:
+            if POOL.busy:
+                raise Error("a signal handler cannot launch on 'cpu' while it interrupts another launch there")
+            team = POOL.teams.get(self._polls) or POOL.teams.setdefault(self._polls, _Team(self._image, self._polls))
+            if self._workspace > team.workspace:
+                team.grow_workspace(self._workspace)
+            if not team.complete and points > self._grain:
+                team.start_helpers()
+            try:
+                POOL.busy = True
+                team.launch(team.address, self._address, block, points)
+            finally:
+                POOL.busy = False
+                if team.interruption:
+                    raise team.take_interruption()

@@ -58,7 +58,7 @@ def apply(numbers: Sequence[Any], recipe: Recipe, tensors: Sequence[Any]) -> Seq
 
 
 def apply_eagerly(numbers: Sequence[Any], recipe: Recipe, tensors: Sequence[Any]) -> Sequence[Any]:
-    """Outside any compiled graph. The dispatcher would cost as much again, so it is left out if it would add nothing."""
+    """Outside any compiled graph. It leaves out the dispatcher, which costs as much again, if that adds nothing."""
     if recipe.kind == "second" or not _is_plain(tensors):
         return apply(numbers, recipe, tensors)
     is_recorded = torch.is_grad_enabled() and torch._C._any_requires_grad(*tensors)
