@@ -62,7 +62,7 @@ def entries(folder):
 
 
 PARTS = 3
-"""Of a dispatch."""
+"""Of a dispatch. `second` has one each in its forward program, its adjoint and its pullback."""
 THIRD = "kernel third(y: mut f32[n]) for i in 0..n { y[i] = 1; }\n"
 EDITS = [
     ("main.k", "a comment", "another", set(), 0),
@@ -72,8 +72,8 @@ EDITS = [
     ("main.k", "/// Shifts", THIRD + "/// Shifts", {"third"}, None),
     ("main.k", "x + x", "x + x + x", {"first"}, None),
     ("main.k", "SHIFT = 1", "SHIFT = 2", {"first"}, None),
-    ("lib.k", "GAIN = 2.0", "GAIN = 3.0", {"second"}, 2 * PARTS),
-    ("lib.k", "2 * x * GAIN", "x * GAIN", {"second"}, PARTS),
+    ("lib.k", "GAIN = 2.0", "GAIN = 3.0", {"second"}, 3 * PARTS),
+    ("lib.k", "2 * x * GAIN", "x * GAIN", {"second"}, 2 * PARTS),
     ("main.k", "second(x: f32", "second(x: nograd f32", {"second"}, None),
     ("main.k", "kernel first", "@fast kernel first", {"first"}, None),
 ]

@@ -82,7 +82,7 @@ def test_a_failed_build_leaves_the_old_package(folder, monkeypatch):
     monkeypatch.setattr(os, "fsync", full_disk)
     assert "No space left" in kcc_command("grad", "a.k", "-t", "cuda", status=1).stderr
     (folder / "a.k").write_text("kernel k(y: mut f32[]) {\n    y[] = true;\n}")
-    assert kcc_command("build", "a.k", status=1).stderr.startswith("a.k:2:11: error: ")
+    assert kcc_command("build", "a.k", "-t", "cuda", status=1).stderr.startswith("a.k:2:11: error: ")
     assert {path: path.read_bytes() for path in folder.iterdir() if path.suffix not in (".k", "")} == before
 
 

@@ -67,7 +67,7 @@ def test_ptxas_takes_the_cases(path, tmp_path):
 def test_ptxas_takes_the_workloads_and_keeps_the_forward_ones_in_registers(tmp_path):
     reports = assemble(build(ROOT / "bench" / "workloads.k", grad=True).files, tmp_path)
     usual = {entry.partition("_dense")[0]: report for entry, report in sorted(reports.items()) if "_dense" in entry}
-    forward = [report for name, report in usual.items() if "adjoint" not in name]
+    forward = [report for name, report in usual.items() if "adjoint" not in name and "pullback" not in name]
     assert len(forward) == 7 and all(" 0 bytes stack frame" in report for report in forward)
 
 
