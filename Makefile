@@ -24,7 +24,9 @@ bench: $(VENV)/.bench
 	status=0; measure() { $(BIN)/python "$$@" --summary $(SUMMARY) || status=1; }; \
 	measure bench/run.py; \
 	$(BIN)/python bench/overheads.py --on auto --on cpu || status=1; \
+	$(BIN)/python bench/frameworks.py || status=1; \
 	$(BIN)/python bench/build_time.py || status=1; \
+	if command -v nvidia-smi >/dev/null; then $(BIN)/python bench/first_launch.py || status=1; fi; \
 	for file in bench/forms.k bench/naive.k; do \
 		measure bench/forms.py --file $$file; \
 		if command -v nvidia-smi >/dev/null; then measure bench/forms.py --file $$file --on cpu; fi; \

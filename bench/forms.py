@@ -94,7 +94,7 @@ def measure(operands, module, baseline, expected, profile):
     error = stopwatch.distance(operands.results(module), expected)
     tolerance = TOLERANCES.get(description(module, name)["arguments"][-1]["type"]["base"], stopwatch.TOLERANCE)
     line = suite.Line(name, [], [error], error < tolerance)
-    earlier = list(operands.launches(baseline).values())[: 2 if name == family(name) else 1] if baseline else []
+    earlier = list(operands.launches(baseline).values()) if baseline else []
     for pair in zip_longest(launches.values(), earlier):
         ours, *theirs = operands.medians([launch for launch in pair if launch])
         line.milliseconds.append(ours)

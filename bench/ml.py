@@ -137,7 +137,8 @@ def measure(name, module, baseline, small, profile, extras):
     times = [median(device, ours.forward), ours.adjoint_milliseconds()]
     line = suite.Line(name, times, errors, right, torch=theirs.milliseconds(seed))
     if baseline:
-        line.baseline = [median(device, lambda: baseline[name](**ours.arrays))]
+        earlier = InKcc(baseline[name], op, seed)
+        line.baseline = [median(device, earlier.forward), earlier.adjoint_milliseconds()]
     if profile:
         launches = {"forward": ours.forward, "adjoint": ours.adjoint}
         line.profiles = {way: dispatches.profile(device, each, ours.restore_seed) for way, each in launches.items()}
