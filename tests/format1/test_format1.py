@@ -5,6 +5,7 @@ Never build it again. If a test here fails, the runtime has broken a promise. A 
 
 import hashlib
 import json
+import pickle
 
 import pytest
 
@@ -33,3 +34,9 @@ def test_it_uses_each_part_of_the_format():
 @pytest.mark.parametrize("check", CHECKS)
 def test_it_gives_the_expected_values(m, check):
     check(m)
+
+
+def test_what_the_first_release_pickled_still_loads():
+    module, kernel, x, picked = pickle.loads(PACKAGE.with_name("objects.pickle").read_bytes())
+    assert module.twice.name == kernel.name == "twice"
+    assert x.requires_grad and x.numpy().tolist() == [1, 2, 3] and picked.numpy().tolist() == [1, 3]
