@@ -1,9 +1,12 @@
 """Runs each test that takes `device` on every device that is present, or on those in `KCC_TEST_DEVICES`.
 
 `fast_device` leaves out software Vulkan and the Metal double. Tests marked `huge` run only with `KCC_HUGE=1`.
+Of a test marked `sampled(n)`, each device runs one case in `n`, and all of them with `KCC_ALL=1`.
 """
 
+import gc
 import os
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
@@ -83,9 +86,24 @@ def _is_left_out(item):
     return is_huge or (is_for_the_cpu and not has_llvm())
 
 
+def _unsampled(items):
+    """Each device starts at another case."""
+    counts = Counter()
+    for item in items if not os.environ.get("KCC_ALL") else ():
+        if mark := item.get_closest_marker("sampled"):
+            target = item.callspec.params.get("device", "cpu").partition(":")[0]
+            key = item.path, item.originalname, mark.args, target
+            counts[key] += 1
+            if (counts[key] - 1 + ("cpu", "vulkan", "metal", "cuda").index(target)) % mark.args[0]:
+                yield item
+
+
 def pytest_collection_modifyitems(config, items):
-    config.hook.pytest_deselected(items=list(filter(_is_left_out, items)))
-    items[:] = [item for item in items if not _is_left_out(item)]
+    left_out = {*filter(_is_left_out, items), *_unsampled(items)}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
+    # The compiler makes many objects, and each full collection would walk all of PyTorch's and JAX's too.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

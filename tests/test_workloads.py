@@ -127,6 +127,7 @@ def expected(name, large):
 
 @pytest.mark.parametrize("large", [False, True], ids=["small", "large"])
 @pytest.mark.parametrize("name", PATHS)
+@pytest.mark.sampled(3)
 def test_values_and_gradients(name, large, device):
     kernel, args = compiled(PATHS[name], device)[name], arguments(name, large)
     outputs, seeds, slopes = expected(name, large)

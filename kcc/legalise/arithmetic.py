@@ -90,8 +90,7 @@ def _unpack_f16(b: Builder, _: Type, half: Value) -> Value:
 def _pack_bf16(b: Builder, _: Type, x: Value) -> Value:
     bits = b.bitcast(x, U32)
     nearest_even = b.add(b.add(bits, 0x7FFF), b.and_(_shr(b, bits, 16), 1))
-    is_nan = b.lt(0x7F800000, b.and_(bits, 0x7FFFFFFF))
-    return b.convert(_shr(b, b.select(is_nan, b.or_(bits, 0x400000), nearest_even), 16), U16)
+    return b.convert(_shr(b, b.select(b.op("isnan", x), b.or_(bits, 0x400000), nearest_even), 16), U16)
 
 
 def _halves(b: Builder, x: Value) -> tuple[Value, Value]:
@@ -133,7 +132,6 @@ EXPANSIONS: dict[str, Expansion] = {
     "clamp": lambda b, _, x, low, high: b.op("min", b.op("max", x, low), high),
     "scale": lambda b, _, g, d: b.select(b.eq(g, 0), 0, b.mul(g, d)),
     "round_f16": lambda b, _, x: b.op("unpack_f16", b.op("pack_f16", x)),
-    "round_bf16": lambda b, _, x: b.op("unpack_bf16", b.op("pack_bf16", x)),
     "pack_f16": _pack_f16,
     "unpack_f16": _unpack_f16,
     "pack_bf16": _pack_bf16,

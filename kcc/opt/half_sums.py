@@ -28,10 +28,10 @@ from kcc.ir.types import U32
 from kcc.opt.atomics import rounded
 from kcc.opt.promotion import promote_cells
 from kcc.opt.sparse_sums import SparseSums
+from kcc.target import GPUS
 
 _SMALL_ARRAY, _CELLS_FOR_A_POINT = 1 << 20, 64
-_SHARED_BYTES = 32 << 10
-"""What every target has."""
+_SHARED_BYTES = min(target.shared_bytes for target in GPUS.values())
 _MOST_COMPARED = 64
 
 

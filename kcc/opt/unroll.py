@@ -22,7 +22,7 @@ _LIBRARY_COST = 20
 _GROUP_COST = 160
 """A group function may become a dozen barriers, which a driver is slow to compile."""
 _GUESSED_TRIPS = 3
-_SUM_COST = 6
+_SUM_COST = 2
 """An adjoint has an atomic add for each load, and each target surrounds that with a sum of its own."""
 
 
@@ -59,8 +59,8 @@ def _total(block: Block, weight: Callable[[Op], int], indices_of: Callable[[Loop
     return total
 
 
-def _in_middle_turn(op: LoopOp, indices: range, outer: Callable[[Value], Value]) -> dict[Op, range]:
-    """Unrolling a loop makes the bounds of those inside it constant, and they are then unrolled too."""
+def _in_middle_turn(op: LoopOp, indices: range, outer: Callable[[Value], Value]) -> tuple[dict[Op, range], set[Op]]:
+    """Unrolling makes the bounds of inner loops constant, so that they unroll too, and folds arithmetic on indices."""
     known: dict[Value, Value] = {}
     found: dict[Op, range] = {}
     b = Builder(simplify=True)
@@ -71,7 +71,7 @@ def _in_middle_turn(op: LoopOp, indices: range, outer: Callable[[Value], Value])
             known[inner.body.params[0]] = const(inner.args[0].type, own[_trips(own) // 2])
         elif OPS[inner.code].effect == "pure" and all(isinstance(x, Const) and x.type.is_integer for x in args):
             known[inner.result] = b.op(inner.code, *args, type=inner.result.type)
-    return found
+    return found, {value.op for value in known if value.op}
 
 
 def worth_unrolling(op: LoopOp, indices: range, room: int, most: int, outer: Callable[[Value], Value]) -> bool:
@@ -79,7 +79,7 @@ def worth_unrolling(op: LoopOp, indices: range, room: int, most: int, outer: Cal
     trips = _trips(indices)
     if trips <= 1 or trips > _MAX_TRIPS or op.unroll is False:
         return trips <= 1
-    bounds = _in_middle_turn(op, indices, outer) if block_effects(op.body).has_loop else {}
+    bounds, folded = _in_middle_turn(op, indices, outer) if block_effects(op.body).has_loop else ({}, set())
 
     def in_a_turn(weight: Callable[[Op], int]) -> int:
         return _total(op.body, weight, lambda inner: bounds.get(inner) or constant_indices(inner, inner.args))
@@ -90,7 +90,7 @@ def worth_unrolling(op: LoopOp, indices: range, room: int, most: int, outer: Cal
     if op.go is not TRUE or not _indexes_local_array(op):
         return False
     if most <= WORTH_REGISTERS_IN_DERIVATIVES:
-        turn += _SUM_COST * in_a_turn(_reads_floats)
+        turn += in_a_turn(lambda inner: _SUM_COST * _reads_floats(inner) - (inner in folded))
     return trips * turn <= min(max(room, _SMALL), most)
 
 

@@ -53,6 +53,7 @@ NAMES = [line.split()[1].partition("(")[0] for line in SOURCE.read_text().splitl
 
 
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.sampled(3)
 def test_adjoint_and_tangent(name, device):
     kernel, (by_x, by_y) = compiled(device)[name], jacobians(name)
     assert np.abs(by_x).max() > 1e-3

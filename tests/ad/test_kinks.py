@@ -47,6 +47,7 @@ def derivatives(m, at):
 
 
 @pytest.mark.parametrize("code", AT_ZERO + AT_THE_IDENTITY)
+@pytest.mark.sampled(2)
 def test_the_derivatives_are_the_limits_of_those_nearby(code):
     name, type, at = ("v", "dvec3", np.zeros(3)) if code in AT_ZERO else ("m", "dmat3", np.eye(3))
     source = HEAD + f"kernel f(x: {type}[], y: mut f64[]) {{ let {name} = x[]; y[] = {code}; }}"

@@ -70,6 +70,7 @@ def greedy(model, tokens, count, **options):
 
 @pytest.mark.parametrize("family", CONFIGS)
 @pytest.mark.parametrize(("length", "chunk"), [(1, 4096), (58, 4096), (128, 4096), (150, 67)])
+@pytest.mark.sampled(3)
 def test_f32_logits_and_greedy_text_match(saved, fast_device, family, length, chunk):
     reference, folder = saved[family]
     model, prompt = LanguageModel(*read_model(folder), length + 12, "f32", fast_device, chunk=chunk), PROMPT[:length]

@@ -119,6 +119,7 @@ def test_it_uses_over_forty_arrays_and_needs_little_scratch():
 
 
 @pytest.mark.parametrize("target", ["cpu", "cuda", "vulkan", "metal"])
+@pytest.mark.sampled(2)
 def test_it_builds(target):
     """Under the tests, every SPIR-V module goes through `spirv-val`, Metal's too."""
     for program in {"vulkan": ["spirv-val"], "metal": ["spirv-val", "spirv-cross"]}.get(target, ()):

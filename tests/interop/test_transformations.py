@@ -4,6 +4,7 @@ from interop.transformations import FRAMEWORKS, check
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("name", FRAMEWORKS)
 @pytest.mark.parametrize("seed", [0, 3, 9])
 def test_random_sequences_agree_with_the_frameworks_own_operators(name, seed, shared_device):

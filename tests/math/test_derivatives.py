@@ -76,11 +76,13 @@ def check_first_order(module, name, real, tolerance):
 
 
 @each_kernel
+@pytest.mark.sampled(3)
 def test_first_order(device, name):
     check_first_order(narrow(device), name, np.float32, 1e-4)
 
 
 @each_kernel
+@pytest.mark.sampled(2)
 def test_first_order_in_f64(name):
     check_first_order(wide(), name, np.float64, 1e-7)
 

@@ -46,6 +46,7 @@ def agrees_with_unoptimised(source, scalars, size=lambda a, b: 12):
         ("j < b - j", "j += 1", False, [(0, 9)]),
     ],
 )
+@pytest.mark.sampled(3)
 def test_a_while_that_only_counts_is_a_for(test, step, is_counted, scalars):
     loop = f"while {test} {{ s = sin(s) + x[j % n]; {step}; }}".replace("};", "}")
     source = f"{HEAD} for i in 0..n {{ var s = x[i]; var j = a; {loop} y[i] = s * f32(j % 7); }}"

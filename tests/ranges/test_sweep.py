@@ -9,11 +9,12 @@ from ranges.sweep import TYPES, sweep
 
 
 def _runs():
-    """Large matrices take seconds each, so in `f64` they wait for `KCC_HUGE`."""
+    """Large matrices take seconds each."""
     for number, case in enumerate(CASES):
         is_slow = prod(case.shapes[0]) >= 9 or "symmetric_log" in case.code or "matrix_exp" in case.code
         for type in TYPES:
-            marks = [pytest.mark.huge] if is_slow and type == "f64" else []
+            share = {"f32": (1, 4), "f64": (5, 30)}[type][is_slow]
+            marks = [pytest.mark.sampled(share)]
             yield pytest.param(number, type, id=f"{number} {case.code[-30:]} {type}", marks=marks)
 
 

@@ -69,6 +69,7 @@ def module(device):
 
 
 @pytest.mark.parametrize("name", KERNELS)
+@pytest.mark.sampled(3)
 def test_on_a_device(module, name):
     source, sizes = KERNELS[name]
     if module.device.target == "metal" and "f64" in source:

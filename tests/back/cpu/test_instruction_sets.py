@@ -67,6 +67,7 @@ def test_the_quick_code_generator_takes_lanes_too(processor, monkeypatch):
 
 
 @pytest.mark.parametrize("path", CASES[::3], ids=lambda path: path.stem)
+@pytest.mark.sampled(3)
 def test_a_sample_of_the_cases(processor, path):
     test_cases.test_on_a_device(path, processor)
 

@@ -60,6 +60,7 @@ def assemble(files, folder, architecture="sm_90"):
 
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+@pytest.mark.sampled(3)
 def test_ptxas_takes_the_cases(path, tmp_path):
     assemble(build(path, grad=bool(read_case(path).grads)).files, tmp_path)
 

@@ -240,7 +240,7 @@ def test_missing_bindings_say_what_to_install(monkeypatch):
 @pytest.fixture
 def on_a_mac(double, monkeypatch):
     """Metal's is the best device, and the only GPU."""
-    from kcc_runtime import device
+    from kcc_runtime.device import devices as device
 
     need("spirv-cross")
     (found,) = device.survey(["metal"]).devices

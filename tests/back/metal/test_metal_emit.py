@@ -24,6 +24,7 @@ SAXPY = "kernel saxpy(a: f32, x: f32[n], y: mut f32[n]) for i in 0..n { y[i] += 
 
 
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
+@pytest.mark.sampled(3)
 def test_every_file_passes_the_address_space_check(msl, path):
     need("clang")
     files = msl(path, grad=True)

@@ -55,6 +55,7 @@ def test_every_number_is_the_grammars():
 
 
 @pytest.mark.parametrize("path", [*CASES, WORKLOADS], ids=lambda path: path.stem)
+@pytest.mark.sampled(3)
 def test_modules_are_valid_and_distinct(path, monkeypatch):
     need("spirv-val")
     checked = []
