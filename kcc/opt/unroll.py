@@ -15,7 +15,7 @@ from kcc.ir.ops import GROUP_COMBINES, OPS
 from kcc.ir.rewrite import Rewriter, Values, assign, read
 
 _SMALL = 160
-WORTH_REGISTERS, WORTH_REGISTERS_IN_DERIVATIVES = 5000, 1500
+WORTH_REGISTERS, WORTH_REGISTERS_IN_DERIVATIVES = 5000, 1600
 """The most that a loop may grow to. A derivative keeps more values alive, and past this they would spill."""
 _MAX_TRIPS = 64
 _LIBRARY_COST = 20
