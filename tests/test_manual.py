@@ -21,6 +21,7 @@ from case_files import ROOT
 from kcc.diagnostics import Source
 from kcc.front import load
 from kcc.options import Options
+from needs import need
 
 BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
 PAGES = {
@@ -49,6 +50,8 @@ def shell(script):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_the_code_on_a_page(page, tmp_path, monkeypatch, capsys):
+    if any('"clang"' in text for _, _, text in PAGES[page]):
+        need("clang")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("KCC_DEVICE", "cpu")
     if any(language == "diff" for language, _, _ in PAGES[page]):

@@ -385,10 +385,18 @@ class _Chooser:
         if row_axes:
             tile = Tile(_GROUP_SIZE, row_axes, 2 * copies if across else copies, across)
             yield self.complete(tile, self._long_rows(row_axes, _GROUP_SIZE * (1 if across else copies) // 2))
+        elif copies > 1 and self._is_narrow and (row_axes := len(self._kernel.grid) - 1):
+            # Such a point has so few bytes that dividing to find its row would take longer than moving them.
+            size = _GROUP_SIZE // 2
+            yield self.complete(Tile(size, row_axes, copies), self._long_rows(row_axes, size * copies))
         scatters = any(math.isnan(add.stride(self._accesses.grid[-1])) for add in self._adds)
         # A long scatter has many registers, and smaller groups waste fewer of them.
         size = _LOOPING_GROUP_SIZE if scatters and self._cost > _MOST_COPIED_COST else _GROUP_SIZE
         yield self.complete(Tile(size, copies=1 if scatters and self._scattered else copies), Condition())
+
+    @property
+    def _is_narrow(self) -> bool:
+        return max((each.buffer.element.size for each in self._accesses.in_memory), default=4) < 4
 
     def _points_in_flight(self) -> int:
         """A short kernel that loads a few words cannot keep memory busy with one point to a thread."""
@@ -404,4 +412,5 @@ class _Chooser:
             return 1
         # Updates in place slow down when many lines are in flight, since a store waits for its neighbours' loads.
         loaded = {access.buffer for access in self._accesses if access.op.code == "load"}
-        return _COPIES // 2 if loads > _FEW_LOADS and not loaded.isdisjoint(touched.writes) else _COPIES
+        copies = _COPIES // 2 if loads > _FEW_LOADS and not loaded.isdisjoint(touched.writes) else _COPIES
+        return 2 * copies if self._is_narrow and not self._adds else copies

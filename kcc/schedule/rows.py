@@ -58,7 +58,7 @@ class ShortRows:
 
 
 def for_short_rows(kernel: Kernel, target: Target) -> list[ShortRows]:
-    """The variants, if they would save a write to memory."""
+    """The variants, if they would save a write to memory, or a second pass of loads too narrow to keep it busy."""
     strides = [op for op in kernel.body.ops if isinstance(op, LoopOp) and _strides_along_a_row(op)]
     if not strides or not kernel.grid:
         return []
@@ -66,7 +66,8 @@ def for_short_rows(kernel: Kernel, target: Target) -> list[ShortRows]:
     loops = [loop for loop in strides if (*loop.args[:2], loop.step) == bounds]
     rows = _find_rows(kernel, loops)
     rewritten = Counter(buffer for loop in loops for buffer in block_effects(loop.body).writes)
-    if not any(row.is_sum or rewritten[buffer] > 1 for buffer, row in rows.items()):
+    narrow = Counter(x for loop in loops for x in set(loop.body.buffers()) if x.element.size < 4)
+    if not any(row.is_sum or rewritten[buffer] > 1 or narrow[buffer] > 1 for buffer, row in rows.items()):
         return []
     words = sum(max(1, buffer.element.size // 4) for buffer in rows)
     room = min(_MOST_HELD, target.registers // kernel.group_size - _OTHER_REGISTERS)

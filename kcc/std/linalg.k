@@ -229,8 +229,9 @@ fn _spin<T, N>(p: mat<T, N, N>, m: mat<T, N, N>) -> mat<T, N, N> {
 fn _polar_tangent<T, N>(a: mat<T, N, N>, da: mat<T, N, N>) -> (mat<T, N, N>, mat<T, N, N>) {
     let (r, p) = polar(a);
     let change = transpose(r) @ da;
-    let spin = _spin(p, change);
-    return (r @ spin, _symmetric(change - spin @ p));
+    let scale = detach(trace(p) > 1e8 ? 1 / trace(p) : T(1));    // or a device may flush the spin of a large matrix
+    let spin = _spin(p * scale, change);
+    return (r @ spin * scale, _symmetric(change - spin @ (p * scale)));
 }
 
 @adjoint(polar)

@@ -57,3 +57,25 @@ def test_a_length_that_is_an_argument(module, n):
         module.tally(n, x, y, above)
         same(y, expected)
         same(above, np.sum(x > 0, 0) * inside)
+
+
+NARROW = """
+kernel centre(x: f16[rows, n], out: mut f16[rows, n]) for r in 0..rows, t in threads(4) {
+    var top = 0.0;
+    for j in t..n step 4 { top = max(top, f32(x[r, j])); }
+    top = group_max(top);
+    for j in t..n step 4 { out[r, j] = x[r, j] - f16(top); }
+}
+kernel twice(x: f16[rows, n], out: mut f16[rows, n]) for r in 0..rows, j in 0..n { out[r, j] = 2 * x[r, j]; }"""
+
+
+@pytest.mark.parametrize("n", [1, 16, 17, 64, 65, 1023, 1024, 1025, 2100])
+def test_rows_of_narrow_cells(device, n):
+    module, x, out = built(NARROW, device), randoms(3, n).astype(np.float16), zeros(3, n, dtype=np.float16)
+    for kernel in module.manifest["kernels"]:
+        variants = kernel["programs"]["forward"]["steps"][0]["code"][device.target]
+        assert any("when" in each for each in variants) == (device.target != "cpu")
+    module.centre(x, out)
+    same(out, x - x.max(1, keepdims=True, initial=0))
+    module.twice(x, out)
+    same(out, 2 * x)
