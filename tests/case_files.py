@@ -35,3 +35,8 @@ def assert_close(found, expected, name=""):
         np.testing.assert_allclose(found, expected.reshape(found.shape), rtol=1e-3, atol=1e-4, err_msg=name)
     else:
         np.testing.assert_array_equal(found, expected.astype(found.dtype).reshape(found.shape), err_msg=name)
+
+
+def with_one_kernel(path, name):
+    """A file's text without its other kernels, which would take time to build."""
+    return re.sub(rf"(?m)^kernel (?!{name}\b).*\n(?:[ }}].*\n|\n)*", "", path.read_text())

@@ -87,14 +87,14 @@ def _is_left_out(item):
 
 
 def _unsampled(items):
-    """Each device starts at another case."""
+    """The devices of a machine with no GPU start at different cases."""
     counts = Counter()
     for item in items if not os.environ.get("KCC_ALL") else ():
         if mark := item.get_closest_marker("sampled"):
             target = item.callspec.params.get("device", "cpu").partition(":")[0]
             key = item.path, item.originalname, mark.args, target
             counts[key] += 1
-            if (counts[key] - 1 + ("cpu", "vulkan", "metal", "cuda").index(target)) % mark.args[0]:
+            if (counts[key] - 1 + {"metal": 1, "vulkan": 2}.get(target, 0)) % mark.args[0]:
                 yield item
 
 

@@ -75,7 +75,7 @@ def test_in_the_interpreter(path, optimise):
 
 
 @each_case
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(3)
 def test_on_a_device(path, device):
     case = read_case(path)
     module = kcc.compile(path, grad=bool(case.grads), forward=bool(case.grads), device=device)

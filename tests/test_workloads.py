@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import kcc
-from case_files import ROOT
+from case_files import ROOT, with_one_kernel
 from kcc import pipeline
 from kcc.direct import build_and_load
 from kcc.ir import interpret
@@ -95,8 +95,8 @@ def plain_on_cpu(path):
 
 
 @cache
-def compiled(path, device):
-    return kcc.compile(path, grad=True, device=device)
+def compiled(name, device):
+    return kcc.compile(with_one_kernel(PATHS[name], name), grad=True, device=device)[name]
 
 
 @cache
@@ -129,7 +129,7 @@ def expected(name, large):
 @pytest.mark.parametrize("name", PATHS)
 @pytest.mark.sampled(3)
 def test_values_and_gradients(name, large, device):
-    kernel, args = compiled(PATHS[name], device)[name], arguments(name, large)
+    kernel, args = compiled(name, device), arguments(name, large)
     outputs, seeds, slopes = expected(name, large)
     found = copied(args)
     kernel(**found)

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import kcc
+from case_files import with_one_kernel
+from kcc.diagnostics import Source
 from kcc.direct import build_and_load
 from kcc.options import Options
 
@@ -22,19 +24,10 @@ def arguments(dtype):
 
 
 @cache
-def reference_module():
-    return build_and_load(SOURCE, Options(optimise=False, widen=True), "cpu")
-
-
-@cache
-def compiled(device):
-    return kcc.compile(SOURCE, forward=True, device=device)
-
-
-@cache
 def jacobians(name):
     """Of `y` after the launch, in `x` and in `y` before it."""
-    found = []
+    source = Source(name, name, with_one_kernel(SOURCE, name))
+    found, reference = [], build_and_load(source, Options(optimise=False, widen=True), "cpu")[name]
     for place in (1, 2):
         columns = []
         for cell in np.ndindex(ROWS, COLUMNS):
@@ -42,7 +35,7 @@ def jacobians(name):
             for step in (1e-7, -1e-7):
                 args = arguments(float)
                 args[place][cell] += step
-                reference_module()[name](*args)
+                reference(*args)
                 sides.append(args[2].ravel())
             columns.append((sides[0] - sides[1]) / 2e-7)
         found.append(np.stack(columns, 1))
@@ -53,9 +46,10 @@ NAMES = [line.split()[1].partition("(")[0] for line in SOURCE.read_text().splitl
 
 
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(4)
 def test_adjoint_and_tangent(name, device):
-    kernel, (by_x, by_y) = compiled(device)[name], jacobians(name)
+    kernel = kcc.compile(with_one_kernel(SOURCE, name), forward=True, device=device)[name]
+    by_x, by_y = jacobians(name)
     assert np.abs(by_x).max() > 1e-3
     seed, along_x, along_y = np.random.default_rng(1).uniform(-1, 1, (3, ROWS, COLUMNS)).astype(np.float32)
 

@@ -127,11 +127,13 @@ def test_it_builds(target):
     assert all(step_code(target, "forward")) and all(step_code(target, "adjoint"))
 
 
+@pytest.mark.huge
 def test_ptxas_takes_the_adjoint(tmp_path):
     (path := tmp_path / "adjoint.ptx").write_bytes(step_code("cuda", "adjoint")[0])
     subprocess.run([need("ptxas"), "-O0", "-arch=sm_90", path, "-o", tmp_path / "adjoint.cubin"], check=True)
 
 
+@pytest.mark.huge
 def test_clang_takes_the_metal_adjoint():
     need("spirv-cross")
     metal_compiler.check(step_code("metal", "adjoint")[0].decode())

@@ -27,6 +27,7 @@ def assert_passes(cases_and_plans):
 
 
 @pytest.mark.parametrize("first", range(0, 60, 20))
+@pytest.mark.sampled(2)
 def test_random_programs(first):
     tally = assert_passes([(generate(seed).case(), plan_for(seed, (), 0.3, 0.05)) for seed in range(first, first + 20)])
     assert min(tally["identity: agrees"], tally["tangent against differences: agrees"]) >= 18
@@ -39,6 +40,7 @@ def test_random_programs_on_a_device(device):
     assert tally[f"{device.name}: agrees"] >= 4
 
 
+@pytest.mark.sampled(2)
 def test_scheduled_shapes_on_a_device(device):
     """Each device takes other seeds. The Metal double is slow to build for, so it takes a few."""
     first = len(SHAPES) * ["cpu", "vulkan", "cuda", "metal"].index(device.target)

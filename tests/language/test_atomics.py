@@ -48,6 +48,7 @@ def program(name):
 
 
 @pytest.mark.parametrize("where", ["direct", "grouped"])
+@pytest.mark.sampled(2)
 def test_all_atomics_on_all_types(device, where):
     names = on(device, DTYPES, atomic=True)
     module = built("".join(program(name) for name in names), device)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import kcc
+from case_files import with_one_kernel
 
 SOURCE = Path(__file__).parent / "derivatives.k"
 each_kernel = pytest.mark.parametrize("name", ["svds", "polars", "eighs", "others"])
@@ -16,13 +17,14 @@ SINGULAR = np.array([np.zeros((3, 3)), np.ones((3, 3)), np.diag([1, -1, 1]), np.
 
 
 @cache
-def wide():
-    return kcc.compile(SOURCE, device="cpu", defines={"real": "f64"}, forward=True, second=True)
+def wide(name, second=False):
+    source = with_one_kernel(SOURCE, name)
+    return kcc.compile(source, device="cpu", defines={"real": "f64"}, forward=True, second=second)[name]
 
 
 @cache
-def narrow(device):
-    return kcc.compile(SOURCE, device=device, forward=True)
+def narrow(device, name):
+    return kcc.compile(with_one_kernel(SOURCE, name), device=device, forward=True)[name]
 
 
 def points(name):
@@ -61,35 +63,34 @@ def difference(function, a, direction, step=1e-6):
     return (function(a + step * direction) - function(a - step * direction)) / (2 * step)
 
 
-def check_first_order(module, name, real, tolerance):
+def check_first_order(kernel, name, real, tolerance):
     a = points(name).astype(real)
     direction, seed = directions(a)
     units = np.eye(9).reshape(3, 3, 3, 3)
     jacobian = np.array(
-        [[difference(lambda x: value(wide()[name], x), a.astype(float), unit) for unit in row] for row in units]
+        [[difference(lambda x: value(wide(name), x), a.astype(float), unit) for unit in row] for row in units]
     )
     close = {"rtol": tolerance, "atol": 10 * tolerance}
-    np.testing.assert_allclose(
-        tangent(module[name], a, direction), np.einsum("ijnkl,nij->nkl", jacobian, direction), **close
-    )
-    np.testing.assert_allclose(gradient(module[name], a, seed), np.einsum("ijnkl,nkl->nij", jacobian, seed), **close)
+    np.testing.assert_allclose(tangent(kernel, a, direction), np.einsum("ijnkl,nij->nkl", jacobian, direction), **close)
+    np.testing.assert_allclose(gradient(kernel, a, seed), np.einsum("ijnkl,nkl->nij", jacobian, seed), **close)
 
 
 @each_kernel
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(4)
 def test_first_order(device, name):
-    check_first_order(narrow(device), name, np.float32, 1e-4)
+    check_first_order(narrow(device, name), name, np.float32, 1e-4)
+
+
+@each_kernel
+@pytest.mark.sampled(4)
+def test_first_order_in_f64(name):
+    check_first_order(wide(name), name, np.float64, 1e-7)
 
 
 @each_kernel
 @pytest.mark.sampled(2)
-def test_first_order_in_f64(name):
-    check_first_order(wide(), name, np.float64, 1e-7)
-
-
-@each_kernel
 def test_second_order(name):
-    kernel, a = wide()[name], points(name)
+    kernel, a = wide(name, second=True), points(name)
     direction, seed = directions(a)
     weigh = weigher()
     x, out, loss = (
@@ -113,8 +114,9 @@ def weigher():
 
 
 @pytest.mark.parametrize("name", ["svds", "polars", "eighs"])
+@pytest.mark.sampled(4)
 def test_derivatives_are_moderate_where_values_meet_or_vanish(device, name):
     a = np.concatenate([REPEATED, SINGULAR]).astype(np.float32)
     direction, seed = directions(a)
-    for result in (tangent(narrow(device)[name], a, direction), gradient(narrow(device)[name], a, seed)):
+    for result in (tangent(narrow(device, name), a, direction), gradient(narrow(device, name), a, seed)):
         assert abs(result).max() < 1e3

@@ -13,7 +13,7 @@ def _runs():
     for number, case in enumerate(CASES):
         is_slow = prod(case.shapes[0]) >= 9 or "symmetric_log" in case.code or "matrix_exp" in case.code
         for type in TYPES:
-            share = {"f32": (1, 4), "f64": (5, 30)}[type][is_slow]
+            share = {"f32": (2, 8), "f64": (7, 30)}[type][is_slow]
             marks = [pytest.mark.sampled(share)]
             yield pytest.param(number, type, id=f"{number} {case.code[-30:]} {type}", marks=marks)
 

@@ -23,7 +23,7 @@ def costs(wording, program):
 
 
 @pytest.mark.parametrize("seed", range(len(FAMILIES)))
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 def test_rewordings_cost_about_as_much_as_their_base(seed):
     base, *others = reworded(seed)
     for program in ("forward", "adjoint"):

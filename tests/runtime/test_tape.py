@@ -24,6 +24,7 @@ def square(m, x, out):
     m.product(x[None], x[None], out[None])
 
 
+@pytest.mark.sampled(3)
 def test_random_tapes(device):
     modules = compile_steps(device)
     for seed in range(60 if device.target in ("cpu", "cuda") else 12):

@@ -20,6 +20,7 @@ def assert_close(found, expected, context):
 
 @pytest.mark.parametrize("program", ["forward", "adjoint"])
 @pytest.mark.parametrize("name", KERNELS)
+@pytest.mark.sampled(3)
 def test_every_schedule_in_the_interpreter(name, program):
     source, sizes = KERNELS[name]
     plain, kernel = translated(source, optimise=False), translated(source)
@@ -62,19 +63,13 @@ def test_few_groups_share_all_the_tiles():
         assert_close(run(few, kernel.signature, values), run(forward, kernel.signature, values), schedule)
 
 
-@pytest.fixture(scope="session")
-def module(device):
-    sources = (source.replace("kernel k(", f"kernel k{number}(") for number, (source, _) in enumerate(KERNELS.values()))
-    return built("\n".join(x for x in sources if device.target != "metal" or "f64" not in x), device, grad=True)
-
-
 @pytest.mark.parametrize("name", KERNELS)
 @pytest.mark.sampled(3)
-def test_on_a_device(module, name):
+def test_on_a_device(device, name):
     source, sizes = KERNELS[name]
-    if module.device.target == "metal" and "f64" in source:
+    if device.target == "metal" and "f64" in source:
         pytest.skip("Metal has no f64")
-    plain, kernel = translated(source, optimise=False), module[f"k{list(KERNELS).index(name)}"]
+    plain, kernel = translated(source, optimise=False), built(source, device, grad=True).k
     values, gradients = arguments(plain.signature, sizes)
     expected = [run(plain.programs[program], plain.signature, values, gradients) for program in ("adjoint", "forward")]
     kernel.grad(**values, grads=gradients)
