@@ -11,7 +11,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 RUNS = 5
-SIZES = (8, 16, 24, 32, 48, 64, 65, 128)
+SIZES = (8, 14, 20, 24, 32, 48, 64, 65, 128)
 ADDED = "kernel added(x: f32[n], y: mut f32[n]) for i in 0..n { y[i] = x[i] * x[i]; }\n"
 
 

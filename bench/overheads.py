@@ -227,7 +227,7 @@ def duration(seconds):
 def print_rows(rows):
     print("\n| Measure | kcc | Baseline | Its time | Ratio | Target |\n|---|---|---|---|---|---|")
     for row in rows:
-        target = "" if row.target is None else f"at most {row.target:g}"
+        target = "" if row.target is None else f"at most {row.target:.3g}"
         times = f"{duration(row.seconds)} | {row.baseline} | {duration(row.baseline_seconds)}"
         print(f"| {row.measure} | {times} | {row.seconds / row.baseline_seconds:.3g} | {target} |")
 

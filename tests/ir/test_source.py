@@ -11,6 +11,7 @@ from kcc.diagnostics import Source
 from kcc.gradcheck.launch import numpy_dtype
 from kcc.ir.expr import evaluate
 from kcc.ir.interpret import Interpreter
+from kcc.ir.ops import OPS
 from kcc.ir.program import Argument, DataType, Signature
 from kcc.ir.text import parse_program
 from kcc.ir.types import F32
@@ -144,3 +145,19 @@ def test_axes_beyond_the_limits_are_merged():
         in print_kernel(program.kernels[0], signature, "k").text
     )
     assert_same(program, signature, {"y": np.zeros(shape, np.float32)})
+
+
+@pytest.mark.parametrize("code", [*(code for code, row in OPS.items() if row.library), "length", "normalize"])
+def test_the_derivatives_of_each_function(code):
+    calls = {
+        "length": "length(vec2(a, b))",
+        "normalize": "normalize(vec2(a, b)).x",
+        "fmod": "a % b",
+        "sech2": "tanh(a)",
+    }
+    call = calls.get(code) or f"{code}({', '.join('ab'[: len(OPS[code].partials)])})"
+    text = f"kernel k(x: f32[2], y: mut f32[]) {{ let (a, b) = (x[0], x[1]); y[] = {call}; }}"
+    values = {"x": np.float32([0.3, 0.7]), "y": np.zeros((), np.float32)}
+    assert_prints_well(
+        pipeline.translate(source(text), Options(grad=True, forward=True, second=True)), lambda _: values
+    )

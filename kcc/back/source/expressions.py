@@ -115,7 +115,7 @@ class Expressions:
         if op.code in ("length", "normalize", "direction_cosine"):
             return _of_vector(op, operands)
         if op.code == "sech2":
-            return binary(apply("cosh", operands[0]), "**", Text("-2", UNARY))
+            return apply("pow", apply("cosh", operands[0]), Text("-2", UNARY))
         return _conversion(op.code, operands[0], type) or apply(op.code, *operands)
 
     def access(self, op: MemoryOp) -> Text:
