@@ -32,7 +32,7 @@ class LegalBuilder(Builder):
         self._kernel, self._block, self._sites, self._machine = kernel, block, sites, machine
         self._status = Buffer("status", U32, (layout.STATUS_SIZE // 4,), "global", View("status", "scratch"))
         self._shared: dict[Type, Buffer] = {}
-        self._packed: dict[tuple[str, Value], Value] = {}
+        self._packed: dict[Value, Value] = {}
         """The bits of values that were just rounded, so that a store need not round them again."""
         self._as_integers = {
             op.buffer: replace(op.buffer, element=op.buffer.element.unsigned)
@@ -53,11 +53,11 @@ class LegalBuilder(Builder):
     # Arithmetic
 
     def compute(self, code: str, args: tuple[Value, ...], type: Type) -> Value:
-        if (code, args[0]) in self._packed:
-            return self._packed[code, args[0]]
+        if code == "pack_bf16" and args[0] in self._packed:
+            return self._packed[args[0]]
         if code == "round_bf16":
             rounded = self.op("unpack_bf16", bits := self.op("pack_bf16", *args))
-            self._packed["pack_bf16", rounded] = bits
+            self._packed[rounded] = bits
             return rounded
         if expansion := narrowing(code, args[0].type, type):
             return expansion(self, type, *args)

@@ -72,7 +72,6 @@ def test_a_failure_found_before(path):
     assert_passes([(Case.read(path), Plan())])
 
 
-@pytest.mark.sampled(2)
 def test_the_failures_found_before_on_a_device(device):
     assert_passes([(Case.read(path), replace(CHEAP, optimise=True, devices=(device.name,))) for path in FOUND])
 

@@ -74,7 +74,7 @@ def test_the_code_in_the_manual_runs(monkeypatch, capsys):
     for code in re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/runtime.md").read_text(), re.S):
         exec(code, names)
     assert 0.3 < float(capsys.readouterr().out.split()[0]) < 0.4
-    assert names["x"].grad.numpy() == pytest.approx(2 * names["x"].numpy())
+    assert names["x"].grad.numpy().tolist() == (2 * names["x"].numpy()).tolist()
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

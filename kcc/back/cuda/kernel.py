@@ -56,10 +56,11 @@ def _register_budget(legal: Legalised, schedule: Schedule) -> int | None:
     if legal.kernel.has_rare_path:
         return 128
     if _is_scheduled_by_hand(legal, schedule):
-        # Narrow loads need more groups in flight.
         is_narrow = any(buffer.element.size < 4 for buffer in schedule.kernel.body.buffers())
         carried = _most_carried(legal)
-        return 80 if is_narrow and schedule.most_groups and carried <= 24 else 128 if carried <= 96 else 256
+        if is_narrow and schedule.most_groups and carried <= 24:
+            return 80  # narrow loads need more groups in flight
+        return 128 if carried <= 96 else 256
     if not schedule.staged or sum(1 for _ in schedule.kernel.body.walk()) > _SMALL_KERNEL:
         return None
     return 64 if _most_carried(legal) <= _MANY_VALUES // 2 else 96

@@ -32,6 +32,10 @@ class Flow(NamedTuple):
     needed: Collection[int] = ()
     """Its derivatives take the values of these."""
 
+    @property
+    def with_gradients(self) -> tuple[int, ...]:
+        return (*self.cut, *self.outputs, *self.inputs)
+
 
 class Activity(Spans):
     def __init__(self) -> None:

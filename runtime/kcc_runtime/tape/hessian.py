@@ -57,7 +57,7 @@ def hessian_products(history: History, seeds: Pairs, directions: Pairs) -> list[
     for number, flow in flows.items():
         _check(entries[number], flow)
     views = [view for view, _ in (*seeds, *directions)]
-    views += (entries[number].step.views[at] for number, flow in flows.items() for places in flow[:3] for at in places)
+    views += (entries[number].step.views[at] for number, flow in flows.items() for at in flow.with_gradients)
     pushed, numbers = _push_forward(history, flows, Private(views), directions)
 
     mirrors = {"grad": Private(views), "grad_tangent": Private(views)}

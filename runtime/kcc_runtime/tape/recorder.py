@@ -96,8 +96,8 @@ class Recorder:
 
     def _append(self, entry: Entry) -> None:
         roots, storages = self.roots, self.storages
-        for array in entry.step.arrays:
-            if (root := array if array._root is None else array._root)._grad is None:
+        for root in map(root_of, entry.step.arrays):
+            if root._grad is None:
                 self._is_simple &= not roots.setdefault(root, False)
             elif not roots.get(root):
                 self._is_simple &= root not in roots

@@ -95,7 +95,7 @@ def backward(
     chosen, reached = reach(entries, flows, seeded)
     sources = [view for view in sources if reached.touches(view)]
     # Going back, each view's last use. A gradient's memory goes after that.
-    used = {entries[number].step.views[at]: number for number, flow in chosen.items() for x in flow[:3] for at in x}
+    used = {entries[number].step.views[at]: number for number, flow in chosen.items() for at in flow.with_gradients}
     used |= dict.fromkeys((*sources, *lent, *(view for _, view in retained)), -1)
     gradients, last_uses = Private([*used, *seeded]), dict[Cluster | None, int]()
     for view, number in used.items():
