@@ -31,7 +31,7 @@ class Status:
         self._is_host_memory = driver.shares_host_memory
         self._header = np.empty(_LOG, np.uint8)
         if self._is_host_memory:
-            self._header = np.ctypeslib.as_array((ctypes.c_uint8 * _LOG).from_address(self.memory.address))
+            self._header = np.asarray((ctypes.c_uint8 * _LOG).from_address(self.memory.address))
         self._bytes = self._header.data
         self._tags: dict[tuple[str, Sequence[Site]], int] = {}
         self._reporters: list[tuple[str, Sequence[Site]]] = [("", ())]

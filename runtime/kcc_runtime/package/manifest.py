@@ -1,7 +1,6 @@
 """The manifest as typed records. `docs/package.md` gives their meaning, and `make golden` writes their JSON Schema."""
 
-from __future__ import annotations
-
+# Annotations are not postponed here: msgspec would compile each one when a process loads its first package.
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -165,7 +164,7 @@ class Program(Struct, frozen=True):
     scratch: tuple[Scratch, ...]
     views: tuple[View, ...]
     steps: tuple[Dispatch | Copy | Clear, ...]
-    pullback: Program | None = None
+    pullback: "Program | None" = None
 
 
 class Programs(Struct, frozen=True):
