@@ -65,6 +65,14 @@ def odd(name: str, reach: float, f32: int, f64: int) -> Fit:
     )
 
 
+def scaled_erfc(y: mp.mpf) -> mp.mpf:
+    return mp.erfc(y) * mp.exp(y * y) * (1 + 2 * y)
+
+
+def stirling_rest(y: mp.mpf) -> mp.mpf:
+    return mp.loggamma(y) - (y - 0.5) * mp.log(y) + y - mp.log(2 * mp.pi) / 2
+
+
 FITS = (
     odd("sin", 0.79, 3, 6),
     Fit("cos", "cos(x) = 1 + x^2 P(x^2)", (0, 0.79**2), {"f32": 3, "f64": 7},
@@ -85,6 +93,14 @@ FITS = (
     *(Fit("erfc", "erf(1 + x) = 1 - exp(P(x))", (0, reach), terms,
           lambda x: mp.log(mp.erfc(1 + x)), lambda x: mp.erfc(1 + x))
       for reach, terms in ((3, {"f32": 7}), (5, {"f64": 18}))),
+    *(Fit("erfcx", "erfc(y) exp(y^2) (1 + 2 y) = 1 + P(x), where x = (y - 3) / (y + 3)", (-1, reach), terms,
+          lambda x: scaled_erfc(3 * (1 + x) / (1 - x)) - 1, lambda x: mp.mpf(1))
+      for reach, terms in ((0.546, {"f32": 10}), (0.802, {"f64": 23}))),
+    *(Fit(f"lgamma{root}", f"lgamma({root} + x) = x P(x)", (-0.5, 0.5), terms,
+          lambda x, root=root: mp.loggamma(root + x) / x, lambda x, root=root: abs(x / mp.loggamma(root + x)))
+      for root, terms in ((1, {"f32": 13, "f64": 28}), (2, {"f32": 8, "f64": 18}))),
+    Fit("stirling", "lgamma(y) = (y - 1/2) log(y) - y + log(2 pi) / 2 + P(1 / y^2) / y", (0, 1 / 6.5**2),
+        {"f32": 2, "f64": 7}, lambda z: stirling_rest(1 / mp.sqrt(z)) / mp.sqrt(z), mp.sqrt),
 )  # fmt: skip
 
 
@@ -157,6 +173,7 @@ def source(format: Format) -> Iterator[str]:
     yield from parts("QUARTER_TURN", mp.pi / 2, format.quarter_turn_bits, format)
     yield from parts("RIGHT_ANGLE", mp.pi / 2, (format.precision,), format)
     yield from parts("LN2", mp.ln2, (half,), format)
+    yield from parts("LOG10_OF_2", mp.log10(2), (half,), format)
     yield from parts("TWO_THIRDS_LOG2E", 2 / (3 * mp.ln2), (half,), format)
     yield from turn_digits(format)
     for fit in FITS:

@@ -19,11 +19,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import mpmath as mp  # type: ignore[import-untyped]
 import numpy as np
 
 import kcc
 from kcc import pipeline
 from kcc.diagnostics import Source
+from kcc.ir.arithmetic import log_gamma
 from kcc.options import Options
 
 Floats = Any  # an array of f32, f64 or long double
@@ -42,16 +44,32 @@ def erf(x: Floats) -> Floats:
     return x * series * np.exp(-x * x) / np.sqrt(np.arctan(x.dtype.type(1)))
 
 
+def by_mpmath(function: Callable[[Any], Any], usual: Callable[[float], float]) -> Callable[[Floats], Floats]:
+    """`usual` serves doubles, and the arguments whose results are zero, infinite or NaN."""
+
+    def one(x: float) -> Floats:
+        if not (rough := usual(x)) or not math.isfinite(rough) or abs(x) == math.inf or rough == 2:
+            return np.longdouble(rough)
+        with mp.workprec(80):
+            return np.longdouble(mp.nstr(function(mp.mpf(x)), 22))
+
+    return lambda x: np.vectorize(usual if x.itemsize == 8 else one, [x.dtype])(x.astype(float))
+
+
 REFERENCES: dict[str, Callable[..., Floats]] = {
     "exp": np.exp, "exp2": np.exp2, "expm1": np.expm1, "log": np.log, "log2": np.log2, "log1p": np.log1p,
     "pow": np.power, "sin": np.sin, "cos": np.cos, "tan": np.tan, "asin": np.arcsin, "acos": np.arccos,
     "atan": np.arctan, "atan2": np.arctan2, "sinh": np.sinh, "cosh": np.cosh, "tanh": np.tanh, "erf": erf,
+    "asinh": np.arcsinh, "acosh": np.arccosh, "atanh": np.arctanh, "log10": np.log10, "cbrt": np.cbrt,
+    "sigmoid": lambda x: 1 / (1 + np.exp(-x)), "softplus": lambda x: np.logaddexp(x, 0),
+    "erfc": by_mpmath(mp.erfc, math.erfc), "lgamma": by_mpmath(lambda x: mp.loggamma(x).real, log_gamma),
     "%": np.remainder,
 }  # fmt: skip
 BINARY = ("pow", "atan2", "%")
 FLUSHING = ("vulkan", "metal")
 # Vulkan allows a division 2.5 ulp and a square root 4.5. These functions may double that error, on top of their own 4.
 VULKAN_BOUNDS = {"tan": 9, "atan": 9, "atan2": 9, "tanh": 9, "asin": 13, "acos": 13}
+VULKAN_BOUNDS |= dict.fromkeys(("asinh", "acosh", "atanh", "cbrt", "sigmoid", "erfc", "lgamma"), 9)
 
 
 def special_values(type: str) -> Floats:
@@ -97,6 +115,8 @@ def arguments(name: str, type: str, count: int, seed: int) -> tuple[Floats, Floa
         divisors = sizes(-8, 8).astype(real)
         x += [divisors * sizes(0, 30).round(), sizes(info.minexp - 30, info.minexp + 30)]
         y += [divisors, sizes(info.minexp - 30, info.minexp + 30)]
+    elif name in ("erfc", "lgamma"):
+        x += [within(0, 28), within(-30, 10)]
     else:
         x += [exponents * (1 if name == "exp2" else math.log(2)), -near_one]
     pairs = np.array(list(itertools.product(special_values(type), repeat=2))).T
@@ -110,6 +130,8 @@ class Cases:
     x: Floats
     y: Floats
     exact: Floats
+    least_size: Floats = 0
+    """A smaller result's error is measured in the ulp of this."""
 
     def errors(self, got: Floats, flushes: bool = False) -> Floats:
         """In ulp, and infinite for a wrong NaN, infinity or sign of zero.
@@ -121,7 +143,7 @@ class Cases:
             nearest = self.exact.astype(got.dtype)
             # Overflow counts as one step past the largest number.
             beyond = np.ldexp(self.exact.dtype.type(1), info.maxexp) if self.exact.itemsize > got.itemsize else info.max
-            size = np.clip(abs(self.exact), info.tiny, info.max)
+            size = np.clip(np.maximum(abs(self.exact), self.least_size), info.tiny, info.max)
             miss = np.clip(got.astype(self.exact.dtype), -beyond, beyond) - np.clip(self.exact, -beyond, beyond)
             errors = np.ldexp(abs(miss), info.nmant + 1 - np.frexp(size)[1]).astype(np.float64)
         same = (got == nearest) & (np.signbit(got) == np.signbit(nearest)) | np.isnan(got) & np.isnan(nearest)
@@ -140,7 +162,9 @@ def cases(name: str, type: str, count: int, seed: int = 0) -> Cases:
         x, y = arguments(name, type, count, seed)
         # A remainder is exact but for one addition, so its own type gives the one right answer.
         operands = [value.astype(x.dtype if name == "%" else WIDER[type]) for value in (x, y)[: 1 + (name in BINARY)]]
-        return Cases(x, y, REFERENCES[name](*operands).astype(WIDER[type]))
+        # Between its poles, lgamma is the small difference of two larger terms.
+        least_size = np.where(x < 0, 32, 0) if name == "lgamma" else 0
+        return Cases(x, y, REFERENCES[name](*operands).astype(WIDER[type]), least_size)
 
 
 def source(type: str) -> str:

@@ -35,7 +35,7 @@ def explain(source: Path | Source, options: Options, target: str) -> list[Pass]:
     jobs = {job.kernel: job for job in pipeline.jobs(translation, options)}
     return [
         Pass(each.signature.name, name, kernel.name, _cases(jobs[kernel], target))
-        for each in translation.kernels
+        for each in translation.all_kernels
         if not options.kernels or each.signature.name in options.kernels
         for name, program in each.programs.items()
         for kernel in program.kernels

@@ -22,4 +22,5 @@ SHARED_BYTES = 48 << 10
 ARRAY_AXES, GRID_AXES, GROUP_THREADS = 8, 4, 1_024
 LAUNCH_TERMS = 200
 """The numbers and names in one extent or grid bound."""
+CHECKPOINTS = 1_000_000
 ERRORS = 100

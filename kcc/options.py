@@ -28,6 +28,8 @@ class Options:
     """The kernels to differentiate; all of them when empty."""
     wrt: tuple[str, ...] = ()
     """The read-only arrays that get a gradient; all of them when empty."""
+    pullbacks: bool = True
+    """Whether to build the adjoints that only frameworks use."""
     features: frozenset[str] | None = None
     """The features of the one device that will run the code, so that no variant is built that it would not pick."""
     cpus: tuple[str, ...] = ()

@@ -17,13 +17,16 @@ from kcc.driver import tasks, tools
 from kcc.driver.cache import Cache, key_of
 from kcc.driver.tasks import Described, backend
 from kcc.driver.workers import Task, Workers
-from kcc.ir.program import Unit
+from kcc.host.linking import link
+from kcc.host.prepare import Facts
+from kcc.ir.program import Entry, Unit
 from kcc.ir.serial import placed, placed_diagnostic, serialise
-from kcc.ir.translation import Translation
+from kcc.ir.translation import Compiled, Translated, Translation
 from kcc.layout import argument_block
 from kcc.options import Options
 from kcc.package import archive
 from kcc.package.manifest import completed_kernel, make_manifest
+from kcc.package.scripts import describe_program
 from kcc.progress import quietly
 from kcc.stack import deep
 
@@ -51,7 +54,12 @@ def build(source: Path | Source, options: Options, say: Callable[[str], None] = 
 def build_unit(unit: Unit, options: Options, say: Callable[[str], None] = quietly) -> Built:
     ad.refuse_unknown_choices(unit, options)
     with Workers(options.processes, Cache(options.cache), say) as workers:
-        return _emit(unit, _translate(unit, options, workers), options, workers)
+        linked = link(unit, options, partial(_translate, workers), lambda placed: placed[0].facts)
+        return _emit(unit, [*map(_described, linked.public), *linked.private], options, workers)
+
+
+def _described(entry: _Placed | Compiled) -> _Placed:
+    return (Described(describe_program(entry), (), Facts()), ()) if isinstance(entry, Compiled) else entry
 
 
 @deep
@@ -59,8 +67,14 @@ def translate(source: Path | Source, options: Options, say: Callable[[str], None
     """In this process and with no cache, for the tools that read the IR."""
     unit = front.load(source, options)
     ad.refuse_unknown_choices(unit, options)
+    linked = link(unit, options, partial(_translate_here, say), tasks.facts_of)
+    kernels = tuple(each for each in linked.public if isinstance(each, Translated))
+    return Translation(unit, kernels, tuple(x for x in linked.public if isinstance(x, Compiled)), tuple(linked.private))
+
+
+def _translate_here(say: Callable[[str], None], entries: Sequence[tuple[Entry, Options]]) -> list[Translated]:
     kernels, diagnostics = [], list[Diagnostic]()
-    for entry in unit.entries:
+    for entry, options in entries:
         say(f"compiling {entry.signature.name}")
         try:
             kernels.append(tasks.translate_kernel(entry, options))
@@ -68,20 +82,21 @@ def translate(source: Path | Source, options: Options, say: Callable[[str], None
             diagnostics += failure.diagnostics
     if diagnostics:
         raise CompileError(diagnostics)
-    return Translation(unit, tuple(kernels))
+    return kernels
 
 
 @deep
 def assemble(translation: Translation, options: Options, say: Callable[[str], None] = quietly) -> Built:
-    kernels = [(tasks.describe(kernel, options.optimise), ()) for kernel in translation.kernels]
+    kernels = [
+        _described(each if isinstance(each, Compiled) else (tasks.describe(each, options.optimise), ()))
+        for each in (*translation.public, *translation.private)
+    ]
     with Workers(options.processes, Cache(options.cache), say) as workers:
         return _emit(translation.unit, kernels, options, workers)
 
 
 def jobs(translation: Translation, options: Options) -> list[Job]:
-    kernels = [
-        kernel for each in translation.kernels for program in each.programs.values() for kernel in program.kernels
-    ]
+    kernels = [x for each in translation.all_kernels for program in each.programs.values() for x in program.kernels]
     symbols = _symbols(kernel.name for kernel in kernels)
     return [Job(symbol, x, argument_block(x), options.optimise) for symbol, x in zip(symbols, kernels, strict=True)]
 
@@ -106,20 +121,20 @@ def _raise_errors(outcomes: Iterable[tuple[object, Sequence[Position]]]) -> None
         raise CompileError(diagnostics)
 
 
-def _translate(unit: Unit, options: Options, workers: Workers) -> list[_Placed]:
-    # The front end has used some options up, and others are for the back ends.
-    own = replace(options.deciding(), defines={}, include=(), targets=(), features=None, cpus=())
-    work, sizes = dict[Task, list[Position]](), dict[Task, int]()
-    for entry in unit.entries:
+def _translate(workers: Workers, entries: Sequence[tuple[Entry, Options]]) -> list[_Placed]:
+    work, sizes = list[tuple[Task, list[Position]]](), dict[Task, int]()
+    for entry, options in entries:
+        # The front end has used some options up, and others are for the back ends.
+        own = replace(options.deciding(), defines={}, include=(), targets=(), features=None, cpus=())
         text, positions = serialise(replace(entry, signature=replace(entry.signature, doc="")), lines=options.debug)
         key, doing = _key(options, asdict(own), text), f"compiling {entry.signature.name}"
-        task = Task(key, doing, partial(tasks.translate_entry, text, own))
-        work[task], sizes[task] = positions, len(text)
-    results = workers.run([[task] for task in sorted(work, key=lambda task: -sizes[task])])
-    _raise_errors((results[task], positions) for task, positions in work.items())
+        work.append((task := Task(key, doing, partial(tasks.translate_entry, text, own)), positions))
+        sizes[task] = len(text)
+    results = workers.run([[task] for task in sorted(sizes, key=lambda task: -sizes[task])])
+    _raise_errors((results[task], positions) for task, positions in work)
     return [
         (replace(results[task], manifest=results[task].manifest | {"doc": entry.signature.doc}), positions)
-        for entry, (task, positions) in zip(unit.entries, work.items(), strict=True)
+        for (entry, _), (task, positions) in zip(entries, work, strict=True)
     ]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
 from kcc.ad import rules
@@ -64,8 +64,7 @@ def _names(argument: Argument) -> Iterator[str]:
     return (".".join(parts[: count + 1]) for count in range(len(parts)))
 
 
-def differentiated_arguments(signature: Signature, kernel: Kernel, options: Options) -> tuple[str, ...]:
-    written = written_arguments(kernel)
+def differentiated_arguments(signature: Signature, written: Collection[str], options: Options) -> tuple[str, ...]:
     return tuple(
         argument.name
         for argument in filter(_can_differentiate, signature.arguments)
@@ -81,9 +80,20 @@ def derivatives(
     signature: Signature, kernel: Kernel, arguments: tuple[str, ...], options: Options
 ) -> dict[str, Program]:
     """The programs that the options ask for, which account for the derivatives of `arguments`."""
-    if not (options.grad or options.forward or options.second) or not _is_chosen(signature, options):
+    if not (kinds := asked_kinds(signature, options)):
         return {}
-    names = frozenset(arguments)
+    return differentiate(kernel, frozenset(arguments), kinds, options.optimise, options.debug, options.second)
+
+
+def asked_kinds(signature: Signature, options: Options) -> list[str]:
+    asked = {"adjoint": options.grad, "tangent": options.forward, "second": False}
+    return [kind for kind, is_asked in asked.items() if (is_asked or options.second) and _is_chosen(signature, options)]
+
+
+def differentiate(
+    kernel: Kernel, names: frozenset[str], kinds: Collection[str], optimise: bool, debug: bool, twice: bool
+) -> dict[str, Program]:
+    """With `twice`, the results stay right when they are differentiated again. `second` needs that, and `adjoint`."""
 
     def is_differentiated(buffer: Buffer) -> bool:
         return buffer.view is not None and buffer.view.role in ("value", "grad") and buffer.view.array in names
@@ -94,17 +104,17 @@ def derivatives(
         written = {buffer for each in kernels for buffer in block_effects(each.body).writes}
         return find_active(program, inputs, (buffer for buffer in inputs if buffer in written))
 
-    kernel, private = without_private_order(smooth_kinks(kernel, options.second))
+    kernel, private = without_private_order(smooth_kinks(kernel, twice))
     active = activity(kernel)
     refuse_order_dependence(kernel, private, active)
     if (rewritten := linearise_shared(kernel, private, active)) is not kernel:
         kernel, active = rewritten, activity(rewritten)
     setup, kernels = linearise(kernel, active)
     programs = {}
-    if options.grad or options.second:
+    if "adjoint" in kinds:
         *starts, last = kernels
         active = activity(*kernels) if setup else active
-        for rewrite in (flatten_softmax, revisit_winners) if options.optimise and not options.debug else ():
+        for rewrite in (flatten_softmax, revisit_winners) if optimise and not debug else ():
             while (rewritten := rewrite(last, active)) is not last:
                 last = prune_kernel(rewritten)
                 active = activity(*starts, last)
@@ -114,15 +124,15 @@ def derivatives(
             if buffer in active
         }
         steps = [*setup, *(Clear(gradient) for gradient in gradients.values() if gradient.is_scratch)]
-        reports = Reports() if options.debug else None
+        reports = Reports() if debug else None
         steps += reports.setup() if reports else ()
         for each in (last, *reversed(starts)):
-            steps += adjoint_steps(each, active, gradients, options.optimise, reports)
+            steps += adjoint_steps(each, active, gradients, optimise, reports)
         programs["adjoint"] = prune_program(Program(tuple(steps)))
-    if options.forward or options.second:
+    if "tangent" in kinds:
         whole = Program((*setup, *map(Dispatch, kernels)))
-        programs["tangent"] = tangent(whole, is_differentiated, "tangent", options.optimise)
-    if options.second:
+        programs["tangent"] = tangent(whole, is_differentiated, "tangent", optimise)
+    if "second" in kinds:
         adjoint = programs["adjoint"].map_kernels(lambda each: inline(each, differentiable=True))
-        programs["second"] = tangent(adjoint, is_differentiated, "second", options.optimise)
+        programs["second"] = tangent(adjoint, is_differentiated, "second", optimise)
     return programs

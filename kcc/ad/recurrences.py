@@ -63,6 +63,8 @@ class Plan:
         chunks = None if trips is None else divide_up(trips, self.chunk)
         self.is_one_chunk = isinstance(chunks, int) and chunks <= 1 < self.chunk
         self.most_slots, self.slots = self._choose_slots(chunks)
+        if 0 < op.checkpoints < self.most_slots:
+            self.most_slots, self.slots = op.checkpoints, expr.combine("min", self.slots, op.checkpoints)
         self.swept: list[Buffer] = []
         """The checkpoints of the variables, if the forward sweep takes them."""
 

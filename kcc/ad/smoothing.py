@@ -31,8 +31,11 @@ Series = dict[Term, Value]
 _ONE: Term = (0, ())
 _ORDER = 2
 _TAYLOR = {
-    **dict.fromkeys(("sin", "tan", "sinh", "tanh", "asin", "atan"), (0, 1.0, 0)),
+    **dict.fromkeys(("sin", "tan", "sinh", "tanh", "asin", "atan", "asinh", "atanh"), (0, 1.0, 0)),
     "erf": (0, 2 / math.sqrt(math.pi), 0),
+    "erfc": (1, -2 / math.sqrt(math.pi), 0),
+    "sigmoid": (0.5, 0.25, 0),
+    "softplus": (math.log(2), 0.5, 0.125),
     "cos": (1, 0, -0.5),
     "cosh": (1, 0, 0.5),
     "exp": (1, 1, 0.5),

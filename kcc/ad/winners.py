@@ -172,6 +172,7 @@ class _Searching(_Shares):
         trips = b.var(const(I64, 0), "trips")
         name = op.body.params[0].name if op.counted else ""
         with b.counted(args[0], args[1], op.step, name, op.unroll) if op.counted else b.repeat() as loop:
+            loop.checkpoints = op.checkpoints
             index, before = loop.index if op.counted else trips.get(), read(state)
             places = [place for span in spans for place in span.choice.places]
             (loop.go, *following), shares = self.step(op, [*[index][: op.counted], *before], places)

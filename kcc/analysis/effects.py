@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from kcc.ir.nodes import Block, Buffer, Const, LoopOp, MemoryOp, Op, Value
+from kcc.ir.nodes import Block, Buffer, Const, LoopOp, MemoryOp, Op, Value, View
 from kcc.ir.ops import OPS
 
 
@@ -52,6 +52,17 @@ def effects(*ops: Op) -> Effects:
             synchronises |= inner.synchronises
             has_loop |= inner.has_loop
     return Effects(reads, writes, declares, synchronises, has_loop)
+
+
+def used_views(block: Block) -> dict[View, tuple[bool, bool, bool]]:
+    """For each view of an argument: whether the block reads it, writes it, and changes it other than by adding."""
+    used, found = set(block.uses()), dict[View, tuple[bool, bool, bool]]()
+    for op in accesses(block):
+        if (view := op.buffer.view) and view.role != "scratch":
+            reads, writes, overwrites = found.get(view, (False, False, False))
+            reads |= op.code == "load" or not used.isdisjoint(op.results)
+            found[view] = reads, writes or op.code != "load", overwrites or op.code not in ("load", "atomic_add")
+    return found
 
 
 def accesses(block: Block) -> Iterator[MemoryOp]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kcc_runtime import Error, Module
+from kcc_runtime.kernel.parameters import defaults
 from kcc_runtime.launch.signature import bind_dimensions, shape_of
 from kcc_runtime.launch.values import Value
 from kcc_runtime.package import Package
@@ -31,9 +32,12 @@ def complete(module: Module, name: str, values: Mapping[str, Any]) -> tuple[Kern
         )
 
     failures = []
-    for kernel in sorted(builds, key=mismatches):
+    picks = {x: values[x] for x in module[name]._generics.keywords if x in values}
+    chosen = [each for each in builds if all(each.generics[x] == str(pick) for x, pick in picks.items())]
+    for kernel in sorted(chosen or builds, key=mismatches):
+        given = defaults([kernel]) | {name: value for name, value in values.items() if name not in picks}
         try:
-            return kernel, _arguments(package, kernel, values)
+            return kernel, _arguments(package, kernel, given) | picks
         except Error as failure:
             failures.append(failure)
     raise failures[0]

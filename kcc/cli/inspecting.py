@@ -11,6 +11,7 @@ import click
 from kcc.cli.console import size_text, table
 from kcc.cli.flags import FILE
 from kcc.cli.stubs import stubs
+from kcc.package.listing import script_lines, view_text
 from kcc_runtime import Error
 from kcc_runtime.package import Package
 from kcc_runtime.package import manifest as records
@@ -59,27 +60,34 @@ def _describe(package: Package) -> Iterator[str]:
         yield f"\nstruct {name}: {struct.size} bytes, aligned to {struct.align}"
         rows = [(f"{field.offset:>4}", field.name, _type_text(field.type)) for field in struct.fields]
         yield from table(rows, "  ")
-    for kernel in manifest.kernels:
-        yield from _describe_kernel(kernel)
+    names = [kernel.name for kernel in (*manifest.kernels, *manifest.private)]
+    for number, kernel in enumerate((*manifest.kernels, *manifest.private)):
+        yield from _describe_kernel(kernel, names, is_private=number >= len(manifest.kernels))
 
 
 def _type_text(type: records.Type) -> str:
     return f"{type.base}{list(type.shape) or ''}"
 
 
-def _describe_kernel(kernel: records.Kernel) -> Iterator[str]:
+def _describe_kernel(kernel: records.Kernel, names: Sequence[str], is_private: bool) -> Iterator[str]:
     generics = ", ".join(f"{name} = {type}" for name, type in kernel.generics.items())
-    marks = "@nograd " * kernel.nograd + "@wide " * (kernel.index == "i64")
+    marks = "private " * is_private + "@nograd " * kernel.nograd + "@wide " * (kernel.index == "i64")
     arguments = ", ".join(f"{argument.name}: {argument.declared}" for argument in kernel.arguments)
-    yield f"\n{marks}kernel {kernel.name}{generics and f'<{generics}>'}({arguments})"
+    yield f"\n{marks}{kernel.noun} {kernel.name}{generics and f'<{generics}>'}({arguments})"
     yield from (f"  /// {line}" for line in kernel.doc.splitlines())
     if kernel.order_dependent:
         yield "  depends on the order of threads"
     for kind, program in kernel.programs.built.items():
+        if kind in ("record", "reverse"):  # the adjoint shows both
+            continue
         yield f"  {kind}" + (f", for {', '.join(program.differentiates)}" if program.differentiates else "")
+        if kernel.noun == "program":
+            scripts = (step for step in program.steps if isinstance(step, records.Script))
+            yield from (f"    {line}" for script in scripts for line in script_lines(script, program.views, names))
+            continue
         arrays = [f"{each.name}: {each.element}[{', '.join(map(spell, each.shape))}]" for each in program.scratch]
         yield from (f"    scratch {text}" for text in arrays or ["none"])
-        for step in program.steps:
+        for step in (step for step in program.steps if not isinstance(step, records.Script)):
             yield from (f"    {line}" for line in _describe_step(step, program.views))
 
 
@@ -87,8 +95,8 @@ def _describe_step(
     step: records.Dispatch | records.Copy | records.Clear, views: Sequence[records.View]
 ) -> Iterator[str]:
     if not isinstance(step, records.Dispatch):
-        doing = f"copy {_view_text(views[step.source])} to" if isinstance(step, records.Copy) else "clear"
-        yield f"{doing} {_view_text(views[step.target])}"
+        doing = f"copy {view_text(views[step.source])} to" if isinstance(step, records.Copy) else "clear"
+        yield f"{doing} {view_text(views[step.target])}"
         return
     grid = ", ".join(f"{spell(start)}..{spell(stop)}" for start, stop in step.grid) or "one point"
     yield f"dispatch {step.name} over {grid}; atomics: {step.atomics}"
@@ -99,13 +107,8 @@ def _describe_step(
         yield f"  {target} needs {', or '.join(needs)}"
 
 
-def _view_text(view: records.View) -> str:
-    name = ".".join([view.array, *view.field])
-    return name if view.role in ("value", "scratch") else f"{name}.{view.role}"
-
-
 def _field_text(field: records.Field, views: Sequence[records.View]) -> str:
     if field.kind == "value":
         return spell(field.value)
-    of = f"{_view_text(views[field.view])}." if field.view >= 0 else ""
+    of = f"{view_text(views[field.view])}." if field.view >= 0 else ""
     return f"{of}{field.kind}" + (f"[{field.axis}]" if field.axis >= 0 else "")

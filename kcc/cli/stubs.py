@@ -5,7 +5,7 @@ from __future__ import annotations
 import keyword
 from collections.abc import Iterator, Mapping, Sequence
 
-from kcc_runtime.kernel.parameters import python_name
+from kcc_runtime.kernel.parameters import defaults, python_name
 from kcc_runtime.package.declarations import declarations, parameter_list
 from kcc_runtime.package.manifest import Argument, Bundle, Kernel, Manifest
 
@@ -53,15 +53,17 @@ def _names_class(name: str, members: dict[str, str]) -> list[str]:
 def _kernel_class(name: str, builds: Sequence[Kernel], bundles: Mapping[str, Bundle]) -> Iterator[str]:
     kernel, parameters = builds[0], ", ".join(_parameters(builds))
     yield f"class _{name}_kernel(Kernel):"
-    yield f"    def __call__({parameters}) -> None:{_NARROWS}"
+    taken = {*kernel.dimensions, *(parameter.name for parameter in kernel.parameters)}
+    picks = "".join(f", {x}: int | str = ..." for x in kernel.generics if x not in taken and _is_name(x))
+    yield f"    def __call__({parameters}{picks and ', *'}{picks}) -> None:{_NARROWS}"
     yield "        " + repr(
         "\n".join([kernel.doc, "", *declarations(builds), *_bundle_declarations(kernel, bundles)]).strip()
     )
-    taken = {parameter.name for parameter in kernel.parameters}
     extras = ("grad", "adjoint", "grads", " | None = ..."), ("jvp", "tangent", "tangents", "")
     for method, program, extra, default in extras:
         if program in kernel.programs.built and extra not in taken:
-            yield f"    def {method}({parameters}, *, {extra}: Mapping[str, Any]{default}) -> None: ...{_NARROWS}"
+            keywords = f"{extra}: Mapping[str, Any]{default}{picks}"
+            yield f"    def {method}({parameters}, *, {keywords}) -> None: ...{_NARROWS}"
     yield ""
 
 
@@ -76,12 +78,13 @@ def _parameters(builds: Sequence[Kernel]) -> list[str]:
     """A keyword gets an underscore. Any other name that Python cannot spell is passed by position."""
     arguments = [{argument.name: argument for argument in build.arguments} for build in builds]
     names = [parameter.name for parameter in builds[0].parameters]
-    listed, by_position = ["__self"], 1
+    listed, by_position, given = ["__self"], 1, defaults(builds)
+    required = max((place for place, name in enumerate(names, 2) if name not in given), default=0)
     for place, name in enumerate(names, 2):
         annotation = " | ".join(dict.fromkeys(_annotation(each.get(name)) for each in arguments))
         if not _is_name(name := python_name(name, names)):
             name, by_position = f"__{place}", place
-        listed.append(f"{name}: {annotation}")
+        listed.append(f"{name}: {annotation}" + " = ..." * (place > required))
     return [*listed[:by_position], "/", *listed[by_position:]]
 
 

@@ -16,6 +16,7 @@ from kcc.back.interface import Backend, Job, Output, Part, layouts_of
 from kcc.diagnostics import MissingProgram, Position
 from kcc.driver import tools
 from kcc.driver.workers import Memo
+from kcc.host.prepare import Facts
 from kcc.ir.nodes import Buffer
 from kcc.ir.program import Dispatch, Entry, Program
 from kcc.ir.scratch import with_distinct_scratch
@@ -51,6 +52,7 @@ class Described:
     manifest: Json
     dispatches: tuple[SerialDispatch, ...]
     """In the manifest's order."""
+    facts: Facts
 
 
 def backend(target: str) -> Backend:
@@ -66,12 +68,12 @@ def backend(target: str) -> Backend:
 def translate_kernel(entry: Entry, options: Options) -> Translated:
     kernel = opt.prepare(entry.kernel, options.optimise)
     forward = detect_races(kernel) if options.debug else Program((Dispatch(kernel),))
-    differentiates = ad.differentiated_arguments(entry.signature, kernel, options)
+    differentiates = ad.differentiated_arguments(entry.signature, ad.written_arguments(kernel), options)
     programs = {"forward": forward, **ad.derivatives(entry.signature, kernel, differentiates, options)}
     programs = {name: opt.restructure(each, options.optimise, name != "forward") for name, each in programs.items()}
     pullback, fresh = None, set[Buffer]()
     if options.optimise and not options.debug:
-        if "adjoint" in programs:
+        if "adjoint" in programs and options.pullbacks:
             pullback, fresh = make_pullback(programs["adjoint"], entry.signature, ad.written_arguments(kernel))
         fresh |= filled_buffers(programs["forward"])
 
@@ -92,7 +94,13 @@ def describe(translated: Translated, optimise: bool) -> Described:
         for name, program in translated.packaged.items()
         for kernel in program.kernels
     )
-    return Described(describe_kernel(translated), tuple(dispatches))
+    return Described(describe_kernel(translated), tuple(dispatches), facts_of(translated))
+
+
+def facts_of(translated: Translated) -> Facts:
+    views = {kind: [buffer.view for buffer in each.buffers()] for kind, each in translated.programs.items()}
+    filled = [buffer.view for buffer in translated.programs["forward"].buffers() if buffer in translated.fresh]
+    return Facts(translated.order_dependent, filled, views)
 
 
 def translate_entry(text: str, options: Options, memo: Memo) -> Described:

@@ -12,10 +12,11 @@ from kcc.front.check import functions, rules
 from kcc.front.check.items import check_program
 from kcc.front.check.scope import Program
 from kcc.front.files import read_files
-from kcc.front.lower import calls, interface, kernels
+from kcc.front.lower import calls, interface, kernels, programs
 from kcc.front.lower.emitter import Build
+from kcc.ir.host import HostEntry
 from kcc.ir.nodes import Function
-from kcc.ir.program import Unit
+from kcc.ir.program import Entry, Unit
 from kcc.ir.types import I32
 from kcc.options import Options
 from kcc.stack import deep
@@ -27,37 +28,49 @@ __all__ = ["load", "load_functions"]
 def load(source: Path | Source, options: Options) -> Unit:
     """Translates a file and its imports, or raises a `CompileError` with every error that could be found."""
     files, slips = read_files(source, options.include)
-    program, entries = Program(files, options), []
+    program, entries = Program(files, options), list[Entry | HostEntry]()
     build = Build(options, warnings=program.warnings)
     for slip in slips:
         if slip.severity == "error":
             program.report(slip)
     try:
         checked = check_program(program)
-        for kernel in checked.kernels:
+        for kernel, instance in checked.kernels:
             with program.recovering():
-                entries.append(kernels.lower(build, kernel))
+                if instance and (kernel.body is None or options.grad or options.forward or options.second):
+                    entries.append(programs.lower(build, kernel, instance))
+                else:
+                    entries.append(kernels.lower(build, kernel))
         customised = _customised(program, build) if options.widen else ()
     except RecursionError:
         at = Position(files[0].source, 1, 1)
         raise error("expressions, blocks and calls together nest too deeply", at, "split the longest chains") from None
     finally:
         program.raise_errors()
+    for record in checked.structs:
+        interface.struct(build, record)
+    for members in checked.bundles:
+        interface.bundle(build, members)
     return Unit(
         tuple(entries),
         {name: interface.constant(build, value) for name, value in checked.constants.items()},
-        {record.name: interface.struct(build, record) for record in checked.structs},
-        {members.name: interface.bundle(build, members) for members in checked.bundles},
+        {x.title.exported: build.structs[x] for x in (*checked.structs, *build.structs)},
+        {x.title.exported: build.bundles[x] for x in (*checked.bundles, *build.bundles)},
         tuple(file.source.path for file in files[isinstance(source, Source) :]),
         tuple(dict.fromkeys([*slips, *program.warnings])),
         customised,
-        tuple((file.source.name, file.source.text, tuple(map(files.index, file.imports))) for file in files),
+        tuple(
+            (file.source.name, file.source.text, tuple(map(files.index, (*file.imports, *file.modules.values()))))
+            for file in files
+        ),
     )
 
 
 def _customised(program: Program, build: Build) -> tuple[Function, ...]:
     own = {file.source for file in program.files if not file.is_library}
-    instances = (each for each in program.instances.values() if each.has_rule and each.at.source in own)
+    instances = (
+        each for each in program.instances.values() if each.has_rule and each.kind == "fn" and each.at.source in own
+    )
     lowered = {key[0]: function for key, function in build.functions.items()}
     return tuple(lowered.get(each) or calls.function(build, each, wraps=True) for each in instances)
 

@@ -2,6 +2,8 @@
 
 A file sees its own items, then those of the files that it imports, nearest first. So a helper in a library never
 clashes with a user's own name. In kcc's libraries, a name that starts with `_` is hidden from users.
+
+A file that is imported `as` a name is a module: its items are reached only through that name.
 """
 
 from __future__ import annotations
@@ -22,7 +24,9 @@ from kcc.front.spelling import did_you_mean
 STANDARD_LIBRARY = Path(__file__).parents[1] / "std"
 
 # In kcc's own libraries, only an item starts with a word at the start of a line.
-_ITEM_START = re.compile(r"^(?:@.*\n)*(?:@.*?)?(import|const|type|struct|bundle|fn|kernel) +(\w*)", re.MULTILINE)
+_ITEM_START = re.compile(
+    r"^(?:@.*\n)*(?:@.*?)?(import|const|type|struct|bundle|fn|kernel|program) +(\w*)", re.MULTILINE
+)
 
 _FIRST_STANDARD_NAMES = frozenset(
     {"svd", "polar", "eigh", "solve", "cholesky", "uniform", "normal"}
@@ -35,8 +39,9 @@ _FIRST_STANDARD_NAMES = frozenset(
 class File:
     source: Source
     is_library: bool
-    """It ships with kcc. An item is then parsed and checked only when it is used, and `-D` does not reach it."""
+    """It ships with kcc. An item is then parsed and checked only when it is used, and a bare `-D` does not reach it."""
     imports: list[File] = field(default_factory=list)
+    modules: dict[str, File] = field(default_factory=dict)
     items: dict[str, syntax.Item] = field(default_factory=dict)
     unparsed: dict[str, tuple[int, int]] = field(default_factory=dict)
 
@@ -57,6 +62,11 @@ class File:
         return rings
 
     def find(self, name: str, at: Position, kinds: tuple[type[syntax.Item], ...]) -> syntax.Item | None:
+        alias, dot, rest = name.partition(".")
+        if dot:
+            module = self.modules.get(alias)
+            is_hidden = module and module.is_library and rest.startswith("_") and not self.is_library
+            return module.find(rest, at, kinds) if module and not is_hidden else None
         rings = self.rings
         if name not in _FIRST_STANDARD_NAMES and not self.is_library:
             rings = [*([file for file in ring if not file.is_library] for ring in rings), *rings]
@@ -71,10 +81,11 @@ class File:
                 return found[0][1]
         return None
 
-    def visible_names(self) -> Iterator[str]:
-        return (
-            name for ring in self.rings for file in ring for name in (*file.items, *file.unparsed) if name[0] != "_"
-        )
+    def visible_names(self, in_modules: bool = True) -> Iterator[str]:
+        files = (file for ring in self.rings for file in ring)
+        yield from (name for file in files for name in (*file.items, *file.unparsed) if name[0] != "_")
+        for alias, module in self.modules.items() if in_modules else ():
+            yield from (f"{alias}.{name}" for name in module.visible_names(in_modules=False))
 
 
 def read_files(
@@ -92,24 +103,37 @@ def read_files(
         except CompileError as failure:
             fatal += failure.diagnostics
             continue
-        for node in nodes:
-            if isinstance(node, syntax.Item):
-                if (earlier := file.items.setdefault(node.name, node)) is not node:
-                    slips.append(redefinition(node.name, node.at, earlier.at))
-                continue
-            assert isinstance(node, syntax.Import)
+        slips += _declare(file, nodes)
+        for node in (node for node in nodes if isinstance(node, syntax.Import)):
             try:
                 path, name = _locate(node, file.source, include)
                 if (key := os.path.realpath(path)) not in by_path:
                     is_standard = path.is_relative_to(STANDARD_LIBRARY)
                     by_path[key] = File(read_source(path, name, node.at), file.is_library or is_standard)
                     files.append(by_path[key])
-                file.imports.append(by_path[key])
+                if node.alias:
+                    file.modules.setdefault(node.alias.text, by_path[key])
+                else:
+                    file.imports.append(by_path[key])
             except CompileError as failure:
                 fatal += failure.diagnostics
     if fatal:
         raise CompileError(fatal + slips)
     return files, slips
+
+
+def _declare(file: File, nodes: Sequence[syntax.Node]) -> Iterator[Diagnostic]:
+    places: dict[str, Position] = {}
+    for node in nodes:
+        if isinstance(node, syntax.Item):
+            name, at = node.name, node.at
+            file.items.setdefault(name, node)
+        elif isinstance(node, syntax.Import) and node.alias:
+            name, at = node.alias.text, node.alias.at
+        else:
+            continue
+        if (earlier := places.setdefault(name, at)) is not at:
+            yield redefinition(name, at, earlier)
 
 
 def _file_name(path: Path) -> str:

@@ -7,9 +7,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal as OneOf
 
 from kcc.diagnostics import Position, Source
 from kcc.ir.types import Number
+
+Kind = OneOf["fn", "iterator", "kernel"]
+"""How a routine is used: for its value, in a `for`, or as a launch."""
 
 
 @dataclass(eq=False, slots=True)
@@ -63,8 +67,42 @@ class Instance(Expr):
 
 @dataclass(eq=False, slots=True)
 class Call(Expr):
-    callee: Name | Instance
+    """Where a call or a type names a module's item, the name has dots."""
+
+    callee: Expr
     arguments: list[Expr]
+
+    @property
+    def name(self) -> str:
+        return self.callee.text if isinstance(self.callee, Name | Instance) else ""
+
+
+@dataclass(eq=False, slots=True)
+class Named(Expr):
+    """An argument with a name."""
+
+    name: Name
+    value: Expr
+
+
+@dataclass(eq=False, slots=True)
+class Slice(Expr):
+    start: Expr | None
+    stop: Expr | None
+
+
+@dataclass(eq=False, slots=True)
+class FunctionType(Expr):
+    kind: Kind
+    parameters: list[Parameter]
+    result: Expr | None
+
+
+@dataclass(eq=False, slots=True)
+class Lambda(Expr):
+    """A function, an iterator, a kernel or a program with no name."""
+
+    routine: Function | Kernel
 
 
 @dataclass(eq=False, slots=True)
@@ -132,7 +170,7 @@ class Range(Node):
 @dataclass(eq=False, slots=True)
 class Attribute(Node):
     name: str
-    argument: Name | None
+    argument: Expr | None
 
 
 @dataclass(eq=False, slots=True)
@@ -143,7 +181,27 @@ class For(Node):
 
 
 @dataclass(eq=False, slots=True)
+class Each(Node):
+    """A `for` over anything but a range."""
+
+    attributes: list[Attribute]
+    pattern: Expr
+    source: Expr
+    body: Block
+
+
+@dataclass(eq=False, slots=True)
+class Launch(Node):
+    """A kernel with no name, as a statement of a program."""
+
+    attributes: list[Attribute]
+    grid: list[Range]
+    body: Block
+
+
+@dataclass(eq=False, slots=True)
 class While(Node):
+    attributes: list[Attribute]
     condition: Expr
     body: Block
 
@@ -157,6 +215,7 @@ class Exit(Node):
 @dataclass(eq=False, slots=True)
 class Import(Node):
     path: str
+    alias: Name | None
 
 
 @dataclass(eq=False, slots=True)
@@ -172,6 +231,7 @@ class Parameter(Item):
 
     qualifiers: frozenset[str]
     type: Expr
+    default: Expr | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -191,32 +251,56 @@ class Alias(Item):
 
 
 @dataclass(eq=False, slots=True)
-class Struct(Item):
-    members: list[Parameter]
+class Template(Item):
+    """An item that may have generics. A struct's or a bundle's parameters are its members."""
 
-
-@dataclass(eq=False, slots=True)
-class Bundle(Item):
-    members: list[Parameter]
-
-
-@dataclass(eq=False, slots=True)
-class Routine(Item):
-    attributes: list[Attribute]
     generics: list[Generic]
     parameters: list[Parameter]
-    body: Block
+
+
+class Struct(Template):
+    __slots__ = ()
+
+
+class Bundle(Template):
+    __slots__ = ()
 
 
 @dataclass(eq=False, slots=True)
-class Function(Routine):
+class Routine(Template):
+    attributes: list[Attribute]
+    body: Block
+    kind: Kind
     result: Expr | None
+    """For an iterator, what it yields."""
+
+
+class Function(Routine):
+    __slots__ = ()
 
 
 @dataclass(eq=False, slots=True)
 class Kernel(Routine):
-    grid: list[Range]
+    """Or a program, which to its caller is the same."""
+
+    grid: list[Range] | None
+    """None for a program."""
     doc: str
+
+    @property
+    def noun(self) -> str:
+        return "program" if self.grid is None else "kernel"
+
+    @property
+    def takes_functions(self) -> bool:
+        return any(isinstance(parameter.type, FunctionType) for parameter in self.parameters)
+
+
+def dotted(expr: Expr) -> Name | None:
+    """`a.b.c` as one name."""
+    if isinstance(expr, Member) and (base := dotted(expr.base)):
+        return Name(expr.at, f"{base.text}.{expr.name.text}")
+    return expr if isinstance(expr, Name) else None
 
 
 def written(at: Position) -> str:
@@ -247,8 +331,10 @@ def names_in(expr: Expr) -> set[str]:
                 pending += inner
             case Index(base=base, indices=inner):
                 pending += (base, *inner)
-            case Member(base=base):
+            case Member(base=base) | Named(value=base):
                 pending.append(base)
+            case FunctionType(parameters=parameters, result=result):
+                pending += filter(None, (result, *(parameter.type for parameter in parameters)))
             case Conditional(condition=condition, then=then, otherwise=otherwise):
                 pending += (condition, then, otherwise)
     return found

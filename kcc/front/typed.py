@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Literal as OneOf
 
 from kcc.diagnostics import Position
-from kcc.front.types import AnyType, Members, ValueType
+from kcc.front.syntax import Kind
+from kcc.front.types import AnyType, Array, Members, Parameter, ValueType
 from kcc.ir.nodes import Axis, Value
 from kcc.ir.types import Number, Type
 
@@ -115,6 +116,32 @@ class Index(Part):
     label: str
 
 
+@dataclass(frozen=True)
+class Span:
+    start: Expr | None
+    stop: Expr | None
+    length: int | None
+    """If it is a constant."""
+
+
+@dataclass(eq=False, slots=True)
+class Slice(Part):
+    cuts: list[Expr | Span]
+    label: str
+
+
+@dataclass(eq=False, slots=True)
+class Companion(Part):
+    """In a kernel's rule: the `grad`, `tangent` or `result` of an array or a bundle."""
+
+    name: str
+
+
+@dataclass(eq=False, slots=True)
+class Detached(Part):
+    """An array or a bundle through which no gradient flows."""
+
+
 @dataclass(eq=False, slots=True)
 class Whole(Part):
     """An array or a view whose extents are constants, as a fixed array."""
@@ -124,6 +151,65 @@ class Whole(Part):
 class Call(Expr):
     callee: Instance
     arguments: list[Expr]
+
+
+@dataclass(eq=False, slots=True)
+class Closure(Expr):
+    """A function as a value. Its body may use the variables around it."""
+
+    instance: Instance
+
+
+@dataclass(eq=False, slots=True)
+class Unresolved(Expr):
+    """A function's name as a value. `resolve` makes its closure, given the types of a use; the result may be None."""
+
+    resolve: Callable[[Kind, tuple[Parameter, ...], ValueType | None], Expr]
+
+
+@dataclass(eq=False, slots=True)
+class Derivative(Expr):
+    """`grad` or `jacobian` of a function."""
+
+    name: str
+    function: Expr
+
+
+@dataclass(eq=False, slots=True)
+class Invoke(Expr):
+    """A call through a function value."""
+
+    function: Expr
+    arguments: list[Expr]
+
+
+@dataclass(eq=False, slots=True)
+class Differentiate(Expr):
+    """In a kernel's rule: `k.grad(...)` or `k.jvp(...)`, which runs the `adjoint` or the `tangent` of a launch."""
+
+    mode: str
+    launch: Expr
+
+
+@dataclass(eq=False, slots=True)
+class Allocation(Expr):
+    """A new array of zeros: a program's, or in scratch memory, a thread's."""
+
+    name: str
+    extents: list[Expr]
+
+
+@dataclass(eq=False, slots=True)
+class Duplicate(Expr):
+    """A program's copy of an array or a bundle."""
+
+    source: Expr
+
+
+@dataclass(eq=False, slots=True)
+class NewBundle(Expr):
+    given: dict[str, Expr]
+    """All of its values and bundles, and those of its arrays and dimensions that were given."""
 
 
 @dataclass(eq=False, slots=True)
@@ -141,7 +227,7 @@ Pattern = Variable | list["Pattern"]
 class Statement:
     at: Position
     exits: Exits = field(default=frozenset(), kw_only=True)
-    """Which of `break`, `continue` and `return` may take control out of this statement."""
+    """Which of `break`, `continue`, `return` and `yield` may take control out of this statement."""
     ends: bool = field(default=False, kw_only=True)
     """Control never reaches whatever follows."""
 
@@ -185,12 +271,30 @@ class For(Statement):
     step: Expr | int
     unroll: bool | None
     body: Block
+    checkpoints: int
+
+
+@dataclass(eq=False, slots=True)
+class Each(Statement):
+    """A loop over an iterator."""
+
+    pattern: Pattern
+    source: Expr
+    body: Block
+
+
+@dataclass(eq=False, slots=True)
+class Yield(Statement):
+    """It is an exit that may be taken, since the loop that it feeds may end."""
+
+    value: Expr
 
 
 @dataclass(eq=False, slots=True)
 class While(Statement):
     condition: Expr
     body: Block
+    checkpoints: int
 
 
 @dataclass(eq=False, slots=True)
@@ -210,6 +314,39 @@ class Print(Statement):
     items: list[Expr | str]
 
 
+@dataclass(eq=False, slots=True)
+class Copy(Statement):
+    target: Expr
+    source: Expr
+
+
+@dataclass(eq=False, slots=True)
+class Fill(Statement):
+    """Sets each element of a program's array. With no value it clears the array, or one element."""
+
+    target: Expr
+    value: Expr | None
+
+
+@dataclass(eq=False, slots=True)
+class Launch(Statement):
+    """A kernel with no name. The program works out its bounds."""
+
+    attributes: frozenset[str]
+    index: Type
+    grid: list[tuple[Variable, Expr, Expr]]
+    threads: list[tuple[Variable, Axis]]
+    body: Block
+
+
+@dataclass(eq=False, slots=True)
+class Dispatch(Statement):
+    """The body of a named kernel, as a program calls it."""
+
+    kernel: Kernel
+    parameters: list[Variable]
+
+
 @dataclass(frozen=True)
 class Extent:
     """One axis of a function's array parameter: it binds a dimension, or must equal an expression."""
@@ -217,11 +354,13 @@ class Extent:
     parameter: int
     axis: int
     meaning: Variable | Expr
+    offset: int = 0
+    """By how much the extent exceeds the dimension that it binds."""
 
 
 @dataclass(frozen=True)
 class Rule:
-    """An `@adjoint` or `@tangent`. It takes its function's arguments and then derivatives, and returns derivatives."""
+    """An `@adjoint` or `@tangent`. A function's takes the arguments and then derivatives, and returns derivatives."""
 
     instance: Instance
     returned: tuple[bool, ...]
@@ -230,7 +369,7 @@ class Rule:
 
 @dataclass(eq=False)
 class Instance:
-    """A function, checked for one choice of generics and argument types."""
+    """A function, an iterator or a kernel, checked for one choice of generics and argument types."""
 
     name: str
     at: Position
@@ -244,11 +383,13 @@ class Instance:
     has_loops: bool
     size: int
     depth: int
+    kind: Kind
+    attributes: frozenset[str]
     has_rule: bool = False
     rules: dict[str, Rule] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Kernel:
     name: str
     at: Position
@@ -261,7 +402,15 @@ class Kernel:
     """The variable for each parameter and dimension."""
     grid: list[tuple[Variable, Axis]]
     threads: list[tuple[Variable, Axis]]
-    body: Block
+    body: Block | None
+    """None for a program, whose `Instance` has its body."""
+
+
+def in_memory(expr: Expr) -> bool:
+    """Whether it is an array, or lies in one."""
+    while isinstance(expr, Part) and not isinstance(expr.type, Array):
+        expr = expr.base
+    return isinstance(expr.type, Array)
 
 
 def root(expr: Expr) -> Variable | None:

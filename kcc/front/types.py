@@ -1,19 +1,24 @@
 """The language's types.
 
 A value is a `Numeric`, or a `Fixed` array, `Record` or `Tuple` of values. `Array` and `Bundle` refer to a launch's
-memory. An expression made only of literals has a *loose* element type until its context settles it.
+memory, and a `FunctionType` to code that the build picks. An expression made only of literals has a *loose* element
+type until its context settles it.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import prod
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from kcc.diagnostics import Position
+from kcc.front.syntax import Kind
 from kcc.ir.expr import Expr
 from kcc.ir.types import BOOL, F32, F64, I32, TYPES, Type
+
+if TYPE_CHECKING:
+    from kcc.front import typed
 
 LOOSE_INT, LOOSE_FLOAT = Type("integer", "signed", 64), Type("float", "float", 64)
 LOOSE = (LOOSE_INT, LOOSE_FLOAT)
@@ -64,19 +69,39 @@ class Fixed:
         return f"{self.element}[{', '.join(map(str, self.shape))}]"
 
 
+@dataclass(frozen=True)
+class Title:
+    """What a struct or a bundle is called."""
+
+    name: str
+    exported: str
+    """In the package, where it must be one word, and unlike any other."""
+    arguments: tuple[ValueType | int, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.name}<{', '.join(map(str, self.arguments))}>" if self.arguments else self.name
+
+
 @dataclass(frozen=True, eq=False)
 class Record:
     """A struct."""
 
-    name: str
+    title: Title
     fields: dict[str, ValueType]
+    defaults: dict[str, typed.Expr] = field(default_factory=dict)
+
+    @cached_property
+    def gradient(self) -> Record:
+        fields = {name: gradient_type(type) for name, type in self.fields.items()}
+        title = replace(self.title, exported=f"{self.title.exported}_gradient")
+        return self if fields == self.fields else Record(title, fields)
 
     @cached_property
     def leaves(self) -> tuple[Leaf, ...]:
         return _joined(self.fields)
 
     def __str__(self) -> str:
-        return self.name
+        return str(self.title)
 
 
 @dataclass(frozen=True)
@@ -111,13 +136,14 @@ class Member:
     at: Position
     extents: tuple[Expr, ...] = ()
     qualifiers: frozenset[str] = frozenset()
+    default: typed.Expr | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Members:
     """What a kernel takes, or a bundle holds."""
 
-    name: str
+    title: Title
     members: dict[str, Member] = field(default_factory=dict)
     dimensions: list[str] = field(default_factory=list)
 
@@ -133,11 +159,34 @@ class Bundle:
     writable: bool = False
 
     def __str__(self) -> str:
-        return self.contents.name
+        return str(self.contents.title)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    type: AnyType
+    is_mut: bool = False
+    name: str = field(default="_", compare=False)
+
+
+@dataclass(frozen=True)
+class FunctionType:
+    kind: Kind
+    parameters: tuple[Parameter, ...] | None
+    """None for a generic or a built-in, until its use settles them."""
+    result: ValueType
+
+    def __str__(self) -> str:
+        if self.parameters is None:
+            return "a function"
+        listed = ", ".join("mut " * each.is_mut + str(each.type) for each in self.parameters)
+        result = f" {'yields' if self.kind == 'iterator' else '->'} {self.result}" * (self.result != NOTHING)
+        return f"{'kernel' if self.kind == 'kernel' else 'fn'}({listed}){result}"
 
 
 ValueType: TypeAlias = Numeric | Fixed | Record | Tuple
-AnyType: TypeAlias = ValueType | Array | Bundle
+Reference: TypeAlias = Array | Bundle | FunctionType
+AnyType: TypeAlias = ValueType | Reference
 
 BOOLEAN, NOTHING = Numeric(BOOL), Tuple(())
 _PREFIXES = {"": F32, "d": F64, "i": I32}
@@ -180,6 +229,24 @@ def with_scalar(type: AnyType, element: Type) -> Numeric | Fixed:
         return Fixed(Numeric(element, type.element.shape), type.shape)
     assert isinstance(type, Numeric)
     return Numeric(element, type.shape)
+
+
+def gradient_type(type: ValueType) -> ValueType:
+    """The same, with `f32` in place of `f16` and `bf16`."""
+    if isinstance(type, Numeric):
+        return Numeric(type.element.computed, type.shape)
+    if isinstance(type, Fixed):
+        element = gradient_type(type.element)
+        assert isinstance(element, Numeric | Record)
+        return Fixed(element, type.shape)
+    assert isinstance(type, Record)
+    return type.gradient
+
+
+def as_fixed(type: Array) -> Fixed | None:
+    """If it has axes, and all its extents are constants."""
+    shape = tuple(extent for extent in type.shape if extent is not None)
+    return Fixed(type.element, shape) if shape and shape == type.shape else None
 
 
 def is_loose(type: AnyType) -> bool:

@@ -15,6 +15,7 @@ from kcc.gradcheck.differences import Verdict, judge
 from kcc.gradcheck.launch import Path, Sample, float_paths, member
 from kcc.ir.interpret.launch import Array
 from kcc.ir.program import Argument
+from kcc_runtime import Module
 
 _FEWEST_RUNS, _MOST_RUNS, _RUNS_IN_ALL, _SPLITS = 4, 64, 384, 200
 
@@ -46,6 +47,7 @@ class Comparison:
     ) -> None:
         self.checked = self.unsure = 0
         self.wrong: list[Cell] = []
+        self.wrong_tangents: dict[str, None] = {}
         self.worst: Cell | None = None
         """Among the cells that agree."""
         self._arrays, self._written, self._tolerance, self._random = arrays, written, tolerance, random
@@ -70,11 +72,22 @@ class Comparison:
             notes.append(f"on these arguments, nothing depends on {', '.join(idle)}")
         return notes
 
-    def add(self, sample: Sample) -> None:
+    def add(self, sample: Sample, moving: Module | None) -> None:
+        """If there is a `moving` module, its tangent is compared too."""
         probe = _Probe(sample, self._arrays, self._written, self._random)
         for argument in self._arrays:
             for path in float_paths(argument.type):
                 self._compare(probe, argument.name, path)
+                if moving:
+                    self._compare_tangent(probe, moving, argument.name, path)
+
+    def _compare_tangent(self, probe: _Probe, moving: Module, name: str, path: Path) -> None:
+        directions = {each.name: np.zeros_like(probe.sample.values[each.name]) for each in self._arrays}
+        cells = member(directions[name], path)
+        cells[...] = self._random.uniform(-1, 1, cells.shape)
+        claimed = probe.weighted(replace(probe.sample, module=moving).tangent(directions))
+        if probe.judge(name, path, np.arange(cells.size), cells.ravel(), claimed, self._tolerance).outcome == "differs":
+            self.wrong_tangents[name] = None
 
     def _compare(self, probe: _Probe, name: str, path: Path) -> None:
         gradient, values = member(probe.gradients[name], path), member(probe.sample.values[name], path).ravel()
@@ -135,6 +148,9 @@ class _Probe:
 
     def _flat(self, arrays: Mapping[str, Array]) -> Array:
         return np.concatenate([member(arrays[name], path).ravel() for name, path in self._outputs])
+
+    def weighted(self, arrays: Mapping[str, Array]) -> float:
+        return float((self._flat(arrays) * self._weights)[self._weights != 0].sum())
 
     def judge(self, name: str, path: Path, run: Array, direction: Array, claimed: float, tolerance: float) -> Verdict:
         def outputs(distance: float) -> Array:

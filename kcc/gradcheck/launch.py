@@ -46,14 +46,25 @@ class Sample:
         """The arrays that the kernel writes, after a launch on the CPU."""
         values = {name: value.copy() if name in outputs else value for name, value in self.values.items()}
         views = {name: kcc_runtime.array(values[name], device=self.module.device) for name in self.indices}
-        self.module[self.signature.name](*self._parameters(values | views))
+        self.module[self.signature.name](*self._parameters(values | views), **self._picks)
         return {name: views[name].numpy() if name in views else values[name] for name in outputs}
 
     def adjoint(self, seeds: Mapping[str, Array]) -> dict[str, Array]:
         """The gradients after an adjoint launch."""
         grads = {name: kcc_runtime.array(seed, device=self.module.device) for name, seed in seeds.items()}
-        self.module[self.signature.name].grad(*self.arguments()[1], grads=grads)
+        self.module[self.signature.name].grad(*self.arguments()[1], grads=grads, **self._picks)
         return {name: grad.numpy() for name, grad in grads.items()}
+
+    def tangent(self, directions: Mapping[str, Array]) -> dict[str, Array]:
+        """The tangents after a launch of the tangent."""
+        tangents = {name: kcc_runtime.array(each, device=self.module.device) for name, each in directions.items()}
+        self.module[self.signature.name].jvp(*self.arguments()[1], tangents=tangents, **self._picks)
+        return {name: tangent.numpy() for name, tangent in tangents.items()}
+
+    @property
+    def _picks(self) -> dict[str, str]:
+        keywords = self.module[self.signature.name]._generics.keywords
+        return {name: choice for name, choice in self.signature.generics if name in keywords}
 
     def arguments(self) -> tuple[dict[str, kcc_runtime.Array], list[Any]]:
         """The arrays on the device, by name, and what to pass for each parameter."""

@@ -15,12 +15,14 @@ from kcc.analysis.effects import block_effects
 from kcc.analysis.liveness import Liveness
 from kcc.gradcheck.coverage import Coverage, Distances
 from kcc.ir.builder import TRUE, Builder, Var
+from kcc.ir.host import HostRewriter
 from kcc.ir.interpret import Interpreter, RaceError
 from kcc.ir.interpret.launch import Array
 from kcc.ir.nodes import LoopOp, Op, Site, const
+from kcc.ir.ops import GROUP_COMBINES
 from kcc.ir.program import Dispatch, Program
-from kcc.ir.rewrite import Rewriter, Values
-from kcc.ir.translation import Translated
+from kcc.ir.rewrite import Values
+from kcc.ir.translation import Compiled, Translated
 from kcc.ir.types import I32, Number
 
 _MOST_TRIPS, _MOST_OPS, _MOST_DEVICE_TRIPS = 2_000, 1_000_000, 1 << 20
@@ -42,9 +44,23 @@ class _Overrun(Exception):
 
 
 class Rehearsal:
+    """A program has none. It is run on the device, where its kernels look for races themselves."""
+
+    def __init__(self) -> None:
+        self.coverage, self.all_ops = Coverage(lambda _: False), 0
+
+    def run(self, values: Mapping[str, Any], indices: Mapping[str, Sequence[Array | None]]) -> Outcome:
+        return Outcome()
+
+    def blame(self, culprit: Op) -> dict[str, bool]:
+        """The arrays that decide an op, and whether each does so directly, not through other memory."""
+        return {}
+
+
+class Interpreted(Rehearsal):
     def __init__(self, kernel: Translated) -> None:
-        self._too_many_cells = inf
-        self._reached, self._ops, self.all_ops = set[Op](), 0, 0
+        super().__init__()
+        self._too_many_cells, self._reached, self._ops = inf, set[Op](), 0
         program = Program((Dispatch(kernel.kernel),))
         arrays = [x for x in program.buffers() if x.view and x.view.array in kernel.differentiates]
         active = find_active(program, arrays, (x for x in arrays if x in block_effects(kernel.kernel.body).writes))
@@ -83,7 +99,6 @@ class Rehearsal:
         return Outcome(frozenset(self._reached), failure, self._interpreter.culprit, self.coverage.distances)
 
     def blame(self, culprit: Op) -> dict[str, bool]:
-        """The arrays that decide an op, and whether each does so directly, not through other memory."""
         arrays = [(buffer, buffer.view.array) for buffer in self._body.buffers() if buffer.view]
         near, far = (Liveness(self._body, through_memory=deep).need([culprit]) for deep in (False, True))
         return {name: buffer in near for buffer, name in arrays if buffer in far}
@@ -91,14 +106,22 @@ class Rehearsal:
 
 def with_bounded_loops(kernel: Translated) -> Translated:
     """The kernel with a forward program that faults, in place of hanging, where the interpreter could not follow."""
-    forward = kernel.programs["forward"].map_kernels(lambda each: _Bounded().run(each))
+    forward = kernel.programs["forward"].map_kernels(lambda each: _Bounded(_MOST_DEVICE_TRIPS).run(each))
     return replace(kernel, programs={**kernel.programs, "forward": forward})
 
 
-class _Bounded(Rewriter):
-    def __init__(self) -> None:
+def with_bounded_script(program: Compiled) -> Compiled:
+    script, bounded = program.scripts["forward"], _Bounded(_MOST_TRIPS)
+    bounded.block(script.body, script.body.params)
+    return replace(
+        program, scripts={**program.scripts, "forward": replace(script, body=bounded.b.finish(script.body.params))}
+    )
+
+
+class _Bounded(HostRewriter):
+    def __init__(self, most: int) -> None:
         super().__init__(Builder())
-        self._is_sound = self.b.var(TRUE)
+        self._most, self._is_sound = most, self.b.var(TRUE)
         self._trips: dict[LoopOp, Var] = {}
 
     def loop(self, op: LoopOp, args: Values) -> Values:
@@ -112,9 +135,10 @@ class _Bounded(Rewriter):
             return [go, *following]
         trips = self._trips[op]
         trips.set(b.add(trips.get(), 1))
-        in_time = b.lt(trips.get(), _MOST_DEVICE_TRIPS)
+        in_time = b.lt(trips.get(), self._most)
         with b.when(b.not_(in_time)):
-            b.report("fault", Site("assert", op.position, (f"a loop ran for {_MOST_DEVICE_TRIPS} iterations",)))
+            b.report("fault", Site("assert", op.position, (f"a loop ran for {self._most} iterations",)))
         self._is_sound.set(b.and_(self._is_sound.get(), in_time))
         # A thread gives up its other loops at once, unless its group must run them together.
-        return [b.and_(go, in_time if block_effects(op.body).synchronises else self._is_sound.get()), *following]
+        is_together = any(inner.code == "barrier" or inner.code in GROUP_COMBINES for inner in op.body.walk())
+        return [b.and_(go, in_time if is_together else self._is_sound.get()), *following]

@@ -20,8 +20,7 @@ from kcc.gradcheck.rehearsal import RACE, Outcome, Rehearsal
 from kcc.gradcheck.search import Search
 from kcc.ir.expr import Expr, evaluate
 from kcc.ir.interpret.launch import Array, scalars
-from kcc.ir.program import Argument
-from kcc.ir.translation import Translated
+from kcc.ir.program import Argument, Signature
 from kcc_runtime import Error, Module
 
 _SAMPLES, _ATTEMPTS = 3, 170
@@ -71,11 +70,11 @@ class _Trial:
         )
 
 
-def is_given(kernel: Translated, written: Collection[str], given: Collection[str]) -> bool:
+def is_given(signature: Signature, written: Collection[str], given: Collection[str]) -> bool:
     """Whether all that is left to make up is what the results held before."""
-    rest = [each for each in kernel.signature.arguments if each.name not in given]
+    rest = [each for each in signature.arguments if each.name not in given]
     are_results = all(each.name in written and not _has_integers(each) for each in rest)
-    return are_results and len(rest) < len(kernel.signature.arguments)
+    return are_results and len(rest) < len(signature.arguments)
 
 
 def _names(extent: Expr) -> list[str]:
@@ -91,7 +90,8 @@ def _has_integers(argument: Argument) -> bool:
 class Sampler:
     def __init__(
         self,
-        kernel: Translated,
+        signature: Signature,
+        rehearsal: Rehearsal,
         written: Collection[str],
         module: Module,
         given: Mapping[str, Any],
@@ -102,12 +102,12 @@ class Sampler:
         """No arguments were found on which the kernel writes something, and all of it finite."""
         self.is_partial = False
         """Some line that has a derivative was not reached."""
-        self._signature, self._written, self._module, self._random = kernel.signature, written, module, random
-        arguments = kernel.signature.arguments
+        self._signature, self._written, self._module, self._random = signature, written, module, random
+        arguments = signature.arguments
         self._given = {each.name: self._convert(each, given[each.name]) for each in arguments if each.name in given}
         self._sizes = self._given_sizes(given)
-        self._is_given = is_given(kernel, written, given)
-        self._rehearsal = Rehearsal(kernel)
+        self._is_given = is_given(signature, written, given)
+        self._rehearsal = rehearsal
         self._free = {x.name: x for x in arguments if x.shape is not None and x.name not in given and _has_integers(x)}
 
     def samples(self) -> Iterator[Sample]:

@@ -35,6 +35,18 @@ def square_root(x: float) -> float:
     return math.sqrt(x) if x >= 0 else math.nan
 
 
+def sech_squared(x: float) -> float:
+    falling = math.exp(-2 * abs(x))
+    return 4 * falling / (1 + falling) ** 2
+
+
+def log_gamma(x: float) -> float:
+    try:
+        return math.lgamma(x)
+    except (ValueError, OverflowError):
+        return math.inf
+
+
 def minimum(a: float, b: float) -> float:
     return b if b < a or a != a else a
 

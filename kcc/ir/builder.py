@@ -16,7 +16,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
-from kcc.diagnostics import Position
+from kcc.diagnostics import CompileError, Position
 from kcc.ir.fold import fold
 from kcc.ir.nodes import Block, Buffer, CallOp, Const, Function, LoopOp, MemoryOp, Op, ReportOp, Site, Value, const
 from kcc.ir.ops import OPS
@@ -60,6 +60,7 @@ class Loop:
 
     index: Value
     go: Value = TRUE
+    checkpoints: int = 0
 
 
 class Branch:
@@ -288,6 +289,19 @@ class Builder:
             self.append(Op("if", (condition,), tuple(merged.values()), blocks, position))
 
     @contextmanager
+    def apart(self, refusal: CompileError) -> Iterator[list[Op]]:
+        """Collects the ops, in place of emitting them. They may read the variables around them, but assign none."""
+        ops: list[Op] = []
+        self.open()
+        try:
+            yield ops
+        finally:
+            frame = self.close()
+        if self._outer(frame):
+            raise refusal
+        ops += frame.ops
+
+    @contextmanager
     def only_if(self, condition: Value) -> Iterator[None]:
         """As `when`, but with no branch if the condition always holds."""
         with nullcontext() if condition is TRUE else self.when(condition):
@@ -328,7 +342,7 @@ class Builder:
             body = _substitute(body, {param: self.read(var) for var, param in frame.carried.items()})
         results = tuple(Value(var.type, var.name) for var in changing)
         op = LoopOp("for" if bounds else "loop", (*bounds, *map(self.read, changing)), results, (body,), position)
-        op.step, op.unroll = step, unroll
+        op.step, op.unroll, op.checkpoints = step, unroll, loop.checkpoints
         self.append(op)
         for var, result in zip(changing, results, strict=True):
             self.write(var, result)

@@ -170,7 +170,7 @@ def scratch_buffer(name: str, element: Type, shape: tuple[Expr, ...]) -> Buffer:
     return Buffer(name, element, shape, "global", View(name, "scratch"))
 
 
-SiteKind = Literal["index", "assert", "print", "warning", "race", "loop_limit"]
+SiteKind = Literal["index", "assert", "print", "warning", "race", "loop_limit", "extent"]
 
 
 @dataclass(frozen=True)
@@ -180,7 +180,7 @@ class Site:
     kind: SiteKind
     position: Position | None
     text: tuple[str, ...] = ()
-    """The array's name; an assertion's message; or for `print`, the text before each value and after the last."""
+    """The array's name; an assertion's message; or for `print` and `extent`, the text around the values."""
     wraps: bool = False
     """For `check`: a negative index counts from the end."""
 
@@ -252,10 +252,12 @@ class LoopOp(Op):
     `step` while it is short of `stop`, and never wraps. `loop carried...` runs its body at least once.
     """
 
-    __slots__ = ("step", "unroll")
+    __slots__ = ("checkpoints", "step", "unroll")
     step: int
     unroll: bool | None
     """Whether it must be unrolled, or must not be. None leaves that to the optimiser."""
+    checkpoints: int
+    """The most that its adjoint may keep, or 0 to leave that to the compiler."""
 
     @property
     def counted(self) -> bool:

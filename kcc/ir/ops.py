@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from kcc.ir import arithmetic
+from kcc.ir import arithmetic, slopes
 from kcc.ir.arithmetic import ieee
 from kcc.ir.nodes import Const, Value
 from kcc.ir.types import BF16, BOOL, F16, F32, U16, Number, Type
@@ -98,9 +98,9 @@ def _pure(
     )
 
 
-def _library(name: str, function: Callable[..., float], *slopes: Callable[..., Value]) -> None:
+def _library(name: str, function: Callable[..., float], *factors: Callable[..., Value]) -> None:
     quiet = ieee(function)
-    _typed(name, len(slopes), FLOAT, lambda _, __, *operands: quiet(*operands), *map(_by, slopes), library=True)
+    _typed(name, len(factors), FLOAT, lambda _, __, *operands: quiet(*operands), *map(_by, factors), library=True)
 
 
 def _by(slope: Callable[..., Value]) -> Partial:
@@ -147,17 +147,6 @@ def _quotient(b: Builder, x: Value, d: Value) -> Value:
     return b.op("straight_through", b.mul(x, b.div(1, d)), b.div(x, d))
 
 
-def _arcsine_slope(b: Builder, x: Value) -> Value:
-    """The factors keep the value accurate near 1, and would cancel in its derivative near 0."""
-    return b.op("rsqrt", b.op("straight_through", b.mul(b.sub(1, x), b.add(1, x)), b.neg(b.mul(x, x))))
-
-
-def _arctangent_slope(b: Builder, _: Value, x: Value) -> Value:
-    slope, inverse = b.div(1, b.op("mad", x, x, 1)), b.div(1, x)
-    square = b.mul(inverse, inverse)
-    return b.op("straight_through", slope, b.select(b.lt(1, b.op("abs", x)), b.div(square, b.add(square, 1)), slope))
-
-
 def _over_radius_squared(b: Builder, top: Value, other: Value, vector: tuple[Value, Value]) -> Value:
     """The square itself may not fit. Nor may the derivative in the radius, so the two in the components are given."""
     radius = b.op("length", *vector)
@@ -187,18 +176,6 @@ def _of_normalize(in_length: bool) -> Partial:
         return b.op("straight_through", term, b.select(b.lt(0, length), quotient, 0))
 
     return partial
-
-
-def _power_in_base(b: Builder, y: Value, x: Value, p: Value) -> Value:
-    """For a tiny power, the slope's own derivative fits where `x ** (p - 2)` does not."""
-    slope = b.op("scale", p, b.op("pow", x, b.sub(p, 1)))
-    is_tiny = b.and_(b.lt(b.op("abs", p), 2**-6), b.lt(0, x))
-    return b.op("straight_through", slope, b.select(is_tiny, b.div(b.mul(p, b.op("pow", x, p)), x), slope))
-
-
-def _sech_squared(x: float) -> float:
-    falling = math.exp(-2 * abs(x))
-    return 4 * falling / (1 + falling) ** 2
 
 
 def _scaled(b: Builder, t: Value, _: Value, g: Value, __: Value) -> Value:
@@ -244,20 +221,31 @@ _library("expm1", np.expm1, lambda b, y, x: b.op("exp", x))
 _library("log", np.log, lambda b, y, x: b.div(1, x))
 _library("log2", np.log2, lambda b, y, x: b.div(1 / math.log(2), x))
 _library("log1p", np.log1p, lambda b, y, x: b.div(1, b.add(1, x)))
-_library("pow", np.power, _power_in_base, lambda b, y, x, p: b.select(b.eq(x, 0), 0, b.mul(y, b.op("log", x))))
+_library("pow", np.power, slopes.of_power_in_base, lambda b, y, x, p: b.select(b.eq(x, 0), 0, b.mul(y, b.op("log", x))))
 _library("sin", np.sin, lambda b, y, x: b.op("cos", x))
 _library("cos", np.cos, lambda b, y, x: b.neg(b.op("sin", x)))
 _library("tan", np.tan, lambda b, y, x: b.op("mad", y, y, 1))
-_library("asin", np.arcsin, lambda b, y, x: _arcsine_slope(b, x))
-_library("acos", np.arccos, lambda b, y, x: b.neg(_arcsine_slope(b, x)))
-_library("atan", np.arctan, _arctangent_slope)
+_library("asin", np.arcsin, lambda b, y, x: b.op("rsqrt", slopes.one_less_square(b, x)))
+_library("acos", np.arccos, lambda b, y, x: b.neg(b.op("rsqrt", slopes.one_less_square(b, x))))
+_library("atan", np.arctan, slopes.of_arctangent)
 _library("atan2", np.arctan2, lambda b, _, y, x: _over_radius_squared(b, x, y, (x, y)),
          lambda b, _, y, x: b.neg(_over_radius_squared(b, y, x, (x, y))))  # fmt: skip
 _library("sinh", np.sinh, lambda b, y, x: b.op("cosh", x))
 _library("cosh", np.cosh, lambda b, y, x: b.op("sinh", x))
 _library("tanh", np.tanh, lambda b, y, x: b.op("sech2", x))
-_library("sech2", _sech_squared, lambda b, y, x: b.mul(b.mul(y, -2), b.op("tanh", x)))
-_library("erf", math.erf, lambda b, y, x: b.mul(b.op("exp", b.neg(b.mul(x, x))), 2 / math.sqrt(math.pi)))
+_library("sech2", arithmetic.sech_squared, lambda b, y, x: b.mul(b.mul(y, -2), b.op("tanh", x)))
+_library("erf", math.erf, slopes.of_erf)
+_library("erfc", math.erfc, lambda b, y, x: b.neg(slopes.of_erf(b, y, x)))
+_library("lgamma", arithmetic.log_gamma, slopes.of_lgamma)
+_library("log10", np.log10, lambda b, y, x: b.div(1 / math.log(10), x))
+_library("cbrt", np.cbrt, lambda b, y, x: b.div(1 / 3, b.mul(y, y)))
+_library("asinh", np.arcsinh, lambda b, y, x: b.div(1, b.op("length", x, 1)))
+_library("acosh", np.arccosh, lambda b, y, x: b.mul(b.op("rsqrt", b.sub(x, 1)), b.op("rsqrt", b.add(x, 1))))
+_library("atanh", np.arctanh, lambda b, y, x: b.div(1, slopes.one_less_square(b, x)))
+_library("softplus", lambda x: np.logaddexp(x, 0), lambda b, y, x: b.op("sigmoid", x))
+_library("sigmoid", lambda x: np.exp(min(x, 0)) / (1 + np.exp(-abs(x))), lambda b, y, x: b.op("sigmoid_slope", x))
+_library("sigmoid_slope", lambda x: arithmetic.sech_squared(x / 2) / 4,
+         lambda b, y, x: b.mul(y, b.op("tanh", b.mul(x, -0.5))))  # fmt: skip
 _library(
     "fmod", np.remainder, lambda b, y, x, d: b.constant(x, 1), lambda b, y, x, d: b.op("round", b.div(b.sub(y, x), d))
 )

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from kcc.diagnostics import Diagnostic, Position
 from kcc.ir.expr import Expr
 from kcc.ir.nodes import Buffer, Function, Kernel
 from kcc.ir.types import Number, Type
+
+if TYPE_CHECKING:
+    from kcc.ir.host import HostEntry
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ class Argument:
     nograd: bool = False
     indexed: bool = False
     position: Position | None = field(default=None, compare=False)
+    default: object = None
+    """A number, or nested tuples of them."""
 
 
 @dataclass(frozen=True)
@@ -77,13 +83,13 @@ class Signature:
     parameters: tuple[Parameter, ...]
     arguments: tuple[Argument, ...]
     dimensions: tuple[str, ...]
-    """Each stands alone as an extent of some argument. Those made for `_` contain a `#`."""
+    """Each is an extent of some argument, or that less a constant. Those made for `_` contain a `#`."""
     generics: tuple[tuple[str, str], ...] = ()
     doc: str = ""
     nograd: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
     """A kernel as it was written; a generic kernel is one entry for each choice of types."""
 
@@ -95,7 +101,7 @@ class Entry:
 class Unit:
     """All that the front end makes of a file and its imports."""
 
-    entries: tuple[Entry, ...]
+    entries: tuple[Entry | HostEntry, ...]
     constants: Mapping[str, Number | list[object]]
     structs: Mapping[str, Struct]
     bundles: Mapping[str, Bundle]

@@ -114,6 +114,7 @@ class Rewriter:
         name = op.body.params[0].name if op.counted else ""
         with self.b.counted(args[0], args[1], op.step, name, op.unroll) if op.counted else self.b.repeat() as loop:
             loop.go, *following = self.iteration(op, args, [loop.index, *read(state)] if op.counted else read(state))
+            loop.checkpoints = op.checkpoints
             assign(state, following)
         return read(state)
 

@@ -1,12 +1,13 @@
-"""A file's kernels once they are differentiated and optimised, before any target sees them."""
+"""A file's kernels and programs once they are differentiated and optimised, before any target sees them."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
-from kcc.ir.nodes import Buffer, Kernel
-from kcc.ir.program import Program, Signature, Unit
+from kcc.ir.host import Detail, HostEntry, HostOp, Use
+from kcc.ir.nodes import Block, Buffer, Kernel, Value, View
+from kcc.ir.program import Entry, Program, Signature, Unit
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,45 @@ class Translated:
 
 
 @dataclass(frozen=True)
+class Script:
+    """What the host does for a program, or for one of its derivatives."""
+
+    body: Block
+    buffers: Mapping[Value, Buffer]
+    """For each parameter but a table, which is what `record` leaves for `reverse`."""
+    written: frozenset[Value]
+
+
+@dataclass(frozen=True)
+class Compiled:
+    entry: HostEntry
+    scripts: Mapping[str, Script]
+    """As a kernel's programs, and with an adjoint, its halves `record` and `reverse`."""
+    differentiates: tuple[str, ...]
+    order_dependent: bool
+    uses: Mapping[View, Use]
+    numbers: Mapping[Entry, int] = field(default_factory=dict)
+    """The place of each kernel that it launches, among the package's own and then its private ones."""
+
+    def launches(self) -> Iterator[Detail]:
+        ops = (op for script in self.scripts.values() for op in script.body.walk())
+        return (op.detail for op in ops if isinstance(op, HostOp) and op.code == "launch")
+
+
+@dataclass(frozen=True)
 class Translation:
     unit: Unit
     kernels: tuple[Translated, ...]
+    programs: tuple[Compiled, ...] = ()
+    private: tuple[Translated, ...] = ()
+    """The kernels that only programs launch."""
+
+    @property
+    def all_kernels(self) -> tuple[Translated, ...]:
+        return self.kernels + self.private
+
+    @property
+    def public(self) -> list[Translated | Compiled]:
+        """One for each of the unit's entries."""
+        kernels, programs = iter(self.kernels), iter(self.programs)
+        return [next(kernels) if isinstance(entry, Entry) else next(programs) for entry in self.unit.entries]

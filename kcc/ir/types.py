@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Number = bool | int | float
-Kind = Literal["bool", "signed", "unsigned", "float"]
+Kind = Literal["bool", "signed", "unsigned", "float", "array", "table"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -132,6 +132,7 @@ EXPANSIONS: dict[str, Expansion] = {
     "clamp": lambda b, _, x, low, high: b.op("min", b.op("max", x, low), high),
     "scale": lambda b, _, g, d: b.select(b.eq(g, 0), 0, b.mul(g, d)),
     "round_f16": lambda b, _, x: b.op("unpack_f16", b.op("pack_f16", x)),
+    "round_bf16": lambda b, _, x: b.op("unpack_bf16", b.op("pack_bf16", x)),
     "pack_f16": _pack_f16,
     "unpack_f16": _unpack_f16,
     "pack_bf16": _pack_bf16,

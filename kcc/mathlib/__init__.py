@@ -35,13 +35,18 @@ _ROUTINES = {
     "cosh": _Routine("hyperbolic.k", "sinh_cosh", 1),
     "tanh": _Routine("hyperbolic.k", "tanh_sech2"),
     "sech2": _Routine("hyperbolic.k", "tanh_sech2", 1),
+    "sigmoid": _Routine("logistic.k", "sigmoid_and_slope"),
+    "sigmoid_slope": _Routine("logistic.k", "sigmoid_and_slope", 1),
 } | {
     code: _Routine(file, f"{code}_of")
     for file, codes in {
         "trig.k": ("tan",),
         "arc.k": ("asin", "acos", "atan", "atan2"),
         "exp.k": ("exp", "exp2", "expm1"),
-        "log.k": ("log", "log2", "log1p"),
+        "log.k": ("log", "log2", "log10", "log1p"),
+        "area.k": ("asinh", "acosh", "atanh"),
+        "logistic.k": ("softplus",),
+        "special.k": ("cbrt", "erfc", "lgamma"),
         "pow.k": ("pow",),
         "hyperbolic.k": ("erf",),
         "fmod.k": ("fmod",),

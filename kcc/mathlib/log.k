@@ -36,6 +36,11 @@ fn log2_of(x: real) -> real {
     return in_domain(x, mad(small_log1p(f), LOG2E, real(e)));
 }
 
+fn log10_of(x: real) -> real {
+    let (e, f) = log_reduced(x);
+    return in_domain(x, mad(real(e), LOG10_OF_2_1, mad(small_log1p(f), 0.43429448190325182765, real(e) * LOG10_OF_2_2)));
+}
+
 fn log1p_of(x: real) -> real {
     let u = 1 + x;
     let (e, f) = normal_reduced(u);

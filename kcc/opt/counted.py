@@ -90,5 +90,6 @@ class _Counter(Rewriter):
             self.values.update(zip(op.carried, read(state), strict=True))
             self.values.update({op.carried[place]: loop.index, op.go: TRUE})
             self.values.update(zip(branch.results, self.block(branch.blocks[0]), strict=True))
+            loop.checkpoints = op.checkpoints
             assign(state, [self.value(value) for value in op.following])
         return read(state)

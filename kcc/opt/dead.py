@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 
 from kcc.analysis.liveness import Liveness
@@ -14,11 +14,11 @@ def prune_block(block: Block, keeping: Iterable[Op] = ()) -> Block:
     """Any global buffer may be read later."""
     outside = [buffer for buffer in block.buffers() if buffer.space == "global"]
     live = Liveness(block).need([*outside, *_reports(block), *block.yields, *keeping])
-    return Block(block.params, _sweep(block, live), block.yields)
+    return Block(block.params, sweep(block, live), block.yields)
 
 
 def keep_only(kernel: Kernel, live: Liveness) -> Kernel:
-    return replace(kernel, body=Block((), _sweep(kernel.body, live), ()))
+    return replace(kernel, body=Block((), sweep(kernel.body, live), ()))
 
 
 def prune_kernel(kernel: Kernel) -> Kernel:
@@ -48,11 +48,11 @@ def _reports(block: Block) -> Iterator[Op]:
     return (op for op in block.walk() if isinstance(op, ReportOp))
 
 
-def _sweep(block: Block, live: Liveness) -> tuple[Op, ...]:
+def sweep(block: Block, live: Container[Op | Value]) -> tuple[Op, ...]:
     return tuple([_sweep_control(op, live) if op.blocks else op for op in block.ops if op in live])
 
 
-def _sweep_control(op: Op, live: Liveness) -> Op:
+def _sweep_control(op: Op, live: Container[Op | Value]) -> Op:
     kept = [value in live for value in (op.carried if isinstance(op, LoopOp) else op.results)]
 
     def only_live(values: tuple[Value, ...]) -> tuple[Value, ...]:
@@ -61,7 +61,7 @@ def _sweep_control(op: Op, live: Liveness) -> Op:
         return (*values[:fixed], *(value for value, keep in zip(values[fixed:], kept, strict=True) if keep))
 
     swept = op.with_blocks(
-        tuple(Block(block.params, _sweep(block, live), only_live(block.yields)) for block in op.blocks)
+        tuple(Block(block.params, sweep(block, live), only_live(block.yields)) for block in op.blocks)
     )
     swept.results = only_live(op.results)
     if isinstance(swept, LoopOp):

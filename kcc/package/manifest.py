@@ -9,24 +9,39 @@ from dataclasses import asdict
 from typing import Any
 
 from kcc import __version__, layout
-from kcc.analysis.effects import accesses, block_effects
+from kcc.analysis.effects import accesses, block_effects, used_views
 from kcc.back.interface import Variant
 from kcc.diagnostics import Position
 from kcc.ir.expr import Expr
-from kcc.ir.nodes import Buffer, Kernel
+from kcc.ir.nodes import Buffer, View
 from kcc.ir.ops import OPS
-from kcc.ir.program import Argument, Bundle, Clear, Copy, DataType, Dispatch, Program, Signature, Step, Struct, Unit
+from kcc.ir.program import (
+    Argument,
+    Bundle,
+    Clear,
+    Copy,
+    DataType,
+    Dispatch,
+    Entry,
+    Program,
+    Signature,
+    Step,
+    Struct,
+    Unit,
+)
 from kcc.ir.serial import placed
 from kcc.ir.translation import Translated
+from kcc.ir.types import Type
 from kcc.legalise.machine import SiteTable
 
-FORMAT = 1
 Json = dict[str, Any]
 
 
 def make_manifest(unit: Unit, kernels: Sequence[Json], targets: Sequence[str], files: Mapping[str, bytes]) -> Json:
+    """`kernels` has the unit's entries, and then the private kernels."""
+    public, private = kernels[: len(unit.entries)], kernels[len(unit.entries) :]
     return {
-        "format": FORMAT,
+        "format": 2 if _needs_format_2(unit) else 1,
         "compiler": __version__,
         "targets": list(targets),
         "files": {
@@ -37,8 +52,22 @@ def make_manifest(unit: Unit, kernels: Sequence[Json], targets: Sequence[str], f
         "bundles": {
             name: _parameters(bundle, map(_argument, bundle.arguments)) for name, bundle in unit.bundles.items()
         },
-        "kernels": list(kernels),
-    }
+        "kernels": list(public),
+    } | ({"private": list(private)} if private else {})
+
+
+def _needs_format_2(unit: Unit) -> bool:
+    """It has programs, dimensions that are found from offset extents, and generic kernels that take generic bundles."""
+    signatures, parameters = [entry.signature for entry in unit.entries], dict[str, object]()
+    return (
+        not all(isinstance(entry, Entry) for entry in unit.entries)
+        or any(parameters.setdefault(each.name, each.parameters) != each.parameters for each in signatures)
+        or any(
+            not {extent for argument in each.arguments for extent in argument.shape or ()}.issuperset(each.dimensions)
+            for each in (*signatures, *unit.bundles.values())
+            if isinstance(each, Signature | Bundle)
+        )
+    )
 
 
 def _constant(value: object) -> object:
@@ -47,11 +76,11 @@ def _constant(value: object) -> object:
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _expr(expr: Expr) -> object:
-    return [_expr(item) for item in expr] if isinstance(expr, tuple) else expr
+def describe_expr(expr: Expr) -> object:
+    return [describe_expr(item) for item in expr] if isinstance(expr, tuple) else expr
 
 
-def _position(position: Position | None) -> Json | None:
+def describe_position(position: Position | None) -> Json | None:
     return {"file": position.source.name, "line": position.line, "column": position.column} if position else None
 
 
@@ -71,11 +100,11 @@ def _argument(argument: Argument) -> Json:
         "name": argument.name,
         "type": _type(argument.type),
         "spelling": argument.spelling,
-        "shape": None if argument.shape is None else _expr(argument.shape),
+        "shape": None if argument.shape is None else describe_expr(argument.shape),
         "mut": argument.mut,
         "nograd": argument.nograd,
         "indexed": argument.indexed,
-    }
+    } | ({} if argument.default is None else {"default": _constant(argument.default)})
 
 
 def _parameters(owner: Signature | Bundle, arguments: Iterable[Json]) -> Json:
@@ -89,7 +118,7 @@ def completed_kernel(
     """Takes the next item of `code` for each dispatch."""
 
     def located(owner: Json) -> Json:
-        return owner | {"position": _position(placed(owner["position"], positions))}
+        return owner | {"position": describe_position(placed(owner["position"], positions))}
 
     def completed(step: Json) -> Json:
         if step["kind"] != "dispatch":
@@ -98,46 +127,48 @@ def completed_kernel(
         return step | {"sites": list(map(located, step["sites"])), "code": variants}
 
     programs = {name: x | {"steps": list(map(completed, x["steps"]))} for name, x in described["programs"].items()}
-    if "pullback" in programs:
-        programs["adjoint"]["pullback"] = programs.pop("pullback")
+    for kind in ("pullback", "record", "reverse"):
+        if kind in programs:
+            programs["adjoint"][kind] = programs.pop(kind)
     return located(described) | {"programs": programs}
 
 
 def describe_kernel(translated: Translated) -> Json:
     """All but its code. Positions are still `Position`s, since they may be placeholders."""
     signature, kernel = translated.signature, translated.kernel
+    programs = {
+        name: _program(program, translated.fresh if name in ("forward", "pullback") else ())
+        for name, program in translated.packaged.items()
+    }
+    outline = describe_signature(signature, kernel.position, kernel.index, used_views(kernel.body))
+    return with_programs(outline, translated.order_dependent, translated.differentiates, programs)
+
+
+def describe_signature(
+    signature: Signature, position: Position | None, index: Type, uses: Mapping[View, Sequence[bool]]
+) -> Json:
+    """`uses` says of each view whether it is read, written and overwritten."""
+    ways = ("reads", "writes", "overwrites")
+    found = {
+        (x.array, way) for x in uses for way, holds in zip(ways, uses[x], strict=True) if holds and x.role == "value"
+    }
+    arguments = (_argument(x) | {way: (x.name, way) in found for way in ways} for x in signature.arguments)
     return {
         "name": signature.name,
         "doc": signature.doc,
-        "position": kernel.position,
+        "position": position,
         "generics": dict(signature.generics),
-        "index": kernel.index.name,
-        **_parameters(signature, _accessed_arguments(signature, kernel)),
+        "index": index.name,
+        **_parameters(signature, arguments),
         "nograd": signature.nograd,
-        "order_dependent": translated.order_dependent,
-        "programs": {
-            name: {
-                "differentiates": [] if name == "forward" else list(translated.differentiates),
-                **_program(program, translated.fresh if name in ("forward", "pullback") else ()),
-            }
-            for name, program in translated.packaged.items()
-        },
     }
 
 
-def _accessed_arguments(signature: Signature, kernel: Kernel) -> Iterator[Json]:
-    used = set(kernel.body.uses())
-    found: set[tuple[str, str]] = set()
-    for op in accesses(kernel.body):
-        if (view := op.buffer.view) and view.role == "value":
-            ways = {
-                "reads": op.code == "load" or not used.isdisjoint(op.results),
-                "writes": op.code != "load",
-                "overwrites": op.code not in ("load", "atomic_add"),
-            }
-            found |= {(view.array, way) for way, holds in ways.items() if holds}
-    for argument in signature.arguments:
-        yield _argument(argument) | {way: (argument.name, way) in found for way in ("reads", "writes", "overwrites")}
+def with_programs(
+    outline: Json, order_dependent: bool, differentiates: Sequence[str], programs: Mapping[str, Json]
+) -> Json:
+    described = {x: {"differentiates": [] if x == "forward" else list(differentiates), **programs[x]} for x in programs}
+    return outline | {"order_dependent": order_dependent, "programs": described}
 
 
 def _program(program: Program, fresh: Container[Buffer]) -> Json:
@@ -146,11 +177,13 @@ def _program(program: Program, fresh: Container[Buffer]) -> Json:
     written |= {buffer for kernel in program.kernels for buffer in block_effects(kernel.body).writes}
     return {
         "scratch": [
-            {"name": buffer.view.array, "element": buffer.element.name, "shape": _expr(buffer.shape)}
+            {"name": buffer.view.array, "element": buffer.element.name, "shape": describe_expr(buffer.shape)}
             for buffer in places
             if buffer.view and buffer.is_scratch
         ],
-        "views": [_view(buffer, buffer in written) | ({"fresh": True} if buffer in fresh else {}) for buffer in places],
+        "views": [
+            describe_view(buffer, buffer in written) | ({"fresh": True} if buffer in fresh else {}) for buffer in places
+        ],
         "steps": [_step(step, places) for step in program.steps],
     }
 
@@ -165,7 +198,7 @@ def _step(step: Step, places: Mapping[Buffer, int]) -> Json:
     return {
         "kind": "dispatch",
         "name": kernel.name,
-        "grid": [[_expr(axis.start), _expr(axis.stop)] for axis in kernel.grid],
+        "grid": [[describe_expr(axis.start), describe_expr(axis.stop)] for axis in kernel.grid],
         "block": {"size": block.size, "align": block.packing.align, "fields": fields},
         "sites": [
             {
@@ -186,11 +219,11 @@ def _variant(variant: Variant) -> Json:
     if not variant.most_groups:
         del described["most_groups"]
     if bound := variant.when.as_one_bound():
-        described["when"] = {"value": _expr(bound.value), "least": bound.least, "most": bound.most}
+        described["when"] = {"value": describe_expr(bound.value), "least": bound.least, "most": bound.most}
     return described
 
 
-def _view(buffer: Buffer, written: bool) -> Json:
+def describe_view(buffer: Buffer, written: bool) -> Json:
     view = buffer.view
     assert view is not None
     return {
@@ -214,5 +247,5 @@ def _field(field: layout.Field, offset: int, places: Mapping[Buffer, int]) -> Js
     if field.kind in ("start", "count", "stride"):
         entry["axis"] = field.axis
     if field.kind == "value":
-        entry["value"] = _expr(field.value)
+        entry["value"] = describe_expr(field.value)
     return entry

@@ -11,7 +11,7 @@ import numpy as np
 
 from kcc_runtime.arrays import Array, array, zeros
 from kcc_runtime.device import Device
-from kcc_runtime.kernel.parameters import suggestion
+from kcc_runtime.kernel.parameters import defaults, suggestion
 from kcc_runtime.launch.signature import bind_dimensions, shape_of
 from kcc_runtime.launch.values import Value, member
 from kcc_runtime.package import Package
@@ -25,6 +25,7 @@ class BundleType:
         self._package, self._device, self.name = package, device, name
         self._record = package.manifest.bundles[name]
         self._members = [parameter.name for parameter in self._record.parameters]
+        self._defaults = {name: value for name, value in defaults([self._record]).items() if name in self._members}
 
     def __repr__(self) -> str:
         return f"<kcc bundle {self.name}>"
@@ -32,6 +33,7 @@ class BundleType:
     def __call__(self, /, **members: Any) -> SimpleNamespace:
         """A bundle of the given members."""
         self._check_names(members, self._members)
+        members = self._defaults | members
         if missing := [name for name in self._members if name not in members]:
             raise TypeError(f"bundle '{self.name}' needs its member '{missing[0]}'")
         return SimpleNamespace(**members)
@@ -44,7 +46,7 @@ class BundleType:
         """
         dimensions = [name for name in self._record.dimensions if "#" not in name]
         self._check_names(given, self._members + dimensions)
-        members = {name: given[name] for name in self._members if name in given}
+        members = self._defaults | {name: given[name] for name in self._members if name in given}
         for name, bundle in ((each.name, each.bundle) for each in self._record.parameters):
             if bundle and isinstance(own := given.get(name, {}), Mapping):
                 inner = {key.partition(".")[2]: value for key, value in given.items() if key.startswith(f"{name}.")}

@@ -9,22 +9,20 @@ from contextlib import contextmanager
 from kcc_runtime.arrays.steps import Listener, tell_watchers, watchers
 from kcc_runtime.device import Device, get_device
 from kcc_runtime.device.threads import current
-from kcc_runtime.drivers.abilities import Graphs
-from kcc_runtime.drivers.interface import Memory
 from kcc_runtime.errors import Error
+from kcc_runtime.launch.recording import Recording
+from kcc_runtime.memory.pool import Pool
 from kcc_runtime.memory.view import Layout, Storage, View
 
 
-class Graph:
+class Graph(Recording):
     """What `capture` recorded. It keeps alive all the memory that it uses."""
 
     def __init__(self, device: Device) -> None:
-        self.device = device
-        self._calls: list[tuple[Callable[..., object], tuple[object, ...]]] = []
+        super().__init__(device, Pool(device))
         self._written: dict[Storage, dict[tuple[int, Layout], View]] = {}
-        self._spare: dict[int, list[Memory]] = {}
         self._tapes: weakref.WeakSet[Listener] = weakref.WeakSet()
-        self._native: Callable[[], object] | None = None
+        self._replay: Callable[[], None] = lambda: None
         self._state = "is still being captured"
 
     def replay(self) -> None:
@@ -36,27 +34,17 @@ class Graph:
             return
         self._tell_watchers()
         with self.device.lock:
-            if self._native:
-                self._native()
-            else:
-                self._run()
-
-    def _run(self) -> None:
-        for action, arguments in self._calls:
-            action(*arguments)
+            self._replay()
 
     def _finish(self) -> None:
-        self._spare.clear()
-        if self._calls and isinstance(driver := self.device.driver, Graphs):
-            with self.device.lock:
-                self._native = driver.record(self._run)
-        self._state = ""
+        self.pool.clear()
+        self._replay, self._state = self.replayer(), ""
 
     def _replay_while_recording(self) -> None:
         if current.tapes:
             raise Error("a tape cannot record a graph's replay: put the tape and its backward inside the capture")
         assert current.graph is not None
-        for action, arguments in self._calls:
+        for action, arguments in self.calls:
             self.device.submit(action, *arguments)
         for views in self._written.values():
             for view in views.values():
@@ -71,19 +59,9 @@ class Graph:
                 for view in views.values():
                     tell_watchers(view, informed)
 
-    def append(self, action: Callable[..., object], arguments: tuple[object, ...]) -> None:
-        self._calls.append((action, arguments))
-
     def will_write(self, view: View) -> None:
         self._written.setdefault(view.storage, {})[view.key] = view
         self._tapes.update(current.tapes)
-
-    def allocate(self, size: int) -> Storage:
-        """A replay keeps the order of the capture, so memory that nothing needs any more can serve again."""
-        spare = self._spare.setdefault(size, [])
-        storage = Storage(spare.pop() if spare else self.device.allocate(size))
-        weakref.finalize(storage, spare.append, storage.memory).atexit = False
-        return storage
 
 
 @contextmanager

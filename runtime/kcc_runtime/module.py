@@ -13,6 +13,7 @@ from kcc_runtime.kernel import Kernel
 from kcc_runtime.kernel.parameters import suggestion
 from kcc_runtime.package import Package, PackageSource
 from kcc_runtime.package.declarations import declarations
+from kcc_runtime.package.manifest import number
 
 
 class Names(Mapping[str, Any]):
@@ -61,7 +62,7 @@ class Module:
         )
         vars(self).pop("manifest", None)
         self.device = device
-        self.constants = Names("constant", manifest.constants, lambda name: _constant(manifest.constants[name]))
+        self.constants = Names("constant", manifest.constants, lambda name: number(manifest.constants[name]))
         self.types = Names(
             "struct or bundle",
             manifest.structs | manifest.bundles,
@@ -92,12 +93,6 @@ class Module:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return load_module, (self.__package.data, self.device.name)
-
-
-def _constant(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_constant(item) for item in value]
-    return float(value) if isinstance(value, str) else value
 
 
 def load_module(source: PackageSource, device: Device | str = "auto") -> Module:

@@ -69,6 +69,7 @@ class Profile:
         Path(path).write_text(json.dumps({"traceEvents": [event | {"pid": os.getpid()} for event in events]}))
 
 
+_KINDS = {"pullback": "adjoint", "record": "forward", "reverse": "adjoint"}
 _open: list[Profile] = []
 _opening = threading.Lock()
 
@@ -88,7 +89,7 @@ def profile() -> Iterator[Profile]:
 
 
 def _measure(plan: Plan, run: Callable[[], object]) -> None:
-    device, kind = plan.program.device, plan.program.kind.replace("pullback", "adjoint")
+    device, kind = plan.program.device, _KINDS.get(plan.program.kind, plan.program.kind)
     name = plan.program.signature.name + ("" if kind == "forward" else f" ({kind})")
     if device.capturing:
         run()

@@ -25,8 +25,10 @@ TRIPLES = [(0.7, -1.9, 0.9), (-1.3, 0.4, 2.1), (2.2, -0.6, 1.5)]
 POINTS = {
     **dict.fromkeys(["neg", "abs", "floor", "ceil", "round", "trunc", "convert", "exp", "exp2", "expm1"], ANYWHERE),
     **dict.fromkeys(["sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "sech2", "erf"], ANYWHERE),
-    **dict.fromkeys(["sqrt", "rsqrt", "log", "log2", "log1p"], POSITIVE),
-    **dict.fromkeys(["asin", "acos"], INSIDE),
+    **dict.fromkeys(["sqrt", "rsqrt", "log", "log2", "log10", "log1p"], POSITIVE),
+    **dict.fromkeys(["asinh", "cbrt", "erfc", "lgamma", "sigmoid", "sigmoid_slope", "softplus"], ANYWHERE),
+    **dict.fromkeys(["asin", "acos", "atanh"], INSIDE),
+    "acosh": [(1.2,), (2.6,)],
     **dict.fromkeys(["add", "sub", "mul", "div", "min", "max", "copysign", "atan2", "fmod", "select"], PAIRS),
     **dict.fromkeys(["clamp", "fma", "mad", "lerp", "length", "normalize"], TRIPLES),
     "pow": [(0.7, 1.9), (2.2, -0.6), (1.4, 1.0), (1.4, 0.0)],

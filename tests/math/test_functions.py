@@ -46,8 +46,8 @@ def evaluate(module, type, name, x, y=0):
 
 
 def test_every_library_op_is_measured():
-    # The slope of `tanh` has no name in the language, so `tests/ranges` measures it.
-    assert {"sech2", *("fmod" if name == "%" else name for name in ulp.REFERENCES)} == {
+    # These two slopes have no names in the language, so `tests/ranges` measures them.
+    assert {"sech2", "sigmoid_slope", *("fmod" if name == "%" else name for name in ulp.REFERENCES)} == {
         name for name, info in OPS.items() if info.library
     }
 

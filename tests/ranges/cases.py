@@ -98,9 +98,17 @@ def _unit(random):
     return (q := random.normal(size=4)) / np.linalg.norm(q)
 
 
+def _smoothstep(low, high, x):
+    t = min(max((x - low) / (high - low), 0), 1)
+    return t * t * (3 - 2 * t)
+
+
 _UNARY = {
     **{name: getattr(mp, name) for name in ("sqrt", "exp", "expm1", "log", "log1p", "erf")},
     **{name: getattr(mp, name) for name in ("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh")},
+    **{name: getattr(mp, name) for name in ("asinh", "acosh", "atanh", "log10", "sigmoid")},
+    "cbrt": lambda x: mp.sign(x) * mp.cbrt(abs(x)), "softplus": lambda x: mp.log1p(mp.exp(x)),
+    "erfc": lambda x: mp.erfc(max(min(x, 40), -40)), "lgamma": lambda x: mp.loggamma(x).real,
     "abs": abs, "rsqrt": lambda x: 1 / mp.sqrt(x), "exp2": lambda x: 2**x, "log2": lambda x: mp.log(x, 2),
     "sign": mp.sign, "floor": mp.floor, "ceil": mp.ceil, "round": mp.nint, "fract": mp.frac,
     "trunc": lambda x: mp.sign(x) * mp.floor(abs(x)),
@@ -108,6 +116,7 @@ _UNARY = {
 _BINARY = {
     "a + b": lambda a, b: a + b, "a - b": lambda a, b: a - b, "a * b": lambda a, b: a * b, "a / b": lambda a, b: a / b,
     "a % b": lambda a, b: a - b * mp.floor(a / b), "pow(a, b)": lambda a, b: mp.exp(b * mp.log(a)),
+    "hypot(a, b)": mp.hypot,
     "atan2(a, b)": mp.atan2, "min(a, b)": min, "max(a, b)": max, "copysign(a, b)": lambda a, b: abs(a) * mp.sign(b),
 }  # fmt: skip
 _V2, _V3, _V4, _M3 = (2,), (3,), (4,), (3, 3)
@@ -118,6 +127,7 @@ BUILT_INS = [
     *(Case(f"a ** {power}", lambda a, power=power: a**power) for power in (2, 3, 7, -1, -2, -3, -6, 1.5, -0.5)),
     Case("lerp(a, b, c)", lambda a, b, t: a + (b - a) * t, ((),) * 3, draw=lambda r: r.uniform(0, 1, 3), scaled=(0, 1)),
     Case("lerp(a, b, 1)", lambda a, b: b, ((), ())),
+    Case("smoothstep(a, b, c)", _smoothstep, ((),) * 3, draw=lambda r: r.uniform([-1, 1, 0], [-0.5, 2, 0.5])),
     Case("fma(a, b, c)", lambda a, b, c: a * b + c, ((),) * 3),
     Case("clamp(a, b, c)", lambda x, low, high: min(max(x, low), high), ((),) * 3),
     *(Case("length(a)", _length, (shape,)) for shape in (_V2, _V3, (7,), (2, 2))),

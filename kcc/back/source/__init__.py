@@ -40,15 +40,15 @@ class PrintedKernel:
 
 def format_source(translation: Translation) -> str:
     """The derivative programs of each kernel, or the forward ones if nothing was differentiated."""
-    derivatives = any(len(kernel.programs) > 1 for kernel in translation.kernels)
+    derivatives = any(len(kernel.programs) > 1 for kernel in translation.all_kernels)
     names, sections = Names(), []
-    for kernel in translation.kernels:
+    for kernel in translation.all_kernels:
         if derivatives and len(kernel.programs) == 1:
             sections.append(f"// {kernel.signature.name} is not differentiated.")
         for kind, program in kernel.programs.items():
             if (kind != "forward") == derivatives:
                 sections += _sections(kind, program, kernel.signature, names)
-    programs = (program for kernel in translation.kernels for program in kernel.programs.values())
+    programs = (program for kernel in translation.all_kernels for program in kernel.programs.values())
     if any(op.code == "scale" for program in programs for kernel in program.kernels for op in kernel.body.walk()):
         sections.insert(0, SCALE_DEFINITION)
     return "\n\n".join(sections) + "\n"

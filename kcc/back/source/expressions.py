@@ -116,6 +116,8 @@ class Expressions:
             return _of_vector(op, operands)
         if op.code == "sech2":
             return apply("pow", apply("cosh", operands[0]), Text("-2", UNARY))
+        if op.code == "sigmoid_slope":
+            return apply("grad(sigmoid)", operands[0])
         return _conversion(op.code, operands[0], type) or apply(op.code, *operands)
 
     def access(self, op: MemoryOp) -> Text:

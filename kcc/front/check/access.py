@@ -8,7 +8,7 @@ from dataclasses import replace
 from kcc.diagnostics import CompileError, Position, error
 from kcc.front import syntax as s
 from kcc.front import typed as t
-from kcc.front.check import expressions, names
+from kcc.front.check import expressions, names, programs
 from kcc.front.check.literals import all_constant, as_value, settle, settle_alone
 from kcc.front.check.scope import Scope, already_reported
 from kcc.front.spelling import did_you_mean
@@ -22,7 +22,7 @@ def index(scope: Scope, expr: s.Index) -> t.Expr:
     base, *indices = expressions.infer_all(scope, [expr.base, *expr.indices])
     type, label = base.type, s.written(expr.base.at)
     if isinstance(type, Tuple) and len(indices) == 1 and indices[0].constant and is_integer(indices[0].type):
-        _check_constants(scope, indices, [len(type.items)], label)
+        check_constants(scope, indices, [len(type.items)], label)
         whole = settle_alone(base)
         assert isinstance(whole.type, Tuple)
         number = names.numbers(scope, indices[0])[0] % len(type.items)
@@ -30,18 +30,23 @@ def index(scope: Scope, expr: s.Index) -> t.Expr:
     if not isinstance(type, Array | Fixed | Numeric) or (isinstance(type, Numeric) and not type.shape):
         hint = "take it apart with `let (a, b) = ...;`" if isinstance(type, Tuple) else ""
         raise error(f"`{label}` is {type}, which cannot be indexed", expr.at, hint)
-    indices = [_index(scope, each) for each in indices]
-    count = sum(map(_width, indices))
+    indices = [integers(scope, each) for each in indices]
+    count = sum(map(width, indices))
     if count > len(type.shape) or (type.shape and not count):
-        raise _wrong_count(expr, type, count)
-    is_sure = _check_constants(scope, indices, type.shape, label)
-    if not is_sure and not isinstance(type, Array):
-        if scope.program.options.checked:
-            scope.body.effects.setdefault("check", expr.at)
-        if variable := t.root(base):
-            variable.indexed_at_run_time = True
+        raise wrong_count(expr, type, count)
+    is_sure = check_constants(scope, indices, type.shape, label)
+    if not is_sure:
+        note_run_time_index(scope, base, expr.at)
     constant = all_constant((base, *indices))
     return t.Index(expr.at, _after(type, count), base, indices, label, constant=constant)
+
+
+def note_run_time_index(scope: Scope, base: t.Expr, at: Position) -> None:
+    if not isinstance(base.type, Array):
+        if scope.program.options.checked:
+            scope.body.effects.setdefault("check", at)
+        if variable := t.root(base):
+            variable.indexed_at_run_time = True
 
 
 def _after(type: Array | Fixed | Numeric, count: int) -> AnyType:
@@ -50,7 +55,7 @@ def _after(type: Array | Fixed | Numeric, count: int) -> AnyType:
     return replace(type, shape=type.shape[count:]) if type.shape[count:] else type.element
 
 
-def _index(scope: Scope, expr: t.Expr) -> t.Expr:
+def integers(scope: Scope, expr: t.Expr) -> t.Expr:
     type = as_value(expr).type
     if not isinstance(type, Numeric) or not type.element.is_integer or len(type.shape) > 1:
         hint = f"convert it: `i32({s.written(expr.at)})`" if isinstance(type, Numeric) and not type.shape else ""
@@ -60,11 +65,11 @@ def _index(scope: Scope, expr: t.Expr) -> t.Expr:
     return settle(expr, scope.body.index)
 
 
-def _width(index: t.Expr) -> int:
+def width(index: t.Expr) -> int:
     return index.type.shape[0] if isinstance(index.type, Numeric) and index.type.shape else 1
 
 
-def _wrong_count(expr: s.Index, type: Array | Fixed | Numeric, count: int) -> CompileError:
+def wrong_count(expr: s.Index, type: Array | Fixed | Numeric, count: int) -> CompileError:
     label, rank = s.written(expr.base.at), len(type.shape)
     hint = f"write `{label}[]`" if not rank else ""
     if rank and count > rank and isinstance(type.element, Numeric) and type.element.shape:
@@ -75,22 +80,22 @@ def _wrong_count(expr: s.Index, type: Array | Fixed | Numeric, count: int) -> Co
     )
 
 
-def _check_constants(scope: Scope, indices: Sequence[t.Expr], shape: Sequence[int | None], label: str) -> bool:
+def check_constants(scope: Scope, indices: Sequence[t.Expr], shape: Sequence[int | None], label: str) -> bool:
     """Refuse a constant index outside a constant extent. Returns whether all are constants that need no wrapping."""
     axis, is_sure = 0, True
     for index in indices:
         numbers = names.numbers(scope, index) if index.constant else []
         for number, extent in zip(numbers, shape[axis:], strict=False):
             if extent is not None and not -extent <= number < extent:
-                raise _missing(
+                raise missing(
                     scope, f"index {number} is out of range for `{label}`, whose extent is {extent}", index.at
                 )
         is_sure &= bool(numbers) and min(numbers) >= 0
-        axis += _width(index)
+        axis += width(index)
     return is_sure
 
 
-def _missing(scope: Scope, message: str, at: Position, hint: str = "") -> CompileError:
+def missing(scope: Scope, message: str, at: Position, hint: str = "") -> CompileError:
     return already_reported() if scope.is_dead else error(message, at, hint)
 
 
@@ -114,11 +119,13 @@ def member(scope: Scope, expr: s.Member) -> t.Expr:
         case Numeric(element=element, shape=(size,)) if set(name) <= set(_COMPONENTS):
             components = [_COMPONENTS.index(letter) for letter in name]
             if max(components) >= size:
-                raise _missing(scope, f"{type} has no component `{_COMPONENTS[max(components)]}`", expr.name.at)
+                raise missing(scope, f"{type} has no component `{_COMPONENTS[max(components)]}`", expr.name.at)
             if len(name) > 1:
                 return t.Swizzle(expr.at, Numeric(element, (len(name),)), base, components, constant=base.constant)
             number = t.Literal(expr.name.at, Numeric(I32), components[0], constant=True)
             return t.Index(expr.at, Numeric(element), base, [number], label, constant=base.constant)
+    if isinstance(type, Array | Bundle) and name in programs.COMPANIONS:
+        return programs.companion(scope, base, expr)
     hint = did_you_mean(name, known) or _member_hint(type, name, label, known)
     raise error(f"`{label}` is {type}, which has no member `{name}`", expr.name.at, hint)
 
@@ -137,17 +144,16 @@ def _member_hint(type: AnyType, name: str, label: str, known: list[str]) -> str:
 
 def require_writable(expr: t.Expr) -> None:
     target = expr
-    while isinstance(expr, t.Field | t.Index | t.Whole) and not isinstance(expr.type, Array):
+    while isinstance(expr, t.Field | t.Index | t.Slice | t.Whole) and not isinstance(expr.type, Array):
         expr = expr.base
     variable, text = t.root(expr), s.written(expr.at)
     if isinstance(expr.type, Array | Bundle):
         if not expr.type.writable:
-            assert variable is not None
-            hint = (
-                f"add `mut` before the type of `{variable.name}`"
-                if variable.kind != "let"
-                else "add `mut` to the parameter that it views"
-            )
+            hint = "add `mut` to the parameter that it views"
+            if isinstance(expr, t.Companion | t.Detached):
+                hint = "copy it into a `var`"
+            elif variable and variable.kind != "let":
+                hint = f"add `mut` before the type of `{variable.name}`"
             raise error(f"`{text}` is read-only", target.at, hint)
     elif isinstance(expr, t.Swizzle):
         raise error("several components cannot be assigned at once", target.at, "assign each component by itself")
@@ -167,6 +173,14 @@ def require_writable(expr: t.Expr) -> None:
             "dimension": ("a dimension", "copy it into a `var`"),
         }[variable.kind]
         raise error(f"`{text}` is {what}, so it cannot be changed", target.at, hint)
+
+
+def is_writable(expr: t.Expr) -> bool:
+    try:
+        require_writable(expr)
+    except CompileError:
+        return False
+    return True
 
 
 def require_atomic_target(expr: t.Expr, name: str) -> None:

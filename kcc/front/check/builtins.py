@@ -56,10 +56,11 @@ _ROWS = {
     **_rows("negate abs sign", _Row(1, NUMBER)),
     **_rows("~ popcount clz", _Row(1, INTEGER)),
     **_rows("floor ceil round trunc fract sqrt rsqrt exp exp2 expm1 log log2 log1p", _Row(1, FLOAT)),
-    **_rows("sin cos tan asin acos atan sinh cosh tanh erf", _Row(1, FLOAT)),
+    **_rows("sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh", _Row(1, FLOAT)),
+    **_rows("erf erfc lgamma cbrt log10 sigmoid softplus", _Row(1, FLOAT)),
     **_rows("isnan isinf isfinite", _Row(1, FLOAT, gives_bool=True)),
-    **_rows("copysign atan2 _kink", _Row(2, FLOAT)),
-    **_rows("lerp fma mad", _Row(3, FLOAT)),
+    **_rows("copysign atan2 hypot _kink", _Row(2, FLOAT)),
+    **_rows("lerp smoothstep fma mad", _Row(3, FLOAT)),
     **_rows("any all", _Row(1, _BOOL, lambda _: ())),
     **dict.fromkeys(GROUP_COMBINES, _Row(1, NUMBER)),
     "!": _Row(1, _BOOL),
@@ -82,11 +83,8 @@ _ROWS = {
 ATOMICS = frozenset({"atomic_sub", *(name for name in OPS if name.startswith("atomic_"))})
 OF_LIBRARIES = frozenset({"mad", "_kink"})
 """Only the files that ship with kcc can call these."""
-NAMES = (
-    frozenset({*filter(str.isidentifier, _ROWS), *ATOMICS, "bitcast", "barrier", "assert", "print"})
-    - OF_LIBRARIES
-    - {"negate"}
-)
+_OTHERS = ("barrier", "assert", "print", "bitcast", "identity", "grad", "jacobian")
+NAMES = frozenset({*filter(str.isidentifier, _ROWS), *ATOMICS, *_OTHERS}) - OF_LIBRARIES - {"negate"}
 
 
 def count_arguments(name: str, wanted: int, found: int, at: Position, hint: str = "") -> None:

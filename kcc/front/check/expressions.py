@@ -8,9 +8,10 @@ from kcc import limits
 from kcc.diagnostics import CompileError, Diagnostic, error
 from kcc.front import syntax as s
 from kcc.front import typed as t
-from kcc.front.check import access, builtins, calls, names, spelled_types
+from kcc.front.check import access, builtins, calls, closures, names, slices, spelled_types
 from kcc.front.check.literals import agree, all_constant, as_value, coerce, loosest, make_tuple, value_type
 from kcc.front.check.scope import Scope
+from kcc.front.files import File
 from kcc.front.types import BOOLEAN, LOOSE_FLOAT, LOOSE_INT, AnyType, Numeric
 from kcc.ir.types import BOOL
 
@@ -57,11 +58,18 @@ def _infer(scope: Scope, expr: s.Expr) -> t.Expr:
         case s.Literal():
             return t.Literal(expr.at, _LITERAL_TYPES[type(expr.value)], expr.value, expr.is_bits, constant=True)
         case s.Index():
-            return access.index(scope, expr)
+            is_slice = any(isinstance(index, s.Slice) for index in expr.indices)
+            return slices.check(scope, expr) if is_slice else access.index(scope, expr)
         case s.Member():
+            path = s.dotted(expr)
+            aliases = path.text.split(".")[:-1] if path else []
+            if path and aliases[0] not in scope.names and _is_module(scope.file, aliases):
+                return _name(scope, path)
             return access.member(scope, expr)
         case s.Call():
             return calls.call(scope, expr)
+        case s.Lambda():
+            return closures.anonymous(scope, expr)
         case s.Conditional():
             return _choice(scope, expr)
         case s.Tuple():
@@ -76,17 +84,28 @@ def _infer(scope: Scope, expr: s.Expr) -> t.Expr:
     raise error("text can only be given to `assert` or `print`", expr.at)
 
 
+def _is_module(file: File, aliases: Sequence[str]) -> bool:
+    return not aliases or (aliases[0] in file.modules and _is_module(file.modules[aliases[0]], aliases[1:]))
+
+
 def _name(scope: Scope, name: s.Name) -> t.Expr:
     match names.find(scope, name.text, name.at):
         case t.Variable() as variable:
             return t.Read(name.at, variable.type, variable)
         case t.Expr() as constant:
             return names.use_constant(constant, name.at)
+        case s.Function() as function:
+            return closures.named(scope, name, function)
+        case File():
+            raise error(f"`{name.text}` is a module, not a value", name.at, f"name one of its items: `{name.text}.x`")
         case None:
+            kernel = scope.file.find(name.text, name.at, (s.Kernel,)) if scope.body.is_program else None
+            if isinstance(kernel, s.Kernel):
+                return closures.named(scope, name, kernel)
+            if name.text in builtins.NAMES:
+                return closures.named(scope, name, None)
             raise names.unknown(scope, name.text, name.at, "name")
-        case meaning:
-            kind = "function" if isinstance(meaning, s.Function) else "type"
-            raise error(f"`{name.text}` is a {kind}, not a value", name.at, f"call it: `{name.text}(...)`")
+    raise error(f"`{name.text}` is a type, not a value", name.at, f"call it: `{name.text}(...)`")
 
 
 def _choice(scope: Scope, expr: s.Conditional) -> t.Expr:
@@ -115,7 +134,7 @@ def _operation(scope: Scope, expr: s.Operation) -> t.Expr:
     if symbol == "-" and len(expr.operands) == 1 and isinstance(first, s.Literal) and type(first.value) is not bool:
         return infer(scope, s.Literal(expr.at, -first.value))
     if symbol in ("==", "!=") and all(_is_type(scope, operand) for operand in expr.operands):
-        same = spelled_types.resolve(scope, first) == spelled_types.resolve(scope, expr.operands[1])
+        same = len({spelled_types.resolve(scope, s.dotted(each) or each) for each in expr.operands}) == 1
         return t.Literal(expr.at, BOOLEAN, same == (symbol == "=="), constant=True)
     if symbol in _ORDERINGS and isinstance(first, s.Operation) and first.symbol in _ORDERINGS:
         middle, last = s.written(first.operands[1].at), s.written(expr.operands[1].at)
@@ -136,7 +155,8 @@ def _operation(scope: Scope, expr: s.Operation) -> t.Expr:
 
 
 def _is_type(scope: Scope, expr: s.Expr) -> bool:
-    return isinstance(expr, s.Name) and isinstance(names.find(scope, expr.text, expr.at), AnyType)
+    name = s.dotted(expr)
+    return name is not None and isinstance(names.find(scope, name.text, expr.at), AnyType)
 
 
 def _is_cheap(expr: t.Expr, depth: int) -> bool:

@@ -1,4 +1,7 @@
-"""Checks calls to functions, and each function's body once for every choice of generics and argument types."""
+"""Checks calls to functions, and each function's body once for every choice of generics and argument types.
+
+A program calls a kernel, or another program, in the same way.
+"""
 
 from __future__ import annotations
 
@@ -9,38 +12,35 @@ from kcc import limits
 from kcc.diagnostics import Position, error
 from kcc.front import syntax as s
 from kcc.front import typed as t
-from kcc.front.check import access, builtins, expressions, generics, parameters, rules, spelled_types, statements
-from kcc.front.check.literals import all_constant, coerce, settle, settle_widely
-from kcc.front.check.parameters import Declared
-from kcc.front.check.scope import BROKEN, Broken, Frame, Generics, Program, Scope, already_reported
+from kcc.front.check import arguments, expressions, generics, kernels, parameters, rules, spelled_types, statements
+from kcc.front.check.literals import all_constant, settle_widely
+from kcc.front.check.scope import BROKEN, Body, Broken, Frame, Generics, Program, Scope, already_reported
 from kcc.front.types import (
     LOOSE_FLOAT,
     LOOSE_INT,
     NOTHING,
     AnyType,
     Array,
-    Bundle,
     Fixed,
     Numeric,
+    ValueType,
     is_integer,
     is_loose,
-    scalar_of,
     with_scalar,
 )
 from kcc.ir.types import F32, I32, Type
 
 
-def call(scope: Scope, function: s.Function, at: Position, explicit: list[s.Expr], arguments: list[t.Expr]) -> t.Expr:
+def call(
+    scope: Scope, function: s.Routine, at: Position, explicit: Generics, given: Sequence[arguments.Argument]
+) -> t.Expr:
+    if isinstance(function, s.Kernel) and (mode := rules.mode_of(function)):
+        raise error(f"`{function.name}` is an `@{mode}` rule, so it cannot be launched", at, "move its work elsewhere")
     listed = ", ".join(f"{each.name}: {s.written(each.type.at)}" for each in function.parameters)
-    form = f"it is `{function.name}({listed})`"
-    builtins.count_arguments(function.name, len(function.parameters), len(arguments), at, form)
-    if len(explicit) > len(function.generics):
-        raise error(f"`{function.name}` has {len(function.generics) or 'no'} generics, not {len(explicit)}", at)
-    given = {
-        generic.name: generics.argument(scope, each) for generic, each in zip(function.generics, explicit, strict=False)
-    }
-    found = generics.infer(function, given, [argument.type for argument in arguments])
-    name = function.result.text if isinstance(function.result, s.Name) else ""
+    names, optional = [x.name for x in function.parameters], [x.name for x in function.parameters if x.default]
+    values = arguments.arrange(function.name, names, optional, given, at, f"it is `{function.name}({listed})`")
+    found = generics.infer(function, explicit, [value.type if value else None for value in values])
+    name = function.result.text if isinstance(function.result, s.Name) and function.kind == "fn" else ""
     if isinstance(loose := found.get(name), Numeric) and is_loose(loose):
         # Only literals speak for the result's type, so the context of the call may choose it.
         generic = next(each for each in function.generics if each.name == name)
@@ -48,23 +48,33 @@ def call(scope: Scope, function: s.Function, at: Position, explicit: list[s.Expr
         if element := {F32: LOOSE_FLOAT, I32: LOOSE_INT}.get(usual.leaves[0].element):
 
             def finish(element: Type) -> t.Expr:
-                return _call(scope, function, at, found | {name: with_scalar(loose, element)}, arguments)
+                return _call(scope, function, at, found | {name: with_scalar(loose, element)}, values)
 
             return t.Deferred(at, with_scalar(loose, element), finish)
-    return _call(scope, function, at, found, arguments)
+    return _call(scope, function, at, found, values)
 
 
-def _call(scope: Scope, function: s.Function, at: Position, found: Generics, arguments: list[t.Expr]) -> t.Expr:
-    program, body = scope.program, scope.body
-    chosen = generics.complete(program.scope_of(function), function, found, [each.type for each in arguments], at)
+def _call(scope: Scope, function: s.Routine, at: Position, found: Generics, values: list[t.Expr | None]) -> t.Expr:
+    program = scope.program
+    chosen = generics.complete(program.scope_of(function), function, found, [x.type if x else None for x in values], at)
     frame = Frame(function, chosen, at)
     declared = signature(program, frame)
-    passed = [_pass(*triple) for triple in zip(arguments, declared.parameters, declared.types, strict=True)]
-    arguments = [argument for argument, _ in passed]
-    instance = instantiate(program, frame, [type for _, type in passed], body.index)
-    for argument, parameter in zip(arguments, instance.parameters, strict=True):
+    passed = [
+        arguments.passed(arguments.or_default(value, default, at), parameter, function.kind == "kernel")
+        for value, default, parameter in zip(values, declared.defaults, declared.taken, strict=True)
+    ]
+    given = [argument for argument, _ in passed]
+    instance = instantiate(program, frame, [type for _, type in passed], scope.body.index)
+    for argument, parameter in zip(given, instance.parameters, strict=True):
         if parameter.kind == "reference" and parameter.indexed_at_run_time and (variable := t.root(argument)):
             variable.indexed_at_run_time = True
+    count_inlined(scope.body, instance, at)
+    # The compiler runs a constant call, so it must be sure to end.
+    constant = instance.kind == "fn" and not instance.has_loops and not instance.effects and all_constant(given)
+    return t.Call(at, instance.result, instance, given, constant=constant)
+
+
+def count_inlined(body: Body, instance: t.Instance, at: Position) -> None:
     if not instance.has_rule:
         body.effects = instance.effects | body.effects
     body.has_loops |= instance.has_loops
@@ -79,16 +89,13 @@ def _call(scope: Scope, function: s.Function, at: Position, found: Generics, arg
             at,
             "call it from a loop",
         )
-    # The compiler runs a constant call, so it must be sure to end.
-    constant = not instance.has_loops and not instance.effects and all_constant(arguments)
-    return t.Call(at, instance.result, instance, arguments, constant=constant)
 
 
 def _too_deep(at: Position | None) -> Exception:
     return error(f"calls nest more than {limits.NESTING} deep", at)
 
 
-def signature(program: Program, frame: Frame) -> Declared:
+def signature(program: Program, frame: Frame) -> parameters.Declared:
     key = (frame.routine, *frame.generics.values())
     if key not in program.signatures:
         scope = program.scope_of(frame.routine)
@@ -102,40 +109,14 @@ def signature(program: Program, frame: Frame) -> Declared:
     return program.signatures[key]
 
 
-def _pass(argument: t.Expr, parameter: s.Parameter, wanted: AnyType) -> tuple[t.Expr, AnyType]:
-    """The argument, and the type that the parameter has in this call."""
-    role = f" for `{parameter.name}`"
-    if isinstance(wanted, Array) and is_loose(argument.type) and (element := scalar_of(wanted.element)):
-        argument = settle(argument, element)
-    type = argument.type
-    if isinstance(wanted, Array):
-        fits = (
-            isinstance(type, Array | Fixed) and type.element == wanted.element and len(type.shape) == len(wanted.shape)
-        )
-        pairs = list(zip(wanted.shape, type.shape, strict=True)) if fits and isinstance(type, Array | Fixed) else []
-        if not fits or any(None not in pair and pair[0] != pair[1] for pair in pairs):
-            raise error(f"expected {wanted}{role}, found {type}", argument.at)
-        if isinstance(type, Array):
-            type = replace(wanted, shape=tuple(given if own is None else own for own, given in pairs))
-    elif isinstance(wanted, Bundle):
-        if not isinstance(type, Bundle) or type.contents is not wanted.contents:
-            raise error(f"expected {wanted}{role}, found {type}", argument.at)
-        type = wanted
-    else:
-        argument, type = coerce(argument, wanted, role), wanted
-    if "mut" in parameter.qualifiers:
-        access.require_writable(argument)
-    return argument, type
-
-
 def instantiate(program: Program, frame: Frame, types: Sequence[AnyType], index: Type) -> t.Instance:
     function = frame.routine
-    assert isinstance(function, s.Function)
+    assert isinstance(function, s.Routine)
+    index = kernels.index_of(function) if isinstance(function, s.Kernel) else index
     if callers := [number for number, outer in enumerate(program.frames) if outer.routine is function]:
         cycle = " calls ".join(f"`{each.routine.name}`" for each in [*program.frames[callers[0] :], frame])
-        raise error(
-            f"there is no recursion, but {cycle}", frame.called_at, "write a loop, with a fixed array as its stack"
-        )
+        hint = "write a loop" + ", with a fixed array as its stack" * isinstance(function, s.Function)
+        raise error(f"there is no recursion, but {cycle}", frame.called_at, hint)
     key = (function, index, *frame.generics.values(), *types)
     if key not in program.instances:
         if len(program.frames) > limits.NESTING:
@@ -145,77 +126,89 @@ def instantiate(program: Program, frame: Frame, types: Sequence[AnyType], index:
         program.used.add(function)
         declared = signature(program, frame)
         with program.inside(frame):
-            instance = _check(program.scope_of(function, index), function, frame.generics, declared, types)
+            scope = program.scope_of(function, index)
+            generics.define(scope, function, frame.generics)
+            instance = check_body(scope, function, declared, types)
         program.instances[key] = instance
-        rules.attach_later(program, function, instance, index)
+        rules.attach_later(program, frame, instance, index)
     return program.instances[key]
 
 
-def _check(
-    scope: Scope, function: s.Function, chosen: Generics, declared: Declared, types: Sequence[AnyType]
+def check_body(
+    scope: Scope, function: s.Routine, declared: parameters.Declared, types: Sequence[AnyType]
 ) -> t.Instance:
     program, body = scope.program, scope.body
-    generics.define(scope, function, chosen)
     parameters.define_dimensions(scope, declared)
     variables = []
     for parameter, type in zip(declared.parameters, types, strict=True):
         kind: t.VariableKind = "reference" if "mut" in parameter.qualifiers else "parameter"
-        is_fixed_array = isinstance(type, Array | Fixed) and not isinstance(parameter.type, s.Index)
+        is_named = isinstance(type, Array | Fixed) and not isinstance(parameter.type, s.Index)
+        is_fixed_array = is_named and function.kind != "kernel"
         variables.append(t.Variable(parameter.name, type, kind, parameter.at, is_fixed_array=is_fixed_array))
         scope.define(parameter.name, variables[-1])
     extents: list[t.Extent] = []
     with program.recovering():
-        extents = _extents(scope, declared)
+        extents = _extents(replace(scope, mixes_integers=function.kind == "kernel"), declared)
     body.result = BROKEN
     with program.recovering():
         body.result = spelled_types.value_type(scope, function.result) if function.result else NOTHING
-    block = statements.block(scope, function.body)
-    if isinstance(body.result, Broken):
+    result = body.result
+    if function.kind == "iterator":
+        body.result, body.yields = NOTHING, result
+    if isinstance(function, s.Kernel):
+        block = kernels.host_body(scope, function, declared, variables)
+    else:
+        block = statements.block(scope, function.body)
+    if isinstance(result, Broken):
         raise already_reported()
     if body.result != NOTHING and not block.ends:
         with program.recovering():
-            raise error(
-                f"`{function.name}` can reach its end without returning {body.result}",
-                function.body.end,
-                "add a `return`",
-            )
+            message = f"`{function.name}` can reach its end without returning {result}"
+            raise error(message, function.body.end, "add a `return`")
     detached = ["nograd" in parameter.qualifiers for parameter in declared.parameters]
-    return t.Instance(
-        function.name,
-        function.at,
-        variables,
-        extents,
-        detached,
-        body.result,
-        block,
-        body.effects,
-        body.has_loops,
-        body.size,
-        body.call_depth,
-    )
+    return instance_of(function.name, function.at, function.kind, body, variables, extents, detached, result, block)
 
 
-def _extents(scope: Scope, declared: Declared) -> list[t.Extent]:
+def instance_of(
+    name: str,
+    at: Position,
+    kind: s.Kind,
+    body: Body,
+    variables: list[t.Variable],
+    extents: list[t.Extent],
+    detached: list[bool],
+    result: ValueType,
+    block: t.Block,
+) -> t.Instance:
+    found = body.effects, body.has_loops, body.size, body.call_depth
+    return t.Instance(name, at, variables, extents, detached, result, block, *found, kind, body.attributes)
+
+
+def _extents(scope: Scope, declared: parameters.Declared) -> list[t.Extent]:
     """First those that bind a dimension, then those that are compared."""
-    binding, compared, unbound = [], [], set(declared.dimensions)
+    binding, compared = [], []
     for number, (parameter, type) in enumerate(zip(declared.parameters, declared.types, strict=True)):
         for axis, size in enumerate(type.shape if isinstance(type, Array) else ()):
             if size is not None:
                 compared.append(t.Extent(number, axis, t.Literal(parameter.at, Numeric(scope.body.index), size)))
-            elif isinstance(spelled := parameters.extents_of(parameter)[axis], s.Name) and spelled.text in unbound:
-                unbound.remove(spelled.text)
-                dimension = scope.names[spelled.text]
+            elif (spelled := parameters.extents_of(parameter)[axis]) in declared.binders:
+                name, offset = declared.binders[spelled]
+                dimension = scope.names[name]
                 assert isinstance(dimension, t.Variable)
-                binding.append(t.Extent(number, axis, dimension))
+                binding.append(t.Extent(number, axis, dimension, offset))
             elif not parameters.is_wildcard(spelled):
-                value = settle_widely(expressions.infer(scope, spelled))
-                if not is_integer(value.type):
-                    raise error(f"an extent must be an integer, not {value.type}", spelled.at)
-                compared.append(t.Extent(number, axis, value))
+                compared.append(t.Extent(number, axis, integer(scope, spelled, "an extent")))
     return binding + compared
 
 
-def check_alone(program: Program, function: s.Function, index: Type) -> t.Instance:
+def integer(scope: Scope, spelled: s.Expr, what: str) -> t.Expr:
+    value = settle_widely(expressions.infer(scope, spelled))
+    if not is_integer(value.type):
+        raise error(f"{what} must be an integer, not {value.type}", spelled.at)
+    return value
+
+
+def check_alone(program: Program, function: s.Routine, index: Type) -> t.Instance:
     """Checks a function for the types that it declares, and a guess at any generics."""
     frame = Frame(function, generics.guess(program.scope_of(function), function), None)
     return instantiate(program, frame, signature(program, frame).types, index)

@@ -1,4 +1,4 @@
-"""Infers a function's generics, by laying the spelling of each parameter's type over its argument's type."""
+"""Infers generics, by laying the spelling of each parameter's type over its argument's type."""
 
 from __future__ import annotations
 
@@ -16,9 +16,14 @@ from kcc.front.types import (
     Array,
     Bundle,
     Fixed,
+    FunctionType,
+    Members,
     Numeric,
+    Record,
+    Reference,
     Tuple,
     ValueType,
+    as_fixed,
     is_loose,
     scalar_of,
     with_scalar,
@@ -35,12 +40,18 @@ def argument(scope: Scope, spelled: s.Expr) -> ValueType | int:
     return names.whole_number(scope, spelled, "a generic size")
 
 
+def explicit(scope: Scope, template: s.Template, spelled: Sequence[s.Expr], at: Position) -> Generics:
+    if len(spelled) > len(template.generics):
+        raise error(f"`{template.name}` has {len(template.generics) or 'no'} generics, not {len(spelled)}", at)
+    return {generic.name: argument(scope, each) for generic, each in zip(template.generics, spelled, strict=False)}
+
+
 def choices(scope: Scope, generic: s.Generic) -> list[ValueType | int]:
     return list(dict.fromkeys(argument(scope, choice) for choice in generic.choices))
 
 
-def define(scope: Scope, routine: s.Routine, chosen: Generics) -> None:
-    scope.body.is_generic = bool(chosen)
+def define(scope: Scope, routine: s.Template, chosen: Generics) -> None:
+    scope.body.is_generic |= bool(chosen)
     for name, choice in chosen.items():
         scope.define(
             name,
@@ -48,7 +59,7 @@ def define(scope: Scope, routine: s.Routine, chosen: Generics) -> None:
         )
 
 
-def infer(function: s.Function, given: Generics, types: Sequence[AnyType]) -> Generics:
+def infer(function: s.Template, given: Generics, types: Sequence[AnyType | None]) -> Generics:
     """What the arguments say of each generic. One that only literals speak for has a loose type."""
     found = dict(given)
     wanted = {generic.name for generic in function.generics} - set(given)
@@ -64,12 +75,19 @@ def infer(function: s.Function, given: Generics, types: Sequence[AnyType]) -> Ge
             ):
                 found[spelled.text] = choice
 
-    def lay(spelled: s.Expr, type: AnyType) -> None:
+    def lay(spelled: s.Expr | None, type: AnyType | None) -> None:
         match spelled, type:
             case s.Instance(arguments=[element, *sizes]), Numeric() if len(sizes) == len(type.shape):
                 note(element, Numeric(type.element))
                 for size, extent in zip(sizes, type.shape, strict=True):
                     note(size, extent)
+            case s.Instance(), Record(title=title) | Bundle(contents=Members(title=title)):
+                for part, choice in zip(spelled.arguments, title.arguments, strict=False):
+                    note(part, choice) if isinstance(choice, int) else lay(part, choice)
+            case s.FunctionType(), FunctionType(parameters=taken) if taken is not None:
+                for parameter, given in zip(spelled.parameters, taken, strict=False):
+                    lay(parameter.type, given.type)
+                lay(spelled.result, type.result)
             case s.Index(), Array() | Fixed():
                 lay(spelled.base, type.element)
                 for size, known in zip(spelled.indices, type.shape, strict=False):
@@ -77,9 +95,9 @@ def infer(function: s.Function, given: Generics, types: Sequence[AnyType]) -> Ge
             case s.Tuple(), Tuple():
                 for part, item in zip(spelled.items, type.items, strict=False):
                     lay(part, item)
-            case s.Name(), Array() if type.shape and None not in type.shape:
-                note(spelled, Fixed(type.element, tuple(extent or 0 for extent in type.shape)))
-            case _ if not isinstance(type, Array | Bundle):
+            case s.Name(), Array():
+                note(spelled, as_fixed(type))
+            case s.Name(), _ if not isinstance(type, Reference):
                 note(spelled, type)
 
     for parameter, type in zip(function.parameters, types, strict=True):
@@ -87,13 +105,16 @@ def infer(function: s.Function, given: Generics, types: Sequence[AnyType]) -> Ge
     return found
 
 
-def complete(scope: Scope, function: s.Function, found: Generics, types: Sequence[AnyType], at: Position) -> Generics:
+def complete(
+    scope: Scope, function: s.Template, found: Generics, types: Sequence[AnyType | None], at: Position
+) -> Generics:
     """Settles what is still loose, and holds each generic to its listed choices. `scope` is the function's own."""
     chosen: Generics = {}
     for generic in function.generics:
-        if generic.name not in found:
+        allowed = choices(scope, generic)
+        if generic.name not in found and not (allowed and is_keyword(function, generic)):
             raise _not_inferred(function, generic, types, at)
-        choice, allowed = found[generic.name], choices(scope, generic)
+        choice = found[generic.name] if generic.name in found else allowed[0]
         if not isinstance(choice, int):
             choice = firm(choice, allowed)
         if allowed and choice not in allowed:
@@ -101,6 +122,11 @@ def complete(scope: Scope, function: s.Function, found: Generics, types: Sequenc
             raise error(f"`{function.name}` needs {generic.name} to be {listed}, not {choice}", at)
         chosen[generic.name] = choice
     return chosen
+
+
+def is_keyword(template: s.Template, generic: s.Generic) -> bool:
+    """No parameter of a kernel mentions it, so a launch names it, or gets its first choice."""
+    return isinstance(template, s.Kernel) and all(generic.name not in s.names_in(x.type) for x in template.parameters)
 
 
 def firm(type: ValueType, allowed: Sequence[ValueType | int]) -> ValueType:
@@ -119,12 +145,17 @@ def firm(type: ValueType, allowed: Sequence[ValueType | int]) -> ValueType:
     return usual if usual in allowed or not fitting else fitting[0]
 
 
-def guess(scope: Scope, function: s.Function) -> Generics:
+def guess(scope: Scope, function: s.Template) -> Generics:
     """Likely choices for a function that nobody calls."""
     types = [parameter.type for parameter in function.parameters]
     types += [each.base for each in types if isinstance(each, s.Index)]
     sizes = [size for each in types if isinstance(each, s.Index) for size in each.indices]
-    sizes += [size for each in types if isinstance(each, s.Instance) for size in each.arguments[1:]]
+    sizes += [
+        size
+        for each in types
+        if isinstance(each, s.Instance) and each.text in ("vec", "mat")
+        for size in each.arguments[1:]
+    ]
     size_names = set().union(*map(s.names_in, sizes))
     return {
         generic.name: next(iter(choices(scope, generic)), 3 if generic.name in size_names else Numeric(F32))
@@ -132,13 +163,14 @@ def guess(scope: Scope, function: s.Function) -> Generics:
     }
 
 
-def _not_inferred(function: s.Function, generic: s.Generic, types: Sequence[AnyType], at: Position) -> Exception:
-    for parameter, type in zip(function.parameters, types, strict=True):
-        if generic.name in s.names_in(parameter.type):
+def _not_inferred(function: s.Template, generic: s.Generic, types: Sequence[AnyType | None], at: Position) -> Exception:
+    for parameter, type in zip(function.parameters, types, strict=False):
+        if type and generic.name in s.names_in(parameter.type):
             message = f"expected {s.written(parameter.type.at)} for `{parameter.name}`, found {type}"
             is_size = isinstance(type, Array) and None in type.shape
             return error(
                 message, at, "a generic size is a constant; a dimension such as `n` may vary" if is_size else ""
             )
     spelled = ", ".join(each.name for each in function.generics)
-    return error(f"the arguments do not say what {generic.name} is", at, f"give it: `{function.name}<{spelled}>(...)`")
+    hint = f"give it: `{function.name}<{spelled}>{'(...)' * isinstance(function, s.Routine)}`"
+    return error(f"the arguments do not say what {generic.name} is", at, hint)

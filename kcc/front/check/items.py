@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from kcc.diagnostics import CompileError, Diagnostic
+from kcc.diagnostics import CompileError, Diagnostic, Position
 from kcc.front import syntax as s
 from kcc.front import typed as t
 from kcc.front.check import functions, kernels, names, rules
@@ -19,7 +19,7 @@ from kcc.ir.types import F64, I32, I64, TYPES, Type
 
 @dataclass
 class Checked:
-    kernels: list[t.Kernel] = field(default_factory=list)
+    kernels: list[tuple[t.Kernel, t.Instance | None]] = field(default_factory=list)
     constants: dict[str, t.Expr] = field(default_factory=dict)
     structs: list[Record] = field(default_factory=list)
     bundles: list[Members] = field(default_factory=list)
@@ -27,20 +27,20 @@ class Checked:
 
 def check_program(program: Program) -> Checked:
     checked = Checked()
-    items = [item for file in program.files if not file.is_library for item in file.items.values()]
+    items = [item for file in program.own_files for item in file.items.values()]
     with suppress(CompileError):  # there are too many errors to go on
-        _check_defines(program, items)
+        _apply_defines(program, items)
         _check_exported_names(program, items)
-        own_functions = [item for item in items if isinstance(item, s.Function)]
-        for function in own_functions:
-            rules.register(program, function)
+        for file in (file for file in program.files if not file.is_library):
+            for routine in (item for item in file.items.values() if isinstance(item, s.Routine)):
+                rules.register(program, routine)
         for item in sorted(items, key=lambda item: isinstance(item, s.Kernel)):
             with program.recovering():
                 _check_item(program, item, checked)
         rules.attach_all(program)
         # A function that nobody calls is checked for the dimensions that this program's kernels have.
-        index = I64 if checked.kernels and all(kernel.index is I64 for kernel in checked.kernels) else I32
-        for function in own_functions:
+        index = I64 if checked.kernels and all(kernel.index is I64 for kernel, _ in checked.kernels) else I32
+        for function in (item for item in items if isinstance(item, s.Routine) and not _is_entry(item)):
             if function not in program.used:
                 with program.recovering():
                     (_check_names if function.generics else functions.check_alone)(program, function, index)
@@ -49,8 +49,13 @@ def check_program(program: Program) -> Checked:
     return checked
 
 
+def _is_entry(item: s.Item) -> bool:
+    """A host cannot pass a function, so what takes one is only for programs to call."""
+    return isinstance(item, s.Kernel) and not item.takes_functions and not rules.mode_of(item)
+
+
 def _check_item(program: Program, item: s.Item, checked: Checked) -> None:
-    if isinstance(item, s.Kernel):
+    if isinstance(item, s.Kernel) and _is_entry(item):
         checked.kernels += kernels.check(program, item)
         return
     match names.meaning_of(program, item):
@@ -63,9 +68,10 @@ def _check_item(program: Program, item: s.Item, checked: Checked) -> None:
             checked.bundles.append(contents)
 
 
-def _check_names(program: Program, function: s.Function, index: Type) -> None:
+def _check_names(program: Program, function: s.Routine, index: Type) -> None:
     """A generic function that nobody calls has no types to go by, but a name that does not exist is wrong for any."""
     trial = Program(program.files, program.options)
+    trial.overrides = program.overrides
     with suppress(CompileError), trial.recovering():
         functions.check_alone(trial, function, index)
     for diagnostic in trial.diagnostics.values():
@@ -73,11 +79,18 @@ def _check_names(program: Program, function: s.Function, index: Type) -> None:
             program.report(replace(diagnostic, message=diagnostic.message.partition(" (in ")[0]))
 
 
-def _check_defines(program: Program, items: list[s.Item]) -> None:
-    known = {item.name for item in items if isinstance(item, s.Const | s.Alias)}
+def _apply_defines(program: Program, items: list[s.Item]) -> None:
+    kinds = (s.Const, s.Alias)
     for name in program.options.defines:
-        if name not in known:
-            hint = did_you_mean(name, known) or f"declare it with a default, as in `const {name} = 1;`"
+        found: list[s.Item] = [item for item in items if isinstance(item, kinds) and item.name == name]
+        for file in program.own_files if "." in name else ():
+            found += filter(None, [file.find(name, Position(file.source, 1, 1), kinds)])
+        program.overrides.update(dict.fromkeys(found, name))
+        if not found:
+            known = [item.name for item in items if isinstance(item, kinds)]
+            known += (each for file in program.own_files for each in file.visible_names() if "." in each)
+            hint = next((f"write `-D {each}`" for each in known if each.endswith(f".{name}")), "")
+            hint = hint or did_you_mean(name, known) or f"declare it with a default, as in `const {name} = 1;`"
             program.report(Diagnostic(f"-D {name}: there is no `const` or `type` of that name", None, hint))
 
 
@@ -89,7 +102,7 @@ def _check_exported_names(program: Program, items: list[s.Item]) -> None:
             program.report(
                 Diagnostic(f"a struct cannot take the name of the scalar `{item.name}`", item.at, "rename it")
             )
-        if isinstance(item, s.Kernel | s.Struct | s.Bundle):
+        if isinstance(item, s.Struct | s.Bundle) or _is_entry(item):
             earlier = seen.setdefault((isinstance(item, s.Kernel), item.name), item)
             if earlier is not item:
                 program.report(redefinition(item.name, earlier.at, item.at))

@@ -1,90 +1,154 @@
-"""Checks a kernel's attributes, generics and grid, once for each choice of its generics."""
+"""Checks the attributes, generics and grid of a kernel or a program, once for each choice of its generics."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import product
 from math import prod
+from typing import TypeVar
 
 from kcc import limits
 from kcc.diagnostics import error
 from kcc.front import syntax as s
 from kcc.front import typed as t
-from kcc.front.check import builtins, generics, names, parameters, spelled_types, statements
+from kcc.front.check import builtins, functions, generics, loops, names, parameters, rules, spelled_types, statements
 from kcc.front.check.bounds import launch_expression
 from kcc.front.check.scope import Frame, Generics, Program, Scope
 from kcc.front.files import redefinition
 from kcc.front.spelling import did_you_mean
-from kcc.front.types import Numeric
+from kcc.front.types import Numeric, Title
 from kcc.ir.nodes import Axis
-from kcc.ir.types import I32, I64
+from kcc.ir.types import I32, I64, Type
 
 _ATTRIBUTES = ("fast", "nograd", "nowrap", "reorder", "wide")
+Bounds = TypeVar("Bounds")
 
 
-def check(program: Program, kernel: s.Kernel) -> list[t.Kernel]:
-    for attribute in kernel.attributes:
-        if attribute.name not in _ATTRIBUTES or attribute.argument:
-            with program.recovering():
-                hint = (
-                    did_you_mean(attribute.name, _ATTRIBUTES)
-                    or "a kernel takes `@fast`, `@nograd`, `@nowrap`, `@reorder` and `@wide`"
-                )
-                raise error(f"`{s.written(attribute.at)}` does not apply to a kernel", attribute.at, hint)
+def check(program: Program, kernel: s.Kernel) -> list[tuple[t.Kernel, t.Instance | None]]:
+    """One of the package's own. It has an instance if it is a program, or if a rule may make it one."""
     variants = []
     for chosen in _variants(program.scope_of(kernel), kernel):
-        with program.inside(Frame(kernel, chosen, None)), program.recovering():
-            variants.append(_variant(program, kernel, chosen))
-    return variants
+        frame, errors = Frame(kernel, chosen, None), len(program.diagnostics)
+        with program.inside(frame), program.recovering():
+            variants.append((_variant(program, frame), frame))
+        if len(program.diagnostics) > errors and kernel.grid is None:
+            return []
+    return [
+        (each, functions.instantiate(program, frame, functions.signature(program, frame).types, each.index))
+        if kernel.grid is None or kernel in program.rules
+        else (each, None)
+        for each, frame in variants
+    ]
+
+
+def index_of(kernel: s.Kernel) -> Type:
+    return I64 if any(attribute.name == "wide" for attribute in kernel.attributes) else I32
+
+
+def _attributes(program: Program, attributes: Sequence[s.Attribute], noun: str = "kernel") -> frozenset[str]:
+    for attribute in attributes:
+        if attribute.name not in _ATTRIBUTES or attribute.argument:
+            with program.recovering():
+                hint = did_you_mean(attribute.name, (*_ATTRIBUTES, *rules.MODES))
+                hint = hint or f"a {noun} takes `@fast`, `@nograd`, `@nowrap`, `@reorder` and `@wide`"
+                raise error(f"`{s.written(attribute.at)}` does not apply to a {noun}", attribute.at, hint)
+    return frozenset(attribute.name for attribute in attributes)
 
 
 def _variants(scope: Scope, kernel: s.Kernel) -> list[Generics]:
     spelled_types.distinct(scope, kernel.generics)
-    spelled = set().union(*(s.names_in(parameter.type) for parameter in kernel.parameters))
     for generic in kernel.generics:
         if not generic.choices:
-            hint = f"write `{generic.name}: f32 | f64`"
-            raise error(f"a kernel is built ahead of time, so `{generic.name}` must list its types", generic.at, hint)
-        if generic.name not in spelled and len(generic.choices) > 1:
-            hint = f"use it in a parameter, or write `type {generic.name} = ...;` and choose with -D"
-            raise error(f"no parameter mentions `{generic.name}`, so a launch could not pick it", generic.at, hint)
+            message = f"a {kernel.noun} is built ahead of time, so `{generic.name}` must list its types"
+            raise error(message, generic.at, f"write `{generic.name}: f32 | f64`")
+        if generics.is_keyword(kernel, generic) and any(each.name == generic.name for each in kernel.parameters):
+            raise error(f"a launch picks `{generic.name}` by name, so no parameter may have that name", generic.at)
     options = [generics.choices(scope, generic) for generic in kernel.generics]
     if prod(map(len, options)) > limits.KERNEL_VARIANTS:
         raise error(f"`{kernel.name}` would be built more than {limits.KERNEL_VARIANTS:,} times", kernel.at)
     return [dict(zip((each.name for each in kernel.generics), chosen, strict=True)) for chosen in product(*options)]
 
 
-def _variant(program: Program, kernel: s.Kernel, chosen: Generics) -> t.Kernel:
-    attributes = frozenset(attribute.name for attribute in kernel.attributes)
-    scope = program.scope_of(kernel, I64 if "wide" in attributes else I32)
-    scope.body.is_kernel = True
-    generics.define(scope, kernel, chosen)
-    members = parameters.launch_members(scope, kernel, kernel.parameters)
+def _variant(program: Program, frame: Frame) -> t.Kernel:
+    kernel = frame.routine
+    assert isinstance(kernel, s.Kernel)
+    if (key := (kernel, *frame.generics.values())) in program.kernels:
+        return program.kernels[key]
+    attributes, scope = _attributes(program, kernel.attributes, kernel.noun), program.scope_of(kernel, index_of(kernel))
+    generics.define(scope, kernel, frame.generics)
+    members = parameters.launch_members(scope, kernel, Title(kernel.name, kernel.name))
     inputs = {name: meaning for name, meaning in scope.names.items() if isinstance(meaning, t.Variable)}
-    indices = []
-    for axis in kernel.grid:
-        if isinstance(earlier := scope.names.get(axis.name.text), t.Variable) and earlier.kind == "index":
-            program.report(redefinition(axis.name.text, axis.name.at, earlier.at))
-        indices.append(t.Variable(axis.name.text, Numeric(scope.body.index), "index", axis.name.at))
-        if axis.name.text not in inputs:
-            scope.define(axis.name.text, indices[-1])
-    grid: list[tuple[t.Variable, Axis]] = []
-    threads: list[tuple[t.Variable, Axis]] = []
-    for index, axis in zip(indices, kernel.grid, strict=True):
-        with program.recovering():
-            if isinstance(call := axis.start, s.Call) and call.callee.text == "threads" and not axis.stop:
-                threads.append((index, _thread_axis(scope, axis, call, [each for _, each in threads])))
-            else:
-                grid.append((index, _grid_axis(scope, axis, len(grid), bool(threads))))
-    for index in indices:
-        scope.define(index.name, index)
-    body = statements.block(scope, kernel.body)
-    if "group" in scope.body.effects and all(axis.stop for axis in kernel.grid):
-        hint = f"end the grid of `{kernel.name}` with an axis such as `t in threads(64)`"
-        raise error("only a kernel with `threads` has a group", scope.body.effects["group"], hint)
-    named = tuple((name, str(choice)) for name, choice in chosen.items())
-    return t.Kernel(
+    grid, threads, body = list[tuple[t.Variable, Axis]](), list[tuple[t.Variable, Axis]](), None
+    if kernel.grid is not None:
+        grid, threads, body = _body(scope, f"`{kernel.name}`", kernel.grid, kernel.body, partial(_launch_axis, scope))
+    named = tuple((name, str(choice)) for name, choice in frame.generics.items())
+    program.kernels[key] = t.Kernel(
         kernel.name, kernel.at, kernel.doc, attributes, named, scope.body.index, members, inputs, grid, threads, body
     )
+    return program.kernels[key]
+
+
+def host_body(scope: Scope, kernel: s.Kernel, declared: parameters.Declared, variables: list[t.Variable]) -> t.Block:
+    """What a program does when it calls this."""
+    program, body, frames = scope.program, scope.body, scope.program.frames
+    for parameter, type in zip(declared.parameters, declared.types, strict=True):
+        with program.recovering():
+            parameters.check_launchable(kernel, parameter, type)
+    body.is_program, body.rule = True, rules.mode_of(kernel) or body.rule
+    body.attributes |= _attributes(program, [x for x in kernel.attributes if x.name not in rules.MODES], kernel.noun)
+    if kernel.grid is None:
+        block = statements.block(scope, kernel.body)
+        if "group" in body.effects:
+            raise error("a program has no group", body.effects["group"], "move this into a kernel with `threads`")
+        return block
+    if frames[-1].routine is kernel and not kernel.takes_functions and not body.rule:
+        return t.Block(kernel.at, [t.Dispatch(kernel.at, _variant(program, frames[-1]), variables)])
+    return t.Block(kernel.at, [anonymous(scope, s.Launch(kernel.at, [], kernel.grid, kernel.body))])
+
+
+def anonymous(scope: Scope, launch: s.Launch) -> t.Statement:
+    if not scope.body.is_program:
+        raise error("only a program can launch a kernel", launch.at, "write a `for` loop, or make this a `program`")
+    inner, host = scope.enclosed(), replace(scope, mixes_integers=True)
+    attributes = scope.body.attributes | _attributes(scope.program, launch.attributes)
+    inner.body.index = I64 if "wide" in attributes else inner.body.index
+
+    def bounds(axis: s.Range) -> tuple[t.Expr, t.Expr]:
+        assert axis.stop is not None
+        return functions.integer(host, axis.start, "a grid bound"), functions.integer(host, axis.stop, "a grid bound")
+
+    grid, threads, body = _body(inner, "the kernel", launch.grid, launch.body, bounds)
+    return t.Launch(launch.at, attributes, inner.body.index, [(x, *ends) for x, ends in grid], threads, body)
+
+
+def _body(
+    scope: Scope, name: str, axes: Sequence[s.Range], body: s.Block, bounds: Callable[[s.Range], Bounds]
+) -> tuple[list[tuple[t.Variable, Bounds]], list[tuple[t.Variable, Axis]], t.Block]:
+    scope.body.is_kernel, indices = True, list[t.Variable]()
+    for axis in axes:
+        if earlier := next((each for each in indices if each.name == axis.name.text != "_"), None):
+            scope.program.report(redefinition(axis.name.text, axis.name.at, earlier.at))
+        indices.append(t.Variable(axis.name.text, Numeric(scope.body.index), "index", axis.name.at))
+        if not isinstance(scope.names.get(axis.name.text), t.Variable):
+            scope.define(axis.name.text, indices[-1])
+    grid: list[tuple[t.Variable, Bounds]] = []
+    threads: list[tuple[t.Variable, Axis]] = []
+    for index, axis in zip(indices, axes, strict=True):
+        with scope.program.recovering():
+            if isinstance(call := axis.start, s.Call) and call.name == "threads" and not axis.stop:
+                threads.append((index, _thread_axis(scope, axis, call, [each for _, each in threads])))
+            else:
+                _check_grid_axis(axis, len(grid), bool(threads))
+                grid.append((index, bounds(axis)))
+    for index in indices:
+        scope.define(index.name, index)
+    block = statements.block(scope, body)
+    if "group" in scope.body.effects and all(axis.stop for axis in axes):
+        hint = f"end the grid of {name} with an axis such as `t in threads(64)`"
+        raise error("only a kernel with `threads` has a group", scope.body.effects["group"], hint)
+    return grid, threads, block
 
 
 def _thread_axis(scope: Scope, axis: s.Range, call: s.Call, earlier: list[Axis]) -> Axis:
@@ -98,9 +162,9 @@ def _thread_axis(scope: Scope, axis: s.Range, call: s.Call, earlier: list[Axis])
     return Axis(axis.name.text, 0, size)
 
 
-def _grid_axis(scope: Scope, axis: s.Range, number: int, follows_threads: bool) -> Axis:
+def _check_grid_axis(axis: s.Range, number: int, follows_threads: bool) -> None:
     if not axis.stop:
-        raise statements.not_a_range(axis)
+        raise loops.not_a_range(axis.start)
     if axis.step:
         raise error("a grid axis has no step", axis.step.at, "count the points, and scale the index in the body")
     if follows_threads:
@@ -111,6 +175,10 @@ def _grid_axis(scope: Scope, axis: s.Range, number: int, follows_threads: bool) 
             axis.at,
             "loop over the others in the body",
         )
+
+
+def _launch_axis(scope: Scope, axis: s.Range) -> Axis:
+    assert axis.stop is not None
     bounds = [launch_expression(scope, bound, "a grid bound") for bound in (axis.start, axis.stop)]
     index = scope.body.index
     if any(isinstance(bound, int) and not index.lowest <= bound <= index.highest for bound in bounds):

@@ -21,10 +21,12 @@ from kcc.front.types import (
     AnyType,
     Array,
     Bundle,
-    Fixed,
+    FunctionType,
     Numeric,
+    Reference,
     Tuple,
     ValueType,
+    as_fixed,
     is_loose,
     scalar_of,
     with_scalar,
@@ -110,20 +112,28 @@ def as_value(expr: t.Expr) -> t.Expr:
     """Refuses what is not a value. An array whose extents are all constants is read as a fixed array."""
     type, text = expr.type, written(expr.at)
     if isinstance(type, Array):
-        shape = tuple(extent for extent in type.shape if extent is not None)
-        if shape and shape == type.shape:
-            return t.Whole(expr.at, Fixed(type.element, shape), expr)
+        if fixed := as_fixed(type):
+            return t.Whole(expr.at, fixed, expr)
         example = f"{text}[{', '.join('ijklmnop'[: len(type.shape)])}]"
         raise error(f"`{text}` is an array, not a value", expr.at, f"index it, as in `{example}`")
     if isinstance(type, Bundle):
         raise error(f"`{text}` is a bundle, not a value", expr.at, "use one of its members")
+    if isinstance(expr, t.Unresolved):
+        raise error(f"`{text}` is a function, not a value", expr.at, f"call it: `{text}(...)`")
+    if isinstance(type, FunctionType):
+        raise escaping(expr.at)
     if type == NOTHING:
         raise error(f"`{text}` returns nothing", expr.at, "a function gives a value only if it has `-> type`")
     return expr
 
 
+def escaping(at: Position) -> CompileError:
+    message = "a function is chosen at build time, so it cannot be stored, returned or computed with"
+    return error(message, at, "call it, name it with `let`, or pass it on as an argument")
+
+
 def value_type(expr: t.Expr) -> ValueType:
-    assert not isinstance(expr.type, Array | Bundle), expr
+    assert not isinstance(expr.type, Reference), expr
     return expr.type
 
 

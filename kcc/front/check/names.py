@@ -16,13 +16,16 @@ from kcc.front.check.literals import as_value, coerce, settle, settle_alone, set
 from kcc.front.check.scope import BROKEN, Broken, Meaning, Program, Scope, already_reported
 from kcc.front.lower.constants import evaluate
 from kcc.front.parse.parser import parse_fragment
-from kcc.front.spelling import advice
+from kcc.front.spelling import advice, did_you_mean
 from kcc.front.types import (
     LOOSE_FLOAT,
     LOOSE_INT,
     NAMED_TYPES,
+    AnyType,
     Bundle,
+    FunctionType,
     Numeric,
+    ValueType,
     is_integer,
     is_loose,
     scalar_of,
@@ -32,20 +35,26 @@ from kcc.ir.nodes import Const
 from kcc.ir.types import Type
 
 _CONSTANTS = {"PI": math.pi, "INF": math.inf, "NAN": math.nan}
+_IMPORT = 'add `import "file.k" as {};`'
 _TYPES: tuple[type[s.Item], ...] = (s.Alias, s.Struct, s.Bundle)
 # A variable or a constant never hides a function or a type, so `let length = length(v);` does no harm.
 _ITEMS: dict[str, tuple[type[s.Item], ...]] = {
     "name": (s.Const, s.Function, *_TYPES),
     "function": (s.Function, *_TYPES),
+    "launch": (s.Kernel, s.Function, *_TYPES),
     "type": _TYPES,
 }
 
 
 def find(scope: Scope, name: str, at: Position, use: str = "name") -> Meaning | None:
-    """What a name means where it is used as a `name`, a `function` or a `type`."""
+    """What a name means where it is used as a `name`, a `function`, a `launch` (or a function) or a `type`."""
     meaning = scope.names.get(name)
+    if isinstance(meaning, t.Variable) and isinstance(meaning.type, FunctionType) and use != "type":
+        return meaning
     if meaning is None or (use != "name" and isinstance(meaning, t.Variable | t.Expr)):
-        if item := scope.file.find(name, at, _ITEMS[use]):
+        if use == "name" and name in scope.file.modules:
+            meaning = scope.file.modules[name]
+        elif item := scope.file.find(name, at, _ITEMS[use]):
             meaning = meaning_of(scope.program, item)
         elif name in _CONSTANTS and use == "name":
             meaning = t.Literal(at, Numeric(LOOSE_FLOAT), _CONSTANTS[name], constant=True)
@@ -57,12 +66,19 @@ def find(scope: Scope, name: str, at: Position, use: str = "name") -> Meaning | 
 
 
 def unknown(scope: Scope, name: str, at: Position, use: str) -> CompileError:
-    if scope.file.find(name, at, (s.Kernel,)):
-        return error(f"`{name}` is a kernel, which only the host can launch", at, "move the shared code into a `fn`")
+    if isinstance(kernel := scope.file.find(name, at, (s.Kernel,)), s.Kernel):
+        hint = "launch it in a statement of its own" if scope.body.is_program else "move the shared code into a `fn`"
+        return error(f"`{name}` is a {kernel.noun}, which only the host or a program can launch", at, hint)
+    owner, _, member = name.rpartition(".")
+    if owner and name.partition(".")[0] in scope.file.modules:
+        return error(f"the module `{owner}` has no {use} `{member}`", at, did_you_mean(name, _known(scope, use)))
+    if owner and name.partition(".")[0] in scope.names:
+        hint = "`.grad` and `.jvp` of a kernel are for its callers' rules" * (member in ("grad", "jvp"))
+        return error("there are no methods", at, hint or f"call a function by its name: `{member}(...)`")
+    if owner:
+        return error(f"unknown module `{owner}`", at, advice(owner, scope.file.modules) or _IMPORT.format(owner))
     if use != "name" and find(scope, name, at):
         return error(f"`{name}` is not a {use}", at, f"to index it, write `{name}[...]`" if use == "function" else "")
-    if use == "name" and name in builtins.NAMES:
-        return error(f"`{name}` is a function, not a value", at, f"call it: `{name}(...)`")
     for owner, meaning in scope.names.items() if use == "name" else ():
         contents = (
             meaning.type.contents if isinstance(meaning, t.Variable) and isinstance(meaning.type, Bundle) else None
@@ -79,7 +95,7 @@ def _known(scope: Scope, use: str) -> Iterator[str]:
 
 
 def meaning_of(program: Program, item: s.Item) -> Meaning:
-    if isinstance(item, s.Function):
+    if isinstance(item, s.Routine) or (isinstance(item, s.Template) and item.generics):
         return item
     if item in program.resolving:
         cycle = [each.name for each in program.resolving][list(program.resolving).index(item) :]
@@ -109,15 +125,22 @@ def _resolve(scope: Scope, item: s.Item) -> Meaning:
             return constant(scope, item, _override(scope, item, "expression"))
         case s.Alias():
             return spelled_types.resolve(scope, _override(scope, item, "type") or item.type)
-        case s.Struct():
-            return spelled_types.struct(scope, item)
-    assert isinstance(item, s.Bundle)
-    return Bundle(parameters.launch_members(scope, item, item.members))
+    assert isinstance(item, s.Template)
+    return declared_type(scope, item, ())
+
+
+def declared_type(scope: Scope, item: s.Template, arguments: tuple[ValueType | int, ...]) -> AnyType:
+    """A struct or a bundle. `scope` has its generics."""
+    title = scope.program.title(item, arguments)
+    if isinstance(item, s.Struct):
+        return spelled_types.struct(scope, item, title)
+    return Bundle(parameters.launch_members(scope, item, title))
 
 
 def _override(scope: Scope, item: s.Item, rule: str) -> s.Expr | None:
-    text = None if scope.file.is_library else scope.program.options.defines.get(item.name)
-    return None if text is None else parse_fragment(Source(f"-D {item.name}", f"-D {item.name}", text), rule)
+    if (name := scope.program.overrides.get(item)) is None:
+        return None
+    return parse_fragment(Source(f"-D {name}", f"-D {name}", scope.program.options.defines[name]), rule)
 
 
 def constant(scope: Scope, item: s.Const, override: s.Expr | None = None) -> t.Expr:

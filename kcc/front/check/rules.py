@@ -1,4 +1,4 @@
-"""Checks `@adjoint` and `@tangent` functions against the function whose derivative they replace.
+"""Checks `@adjoint` and `@tangent` rules against the function, kernel or program whose derivative they replace.
 
 A rule may call its function, so it is checked only after whatever called that function is done.
 """
@@ -14,25 +14,36 @@ from kcc.front.check import builtins, functions, generics, names
 from kcc.front.check.scope import Frame, Program
 from kcc.front.files import File
 from kcc.front.spelling import did_you_mean
-from kcc.front.types import NOTHING, AnyType, Array, Bundle, Fixed, Tuple, ValueType, has_floats
-from kcc.ir.types import Type
+from kcc.front.types import NOTHING, AnyType, Array, Fixed, Reference, Tuple, ValueType, has_floats
+from kcc.ir.types import I32, Type
 
-_MODES = ("adjoint", "tangent")
+MODES = ("adjoint", "tangent")
 
 
-def register(program: Program, rule: s.Function) -> None:
+def mode_of(routine: s.Routine) -> str:
+    return next((attribute.name for attribute in routine.attributes if attribute.name in MODES), "")
+
+
+def register(program: Program, rule: s.Routine) -> None:
     """Notes which function each of this one's attributes gives it to."""
     scope = program.scope_of(rule)
     for attribute in rule.attributes:
         with program.recovering():
-            mode, target = attribute.name, attribute.argument
-            if mode not in _MODES:
-                hint = did_you_mean(mode, _MODES) or "a function takes `@adjoint(f)` or `@tangent(f)`"
+            mode, target = attribute.name, s.dotted(attribute.argument) if attribute.argument else None
+            if isinstance(rule, s.Kernel) and mode != mode_of(rule):
+                if mode in MODES:
+                    raise error(f"a {rule.noun} is either an adjoint or a tangent", attribute.at, "write one for each")
+                continue
+            if mode not in MODES:
+                hint = did_you_mean(mode, MODES) or "a function takes `@adjoint(f)` or `@tangent(f)`"
                 raise error(f"`@{mode}` does not apply to a function", attribute.at, hint)
             if not target:
                 raise error(f"`@{mode}` must name the function that it belongs to", attribute.at, f"write `@{mode}(f)`")
-            function = scope.file.find(target.text, target.at, (s.Function,))
-            if not isinstance(function, s.Function):
+            function = scope.file.find(target.text, target.at, (type(rule),))
+            if not isinstance(function, s.Routine):
+                if isinstance(other := scope.file.find(target.text, target.at, (s.Routine,)), s.Routine):
+                    needed = "a `fn`" if isinstance(other, s.Function) else "a kernel or a program"
+                    raise error(f"a rule of `{target.text}` must be {needed}, as that is", attribute.at)
                 if target.text in builtins.NAMES:
                     raise error(
                         f"`{target.text}` is built in, so it keeps its derivative",
@@ -42,6 +53,10 @@ def register(program: Program, rule: s.Function) -> None:
                 raise names.unknown(scope, target.text, target.at, "function")
             if function is rule:
                 raise error("a function cannot be its own rule", attribute.at)
+            if "iterator" in (function.kind, rule.kind):
+                raise error(
+                    "an iterator has no rule, and cannot be one", attribute.at, "give one to a `fn` that it calls"
+                )
             known = program.rules.setdefault(function, {})
             earlier = known.get(mode)
             if (
@@ -53,34 +68,57 @@ def register(program: Program, rule: s.Function) -> None:
             known.setdefault(mode, rule)
 
 
-def _register_library_rules(program: Program, file: File, function: s.Function) -> None:
+def _register_library_rules(program: Program, file: File, function: s.Routine) -> None:
     attribute = re.compile(rf"@\w+\({function.name}\)")
     for name, (start, stop) in file.unparsed.items():
-        if attribute.match(file.source.text, start, stop) and isinstance(rule := file.item(name), s.Function):
+        if attribute.match(file.source.text, start, stop) and isinstance(rule := file.item(name), s.Routine):
             register(program, rule)
 
 
-def attach_later(program: Program, function: s.Function, instance: t.Instance, index: Type) -> None:
+def attach_later(program: Program, frame: Frame, instance: t.Instance, index: Type) -> None:
+    function = frame.routine
+    assert isinstance(function, s.Routine)
     _register_library_rules(program, program.file_of[function.at.source], function)
     if function in program.rules:
         instance.has_rule = True
-        program.awaiting_rules.append((function, instance, index))
+        program.awaiting_rules.append((frame, instance, index))
 
 
 def attach_all(program: Program) -> None:
     while program.awaiting_rules:
-        function, instance, index = program.awaiting_rules.pop()
-        for mode, rule in program.rules[function].items():
+        frame, instance, index = program.awaiting_rules.pop()
+        assert isinstance(frame.routine, s.Routine)
+        for mode, rule in program.rules[frame.routine].items():
             program.used.add(rule)
             with program.recovering():
-                instance.rules[mode] = _check(program, mode, rule, instance, index)
+                if isinstance(rule, s.Function):
+                    instance.rules[mode] = _check(program, mode, rule, instance, index)
+                else:
+                    instance.rules[mode] = t.Rule(_check_launch(program, mode, rule, frame, instance), ())
+
+
+def _check_launch(program: Program, mode: str, rule: s.Routine, original: Frame, instance: t.Instance) -> t.Instance:
+    wanted, types = functions.signature(program, original).taken, [each.type for each in instance.parameters]
+    listed = ", ".join(f"{each.name}: {'mut ' * each.is_mut}{each.type}" for each in wanted)
+    message = f"`{rule.name}` does not fit as the {mode} of `{instance.name}`"
+    mismatch = error(message, rule.at, f"it must repeat the parameters: `({listed})`")
+    if len(rule.parameters) != len(wanted):
+        raise mismatch
+    try:
+        found = original.generics | generics.infer(rule, {}, types)
+        frame = Frame(rule, generics.complete(program.scope_of(rule), rule, found, types, rule.at), None)
+    except CompileError:
+        raise mismatch from None
+    if functions.signature(program, frame).taken != wanted:
+        raise mismatch
+    return functions.instantiate(program, frame, types, I32)
 
 
 def _values(instance: t.Instance, rule: s.Function) -> list[ValueType]:
     """The types of a function's parameters, which must all be plain values, as its body must be pure."""
     types = []
     for parameter in instance.parameters:
-        if isinstance(parameter.type, Array | Bundle) or parameter.kind == "reference":
+        if isinstance(parameter.type, Reference) or parameter.kind == "reference":
             message = f"`{instance.name}` has a derivative rule, so `{parameter.name}` must be a plain value"
             raise error(message, parameter.at, f"pass it the elements that it needs, or remove `{rule.name}`")
         types.append(parameter.type)

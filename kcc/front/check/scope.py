@@ -6,6 +6,7 @@ have defined is then `BROKEN`, and using it raises an error with no message, so 
 
 from __future__ import annotations
 
+import re
 from collections import ChainMap
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
@@ -16,8 +17,8 @@ from kcc import limits
 from kcc.diagnostics import CompileError, Diagnostic, Position, Source
 from kcc.front import syntax, typed
 from kcc.front.files import File
-from kcc.front.types import NOTHING, AnyType, ValueType
-from kcc.ir.types import I32, Type
+from kcc.front.types import NOTHING, AnyType, Title, ValueType
+from kcc.ir.types import I32, TYPES, Type
 from kcc.options import Options
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class Broken:
 
 
 BROKEN = Broken()
-Meaning: TypeAlias = typed.Variable | typed.Expr | AnyType | syntax.Function | Broken
+Meaning: TypeAlias = typed.Variable | typed.Expr | AnyType | syntax.Template | File | Broken
 Generics: TypeAlias = dict[str, ValueType | int]
 
 
@@ -41,7 +42,7 @@ def already_reported() -> CompileError:
 class Frame:
     """A function or a kernel that is being checked, and the call that asked for it."""
 
-    routine: syntax.Routine
+    routine: syntax.Template
     generics: Generics
     called_at: Position | None
 
@@ -61,9 +62,26 @@ class Program:
         self.signatures: dict[Hashable, Declared] = {}
         self.instances: dict[Hashable, typed.Instance] = {}
         self.frames: list[Frame] = []
-        self.rules: dict[syntax.Function, dict[str, syntax.Function]] = {}
-        self.awaiting_rules: list[tuple[syntax.Function, typed.Instance, Type]] = []
-        self.used: set[syntax.Function] = set()
+        self.kernels: dict[Hashable, typed.Kernel] = {}
+        self.generic_types: dict[Hashable, AnyType] = {}
+        self.rules: dict[syntax.Routine, dict[str, syntax.Routine]] = {}
+        self.awaiting_rules: list[tuple[Frame, typed.Instance, Type]] = []
+        self.used: set[syntax.Routine] = set()
+        self.own_files = [file for ring in files[0].rings for file in ring if not file.is_library]
+        """Those whose items the package has."""
+        self.own_files.sort(key=files.index)
+        self.overrides: dict[syntax.Item, str] = {}
+        """The name under which `-D` replaces an item."""
+        self._type_names = {name for file in self.own_files for name in file.items} | set(TYPES)
+
+    def title(self, item: syntax.Template, arguments: tuple[ValueType | int, ...]) -> Title:
+        if not arguments and self.file_of[item.at.source] in self.own_files:
+            return Title(item.name, item.name)
+        exported = re.sub(r"\W+", "_", str(Title(item.name, "", arguments))).removesuffix("_" * bool(arguments))
+        while exported in self._type_names:
+            exported += "_"
+        self._type_names.add(exported)
+        return Title(item.name, exported, arguments)
 
     def scope_of(self, item: syntax.Item, index: Type = I32) -> Scope:
         return Scope(self, self.file_of[item.at.source], Body(index), ChainMap())
@@ -126,7 +144,13 @@ class Body:
     index: Type
     """The type of dimensions."""
     result: ValueType | Broken = NOTHING
+    yields: ValueType | Broken | None = None
     is_kernel: bool = False
+    is_program: bool = False
+    attributes: frozenset[str] = frozenset()
+    """Those of the program around it, which its kernels with no names share."""
+    rule: str = ""
+    """`adjoint` or `tangent`, inside a kernel's or a program's rule."""
     is_generic: bool = False
     effects: dict[str, Position] = field(default_factory=dict)
     has_loops: bool = False
@@ -150,6 +174,12 @@ class Scope:
     def nested(self, in_loop: bool = False, is_dead: bool = False) -> Scope:
         names = self.names.new_child()
         return Scope(self.program, self.file, self.body, names, self.in_loop or in_loop, self.is_dead or is_dead)
+
+    def enclosed(self) -> Scope:
+        """For a function or a kernel with no name, which sees the names here."""
+        outer = self.body
+        body = Body(outer.index, attributes=outer.attributes, rule=outer.rule, is_generic=outer.is_generic)
+        return Scope(self.program, self.file, body, self.names.new_child(), is_dead=self.is_dead)
 
     def define(self, name: str, meaning: Meaning) -> None:
         if name != "_":

@@ -7,25 +7,55 @@ from math import prod
 from kcc import limits
 from kcc.diagnostics import Position, error
 from kcc.front import syntax as s
-from kcc.front.check import names
-from kcc.front.check.scope import Scope, already_reported
+from kcc.front import typed as t
+from kcc.front.check import generics, names, parameters
+from kcc.front.check.literals import escaping
+from kcc.front.check.scope import Frame, Generics, Program, Scope, already_reported
 from kcc.front.files import redefinition
-from kcc.front.types import AnyType, Array, Bundle, Fixed, Numeric, Record, Tuple, ValueType, byte_size
+from kcc.front.types import (
+    NOTHING,
+    AnyType,
+    Array,
+    Bundle,
+    Fixed,
+    FunctionType,
+    Numeric,
+    Record,
+    Title,
+    Tuple,
+    ValueType,
+    byte_size,
+)
 
 
 def resolve(scope: Scope, spelled: s.Expr) -> AnyType:
     match spelled:
         case s.Name(text=text):
             meaning = names.find(scope, text, spelled.at, "type")
+            if isinstance(meaning, s.Template):
+                spelling = f"{text}<{', '.join(generic.name for generic in meaning.generics)}>"
+                raise error(f"`{text}` is generic, so it needs its types", spelled.at, f"write `{spelling}`")
             if not isinstance(meaning, AnyType):
                 raise names.unknown(scope, text, spelled.at, "type")
             return meaning
         case s.Instance(text="vec" | "mat"):
             return _shaped(scope, spelled)
+        case s.Instance(text=text):
+            template = names.find(scope, text, spelled.at, "type")
+            if template is None:
+                raise names.unknown(scope, text, spelled.at, "type")
+            if not isinstance(template, s.Template):
+                raise error(f"`{text}` takes nothing in angle brackets", spelled.at)
+            given = generics.explicit(scope, template, spelled.arguments, spelled.at)
+            return instantiate(scope.program, template, given, spelled.at)
+        case s.FunctionType():
+            return _function(scope, spelled)
         case s.Index(base=base, indices=extents):
             if not extents:
                 raise error(
-                    "only a parameter can be an array with no axes", spelled.at, "give its size, as in `f32[8]`"
+                    "only a parameter, or a program's `var`, can be an array with no axes",
+                    spelled.at,
+                    "give its size, as in `f32[8]`",
                 )
             shape = tuple(_size(scope, extent, "the size of a fixed array") for extent in extents)
             return fixed_array(value_type(scope, base), shape, spelled.at)
@@ -34,8 +64,35 @@ def resolve(scope: Scope, spelled: s.Expr) -> AnyType:
     raise error(f"expected a type, found `{s.written(spelled.at)}`", spelled.at)
 
 
+def instantiate(program: Program, template: s.Template, found: Generics, at: Position) -> AnyType:
+    """A generic struct or bundle, for one choice."""
+    scope = program.scope_of(template)
+    chosen = generics.complete(scope, template, found, [], at)
+    if (key := (template, *chosen.values())) not in program.generic_types:
+        if len(program.frames) > limits.NESTING or any(
+            frame.routine is template and frame.generics == chosen for frame in program.frames
+        ):
+            raise error(f"`{template.name}` is defined in terms of itself", at)
+        generics.define(scope, template, chosen)
+        with program.inside(Frame(template, chosen, at)):
+            distinct(scope, template.generics)
+            program.generic_types[key] = names.declared_type(scope, template, tuple(chosen.values()))
+    return program.generic_types[key]
+
+
+def _function(scope: Scope, spelled: s.FunctionType) -> FunctionType:
+    """The extents that it names are for the reader. A call checks those of the function that was given."""
+    declared, is_sound = parameters.declare(scope.nested(), spelled.parameters, is_type=True)
+    if not is_sound:
+        raise already_reported()
+    result = value_type(scope, spelled.result) if spelled.result else NOTHING
+    return FunctionType(spelled.kind, declared.taken, result)
+
+
 def value_type(scope: Scope, spelled: s.Expr) -> ValueType:
     type = resolve(scope, spelled)
+    if isinstance(type, FunctionType):
+        raise escaping(spelled.at)
     if isinstance(type, Bundle | Array):
         raise error(f"`{type}` is a bundle, which can only be a parameter", spelled.at, "for a value, use a `struct`")
     return type
@@ -91,12 +148,13 @@ def distinct(scope: Scope, items: list[s.Parameter] | list[s.Generic]) -> None:
             scope.program.report(redefinition(item.name, item.at, earlier.at))
 
 
-def struct(scope: Scope, item: s.Struct) -> ValueType:
-    if not item.members:
+def struct(scope: Scope, item: s.Struct, title: Title) -> ValueType:
+    if not item.parameters:
         raise error(f"struct `{item.name}` has no members", item.at, "give it at least one")
-    distinct(scope, item.members)
+    distinct(scope, item.parameters)
     fields: dict[str, ValueType] = {}
-    for member in item.members:
+    defaults: dict[str, t.Expr] = {}
+    for member in item.parameters:
         with scope.program.recovering():
             hint = "a struct is a plain value; to group a kernel's arrays, declare a `bundle`"
             if member.qualifiers:
@@ -110,6 +168,8 @@ def struct(scope: Scope, item: s.Struct) -> ValueType:
             if isinstance(type, Tuple):
                 raise error("a struct cannot hold a tuple", member.type.at, "give each part its own member")
             fields[member.name] = type
-    if len(fields) < len(item.members):
+            if default := parameters.default_of(scope, member, type):
+                defaults[member.name] = default
+    if len(fields) < len(item.parameters):
         raise already_reported()
-    return limited(Record(item.name, fields), item.at)
+    return limited(Record(title, fields, defaults), item.at)

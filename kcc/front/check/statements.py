@@ -7,13 +7,24 @@ from dataclasses import replace
 from kcc.diagnostics import CompileError, Position, error
 from kcc.front import syntax as s
 from kcc.front import typed as t
-from kcc.front.check import access, builtins, expressions, names, spelled_types
-from kcc.front.check.literals import agree, as_value, coerce, make_tuple, settle_alone
+from kcc.front.check import (
+    access,
+    builtins,
+    calls,
+    closures,
+    expressions,
+    kernels,
+    loops,
+    names,
+    programs,
+    spelled_types,
+)
+from kcc.front.check.literals import as_value, coerce, make_tuple, settle_alone
 from kcc.front.check.scope import BROKEN, Broken, Scope
 from kcc.front.spelling import did_you_mean
-from kcc.front.types import BOOLEAN, NOTHING, AnyType, Array, Bundle, Tuple, is_integer
+from kcc.front.types import BOOLEAN, NOTHING, AnyType, Array, Bundle, FunctionType, Tuple
 
-_RETURN = frozenset({"return"})
+_YIELD = frozenset({"yield"})
 
 
 def block(scope: Scope, source: s.Block) -> t.Block:
@@ -46,9 +57,15 @@ def _statement(scope: Scope, statement: s.Node) -> t.Statement | None:
         case s.If():
             return _if(scope, statement)
         case s.For():
-            return _for(scope, statement)
+            return loops.counted(scope, statement)
+        case s.Each():
+            return loops.each(scope, statement)
         case s.While():
-            return _while(scope, statement)
+            return loops.repeat(scope, statement)
+        case s.Launch():
+            return kernels.anonymous(scope, statement)
+        case s.Exit(keyword="yield"):
+            return _yield(scope, statement)
         case s.Exit():
             return _exit(scope, statement)
         case s.Block():
@@ -66,6 +83,14 @@ def _statement(scope: Scope, statement: s.Node) -> t.Statement | None:
 
 def _declaration(scope: Scope, statement: s.Declaration) -> t.Statement:
     keyword, at = statement.keyword, statement.pattern.at
+    name = statement.pattern.text if isinstance(statement.pattern, s.Name) and keyword == "var" else ""
+    if name and statement.type and (array := programs.allocation(scope, name, statement.type)):
+        return _array(scope, statement, array)
+    if keyword == "let" and isinstance(statement.type, s.FunctionType) and statement.value:
+        wanted = spelled_types.resolve(scope, statement.type)
+        assert isinstance(wanted, FunctionType)
+        value = closures.coerce(expressions.infer(scope, statement.value), wanted, "")
+        return t.Declare(statement.at, pattern(scope, statement.pattern, wanted, "let"), value)
     type = spelled_types.value_type(scope, statement.type) if statement.type else None
     if keyword == "shared":
         if statement.value or not type or not isinstance(statement.pattern, s.Name):
@@ -77,6 +102,10 @@ def _declaration(scope: Scope, statement: s.Declaration) -> t.Statement:
         value = expressions.infer(scope, statement.value)
         if type:
             value = coerce(value, type)
+        elif keyword == "let" and isinstance(value.type, FunctionType):
+            value = closures.resolved(value)
+        elif keyword == "var" and scope.body.is_program and isinstance(value.type, Array | Bundle):
+            keyword, value = "let", programs.own_copy(value)
         elif keyword != "let" or not _is_view(value):
             value = settle_alone(as_value(value))
     elif type and keyword != "let":
@@ -87,7 +116,21 @@ def _declaration(scope: Scope, statement: s.Declaration) -> t.Statement:
             f"`{text}` needs a value", at, f"write `{keyword} {text} = ...;`, or `var {text}: f32;` to start from zero"
         )
     kind: t.VariableKind = "let" if keyword == "let" else "var" if keyword == "var" else "shared"
-    return t.Declare(statement.at, _pattern(scope, statement.pattern, value.type, kind), value)
+    return t.Declare(statement.at, pattern(scope, statement.pattern, value.type, kind), value)
+
+
+def _array(scope: Scope, statement: s.Declaration, array: t.Expr) -> t.Statement:
+    """A program's array is not one thread's own, so it counts as a view."""
+    value = expressions.infer(scope, statement.value) if statement.value else None
+    variable = pattern(scope, statement.pattern, array.type, "let" if scope.body.is_program else "var")
+    declaration = t.Declare(statement.at, variable, array)
+    if not value:
+        return declaration
+    if not scope.body.is_program:
+        raise error("an array that is sized by a dimension starts as zeros", value.at, "fill it in a loop")
+    assert isinstance(variable, t.Variable)
+    target = t.Read(statement.pattern.at, array.type, variable)
+    return t.Block(statement.at, [declaration, programs.assign(scope, statement.at, target, value)])
 
 
 def _is_view(value: t.Expr) -> bool:
@@ -95,15 +138,15 @@ def _is_view(value: t.Expr) -> bool:
     return isinstance(value.type, Array | Bundle) and not (variable and variable.is_fixed_array)
 
 
-def _pattern(scope: Scope, pattern: s.Expr, type: AnyType, kind: t.VariableKind) -> t.Pattern:
-    if isinstance(pattern, s.Name):
-        variable = t.Variable(pattern.text, type, kind, pattern.at)
-        scope.define(pattern.text, variable)
+def pattern(scope: Scope, spelled: s.Expr, type: AnyType, kind: t.VariableKind) -> t.Pattern:
+    if isinstance(spelled, s.Name):
+        variable = t.Variable(spelled.text, type, kind, spelled.at)
+        scope.define(spelled.text, variable)
         return variable
-    assert isinstance(pattern, s.Tuple)
-    if not isinstance(type, Tuple) or len(type.items) != len(pattern.items):
-        raise error(f"cannot take {type} apart into {len(pattern.items)} names", pattern.at)
-    return [_pattern(scope, part, item, kind) for part, item in zip(pattern.items, type.items, strict=True)]
+    assert isinstance(spelled, s.Tuple)
+    if not isinstance(type, Tuple) or len(type.items) != len(spelled.items):
+        raise error(f"cannot take {type} apart into {len(spelled.items)} names", spelled.at)
+    return [pattern(scope, part, item, kind) for part, item in zip(spelled.items, type.items, strict=True)]
 
 
 def _define_after_error(scope: Scope, statement: s.Declaration) -> None:
@@ -111,7 +154,7 @@ def _define_after_error(scope: Scope, statement: s.Declaration) -> None:
     try:
         if statement.type:
             kind: t.VariableKind = "let" if statement.keyword == "let" and statement.value else "var"
-            _pattern(scope, statement.pattern, spelled_types.value_type(scope, statement.type), kind)
+            pattern(scope, statement.pattern, spelled_types.value_type(scope, statement.type), kind)
             return
     except CompileError:
         pass
@@ -127,8 +170,34 @@ def _assignment(scope: Scope, statement: s.Assignment) -> t.Statement:
         )
         scope.define(target.text, BROKEN)
         raise error(f"unknown name `{target.text}`", target.at, hint)
+    parts = expressions.infer_all(scope, target.items) if scope.body.is_program and isinstance(target, s.Tuple) else []
+    if any(isinstance(part.type, Array | Bundle) for part in parts) and (copies := _in_turn(statement)):
+        return block(scope, copies)
     place, value = expressions.infer_all(scope, [target, statement.value])
-    place = _target(place)
+    if not scope.body.is_program:
+        return _assigned(scope, statement, _target(place), value)
+    if isinstance(place.type, Array | Bundle):
+        if statement.symbol:
+            hint = "write a kernel: `kernel for i in 0..n { ... }`"
+            raise error(f"`{statement.symbol}=` does not work on a whole array", statement.at, hint)
+        return programs.assign(scope, statement.at, place, value)
+    assigned = _assigned(scope, statement, _target(place), value)
+    is_on_device = any(map(t.in_memory, place.parts if isinstance(place, t.Aggregate) else [place]))
+    return programs.on_device(scope, assigned) if is_on_device else assigned
+
+
+def _in_turn(statement: s.Assignment) -> s.Block | None:
+    """`(a, b) = (b, a)` as copies through new variables, which is how a program does it to arrays."""
+    targets, values, at = statement.target, statement.value, statement.at
+    if not isinstance(targets, s.Tuple) or not isinstance(values, s.Tuple) or len(targets.items) != len(values.items):
+        return None
+    held = [s.Name(value.at, f"#{number}") for number, value in enumerate(values.items)]
+    saves = [s.Declaration(at, "var", name, None, value) for name, value in zip(held, values.items, strict=True)]
+    stores = [s.Assignment(at, x, statement.symbol, name) for x, name in zip(targets.items, held, strict=True)]
+    return s.Block(at, [*saves, *stores], at)
+
+
+def _assigned(scope: Scope, statement: s.Assignment, place: t.Expr, value: t.Expr) -> t.Assign:
     if not statement.symbol:
         return t.Assign(statement.at, place, "", coerce(value, place.type))
     combined = builtins.apply(scope, statement.symbol, statement.at, [place, value])
@@ -150,8 +219,9 @@ def _evaluation(scope: Scope, expr: s.Expr) -> t.Statement | None:
     match expr:
         case s.Call(callee=s.Name(text="assert" | "print" as name)) if not names.find(scope, name, expr.at, "function"):
             return _assert(scope, expr) if name == "assert" else _print(scope, expr)
-    value = settle_alone(expressions.infer(scope, expr))
-    if not isinstance(value, t.Call | t.Atomic) and value.type != NOTHING:
+    value = calls.call(scope, expr, "statement") if isinstance(expr, s.Call) else expressions.infer(scope, expr)
+    value = settle_alone(value)
+    if not isinstance(value, t.Call | t.Invoke | t.Atomic) and value.type != NOTHING:
         is_comparison = isinstance(expr, s.Operation) and expr.symbol == "=="
         raise error(
             "this value is never used",
@@ -163,14 +233,14 @@ def _evaluation(scope: Scope, expr: s.Expr) -> t.Statement | None:
 
 def _assert(scope: Scope, call: s.Call) -> t.Statement:
     match call.arguments:
-        case [condition]:
-            message = s.written(condition.at)
-        case [condition, s.String(text=text)]:
+        case [test]:
+            message = s.written(test.at)
+        case [test, s.String(text=text)]:
             message = text
         case _:
             raise error("`assert` takes a condition and a message", call.at, 'write `assert(m > 0, "why")`')
     scope.body.effects.setdefault("assert", call.at)
-    return t.Assert(call.at, expressions.condition(scope, condition), message)
+    return t.Assert(call.at, expressions.condition(scope, test), message)
 
 
 def _print(scope: Scope, call: s.Call) -> t.Statement | None:
@@ -184,11 +254,11 @@ def _print(scope: Scope, call: s.Call) -> t.Statement | None:
     return t.Print(call.at, items)
 
 
-def _condition(scope: Scope, expr: s.Expr) -> tuple[t.Expr, bool | None]:
+def condition(scope: Scope, expr: s.Expr) -> tuple[t.Expr, bool | None]:
     """The condition, and its value if that is a constant. After an error the blocks under it are still checked."""
     with scope.program.recovering():
-        condition = expressions.condition(scope, expr)
-        return condition, bool(names.numbers(scope, condition)[0]) if condition.constant else None
+        test = expressions.condition(scope, expr)
+        return test, bool(names.numbers(scope, test)[0]) if test.constant else None
     return t.Expr(expr.at, BOOLEAN), None
 
 
@@ -203,13 +273,13 @@ def _if(scope: Scope, statement: s.If) -> t.Statement:
     for spelled, body in statement.arms:
         if otherwise and scope.body.is_generic:
             break
-        condition, known = _condition(scope.nested(is_dead=True) if otherwise else scope, spelled)
+        test, known = condition(scope.nested(is_dead=True) if otherwise else scope, spelled)
         if otherwise or known is False:
             _ruled_out(scope, body)
         elif known:
             otherwise = block(scope, body)
         else:
-            arms.append((condition, block(scope, body)))
+            arms.append((test, block(scope, body)))
     if otherwise and statement.otherwise:
         _ruled_out(scope, statement.otherwise)
     otherwise = otherwise or (block(scope, statement.otherwise) if statement.otherwise else t.Block(statement.at, []))
@@ -218,66 +288,6 @@ def _if(scope: Scope, statement: s.If) -> t.Statement:
     blocks = [*(body for _, body in arms), otherwise]
     exits = frozenset().union(*(each.exits for each in blocks))
     return t.If(statement.at, arms, otherwise, exits=exits, ends=all(each.ends for each in blocks))
-
-
-def _for(scope: Scope, statement: s.For) -> t.Statement | None:
-    name, inner = statement.range.name, scope.nested(in_loop=True)
-    scope.body.has_loops, bounds = True, None
-    with scope.program.recovering():
-        bounds = _range(scope, statement.range)
-    for attribute in statement.attributes:
-        if attribute.name not in ("unroll", "nounroll") or attribute.argument:
-            with scope.program.recovering():
-                raise error(
-                    f"`{s.written(attribute.at)}` does not apply to a loop",
-                    attribute.at,
-                    "a loop takes `@unroll` or `@nounroll`",
-                )
-    asked = {attribute.name for attribute in statement.attributes}
-    if asked >= {"unroll", "nounroll"}:
-        with scope.program.recovering():
-            raise error("this loop has both `@unroll` and `@nounroll`", statement.attributes[-1].at, "drop one")
-    index = t.Variable(name.text, bounds[0].type if bounds else BOOLEAN, "index", name.at)
-    inner.define(name.text, index if bounds else BROKEN)
-    body = block(inner, statement.body)
-    if not bounds:
-        return None
-    return t.For(statement.at, index, *bounds, "unroll" in asked if asked else None, body, exits=body.exits & _RETURN)
-
-
-def not_a_range(range: s.Range) -> CompileError:
-    start, hint = range.start, "write `0..n`, and index the array in the body"
-    if isinstance(start, s.Call) and start.callee.text == "range" and 1 <= len(start.arguments) <= 3:
-        first, stop, *step = ["0"] * (len(start.arguments) == 1) + [s.written(each.at) for each in start.arguments]
-        hint = f"write `{first}..{stop}{''.join(f' step {each}' for each in step)}`"
-    elif isinstance(start, s.Call) and start.callee.text in ("threads", "thread"):
-        hint = "`threads` belongs in the kernel's head: `for r in 0..rows, t in threads(64)`"
-    return error("expected a range such as `0..n`", start.at, hint)
-
-
-def _range(scope: Scope, range: s.Range) -> tuple[t.Expr, t.Expr, t.Expr | int]:
-    if not range.stop:
-        raise not_a_range(range)
-    parts = expressions.infer_all(scope, [range.start, range.stop, *filter(None, [range.step])])
-    for part in parts:
-        if not is_integer(as_value(part).type):
-            raise error(
-                f"a range is made of integers, not {part.type}", part.at, "count in integers, and convert in the body"
-            )
-    step = 1
-    if parts[2:] and parts[2].constant and not (step := names.numbers(scope, parts.pop())[0]):
-        raise error("a step cannot be 0", range.step.at if range.step else range.at)
-    parts = [settle_alone(part) for part in agree(parts, "a range")]
-    return parts[0], parts[1], parts[2] if parts[2:] else step
-
-
-def _while(scope: Scope, statement: s.While) -> t.Statement:
-    scope.body.has_loops = True
-    condition, known = _condition(scope, statement.condition)
-    body = block(scope.nested(in_loop=True), statement.body)
-    return t.While(
-        statement.at, condition, body, exits=body.exits & _RETURN, ends=bool(known) and "break" not in body.exits
-    )
 
 
 def _exit(scope: Scope, statement: s.Exit) -> t.Statement:
@@ -294,6 +304,14 @@ def _exit(scope: Scope, statement: s.Exit) -> t.Statement:
     return t.Exit(statement.at, keyword, value, exits=frozenset({keyword}), ends=True)
 
 
+def _yield(scope: Scope, statement: s.Exit) -> t.Statement | None:
+    assert statement.value is not None
+    type, value = scope.body.yields, expressions.infer(scope, statement.value)
+    if type is None:
+        raise error("`yield` is outside an iterator", statement.at, "declare it as in `fn items() yields i32`")
+    return None if isinstance(type, Broken) else t.Yield(statement.at, coerce(value, type, " to yield"), exits=_YIELD)
+
+
 def _returned(scope: Scope, spelled: s.Expr | None, at: Position) -> t.Expr | None:
     result, value = scope.body.result, expressions.infer(scope, spelled) if spelled else None
     if isinstance(result, Broken):
@@ -302,8 +320,11 @@ def _returned(scope: Scope, spelled: s.Expr | None, at: Position) -> t.Expr | No
         if not value:
             raise error(f"this `return` needs a value of type {result}", at)
         return coerce(value, result, " as the result")
-    if value and scope.body.is_kernel:
-        raise error("a kernel returns nothing", value.at, "write the result into a `mut` array")
+    if value and (scope.body.is_kernel or scope.body.is_program):
+        noun = "kernel" if scope.body.is_kernel else "program"
+        raise error(f"a {noun} returns nothing", value.at, "write the result into a `mut` array")
+    if value and scope.body.yields:
+        raise error("an iterator returns nothing", value.at, "write `yield`")
     if value:
         raise error("this function returns nothing", value.at, f"declare its result: `-> {settle_alone(value).type}`")
     return None

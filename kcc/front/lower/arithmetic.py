@@ -36,14 +36,14 @@ def apply(
         values = matrices.FUNCTIONS[name](b, *[matrices.rows(*pair) for pair in zip(operands, types, strict=True)])
     else:
         values = [_scalar(b, name, row) for row in zip(*[spread(operand, size) for operand in operands], strict=True)]
-    return values if name in _EXACT else [_rounded(b, value, stored) for value in values]
+    return values if name in _EXACT else [rounded(b, value, stored) for value in values]
 
 
 def spread(values: list[Value], size: int) -> list[Value]:
     return values * size if len(values) == 1 else values
 
 
-def _rounded(b: Emitter, value: Value, type: Type) -> Value:
+def rounded(b: Emitter, value: Value, type: Type) -> Value:
     return b.op(f"round_{type}", value) if type in (F16, BF16) else value
 
 
@@ -107,6 +107,16 @@ def _pow(b: Emitter, x: Value, exponent: Value) -> Value:
     return b.select(b.and_(b.lt(exponent, 0), b.ne(_abs(b, x), 1)), 0, power) if x.type.is_signed else power
 
 
+def _hypot(b: Emitter, x: Value, y: Value) -> Value:
+    """As in C, an infinity beats a NaN."""
+    return b.select(b.eq(b.op("max", b.op("abs", x), b.op("abs", y)), math.inf), math.inf, b.op("length", x, y))
+
+
+def _smoothstep(b: Emitter, low: Value, high: Value, x: Value) -> Value:
+    t = b.op("clamp", b.div(b.sub(x, low), b.sub(high, low)), 0, 1)
+    return b.mul(b.mul(t, t), b.sub(3, b.add(t, t)))
+
+
 _CODES = {
     "+": "add", "-": "sub", "*": "mul", "&": "and", "|": "or", "^": "xor", "~": "not", "!": "not", "negate": "neg",
     "==": "eq", "!=": "ne", "<": "lt", "<=": "le",
@@ -122,6 +132,8 @@ _EXPANSIONS: dict[str, Callable[..., Value]] = {
     "pow": _pow,
     "abs": _abs,
     "sign": _sign,
+    "hypot": _hypot,
+    "smoothstep": _smoothstep,
     "detach": storage.detached,
     "fract": lambda b, x: b.sub(x, b.op("floor", x)),
     "_kink": lambda b, x, flag: b.op("kink", x, flag) if b.build.options.debug else x,
@@ -138,7 +150,7 @@ def _convert(b: Emitter, x: Value, target: Type) -> Value:
         x = _double_to_odd(b, x)
     elif x.type.is_integer and x.type.bits >= 32 and target is BF16:
         x = _integer_to_odd(b, x)
-    return _rounded(b, b.convert(x, F32), target)
+    return rounded(b, b.convert(x, F32), target)
 
 
 def _double_to_odd(b: Emitter, x: Value) -> Value:

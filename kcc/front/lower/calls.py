@@ -4,52 +4,101 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from kcc.diagnostics import CompileError, error
+from kcc.diagnostics import CompileError
 from kcc.front import typed as t
-from kcc.front.lower import arrays, expressions, statements, storage
-from kcc.front.lower.arrays import ArrayView, Binding
+from kcc.front.lower import arrays, derivatives, expressions, extents, programs, statements, storage
+from kcc.front.lower.arrays import ArrayView, Binding, Closure
 from kcc.front.lower.emitter import Build, Emitter
 from kcc.front.lower.storage import Place
-from kcc.front.types import Array, Bundle, Fixed, Tuple, ValueType
-from kcc.ir import idioms
+from kcc.front.types import NOTHING, AnyType, Array, Fixed, FunctionType, Reference, Tuple, ValueType, as_fixed
 from kcc.ir.nodes import Buffer, Const, Function, Value, const
 from kcc.ir.types import I32
 
 
-def call(caller: expressions.Activation, expr: t.Call) -> Place:
+def call(caller: expressions.Activation, expr: t.Call, consumer: statements.Consumer | None = None) -> Place:
     b, callee = caller.b, expr.callee
     if b.build.has_errors:
         raise CompileError([])
-    if callee.has_rule or _is_plain(callee):
+    if callee.kind == "fn" and (callee.has_rule or _is_plain(callee)):
         values = [value for argument in expr.arguments for value in caller.scalars(argument)]
         target = function(b.build, callee, b.wraps)
         b.position = expr.at
         b.grow(b.build.sizes[target])
         return storage.place_of(b.call(target, values), callee.result)
-    changes_nothing = all(parameter.kind != "reference" for parameter in callee.parameters)
-    bindings = []
-    for argument, parameter in zip(expr.arguments, callee.parameters, strict=True):
+    has_effects = callee.kind != "fn" or any(isinstance(each.type, FunctionType) for each in callee.parameters)
+    bindings = _bindings(caller, expr, callee.parameters, has_effects)
+    return _run(expressions.Activation(b), callee, bindings, consumer)
+
+
+def invoke(caller: expressions.Activation, expr: t.Invoke, consumer: statements.Consumer | None = None) -> Place:
+    closure = caller.binding(expr.function)
+    assert isinstance(closure, Closure)
+    if closure.derivatives:
+        bindings: list[Binding] = [caller.value(argument) for argument in expr.arguments]
+        caller.b.position = expr.at
+    else:
+        bindings = _bindings(caller, expr, closure.instance.parameters, has_effects=True)
+    return apply_closure(caller.b, closure, bindings, [argument.type for argument in expr.arguments], consumer)
+
+
+def apply_closure(
+    b: Emitter,
+    closure: Closure,
+    bindings: Sequence[Binding],
+    types: Sequence[AnyType],
+    consumer: statements.Consumer | None = None,
+) -> Place:
+    if closure.derivatives:
+        return derivatives.apply(b, closure, bindings)
+    # Its body was checked for arrays, before anyone knew that these would be fixed ones.
+    bindings = [
+        ArrayView(parameter.name, binding, tuple(const(I32, extent) for extent in type.shape))
+        if isinstance(parameter.type, Array) and isinstance(binding, tuple) and isinstance(type, Fixed)
+        else binding
+        for parameter, binding, type in zip(closure.instance.parameters, bindings, types, strict=True)
+    ]
+    inner = expressions.Activation(b, around=closure.around, rule=closure.rule)
+    return _run(inner, closure.instance, bindings, consumer)
+
+
+def _run(
+    inner: expressions.Activation, callee: t.Instance, bindings: Sequence[Binding], consumer: statements.Consumer | None
+) -> Place:
+    if callee.kind != "kernel":
+        return inline(inner, callee, bindings, consumer)
+    programs.call(inner, callee, bindings)
+    return ()
+
+
+def _bindings(
+    caller: expressions.Activation, expr: t.Call | t.Invoke, parameters: Sequence[t.Variable], has_effects: bool
+) -> list[Binding]:
+    """With `has_effects`, other code runs during the call, and may change anything."""
+    b, bindings = caller.b, []
+    changes_nothing = not has_effects and all(parameter.kind != "reference" for parameter in parameters)
+    for argument, parameter in zip(expr.arguments, parameters, strict=True):
         binding = caller.binding(argument)
         if isinstance(binding, tuple) and parameter.kind != "reference":
-            is_view = isinstance(parameter.type, Fixed) and isinstance(binding[0], storage.Memory)
+            type = expressions.type_of(argument)
+            is_view = isinstance(type, Fixed) and isinstance(storage.underlying(binding[0]), storage.Memory)
             if not (is_view and (changes_nothing or expressions.is_shared(binding[0]))):
-                binding = storage.frozen(b, binding, expressions.type_of(parameter), "", parameter.indexed_at_run_time)
+                binding = storage.frozen(b, binding, type, "", parameter.indexed_at_run_time)
         bindings.append(binding)
     b.position = expr.at
-    pairs = list(zip(callee.parameters, bindings, strict=True))
-    written = {buffer for each, binding in pairs if each.kind == "reference" for buffer in arrays.buffers(binding)}
-    bindings = [_by_value(b, each, binding, written) for each, binding in pairs]
-    return _inline(expressions.Activation(b), callee, bindings)
+    pairs = list(zip(parameters, bindings, strict=True))
+    written = {x for each, binding in pairs if each.kind == "reference" or has_effects for x in arrays.buffers(binding)}
+    return [_by_value(b, each, binding, written) for each, binding in pairs]
 
 
 def _by_value(b: Emitter, parameter: t.Variable, binding: Binding, written: set[Buffer]) -> Binding:
     """A view that stands for a value is copied if the call may change it."""
     if parameter.kind == "reference" or not parameter.is_fixed_array or written.isdisjoint(arrays.buffers(binding)):
         return binding
+    type = as_fixed(parameter.type) if isinstance(parameter.type, Array) else parameter.type
+    assert isinstance(type, Fixed)
     if isinstance(binding, tuple):
-        return storage.frozen(b, binding, expressions.type_of(parameter), "", parameter.indexed_at_run_time)
-    assert isinstance(binding, ArrayView) and isinstance(parameter.type, Array)
-    type = Fixed(parameter.type.element, tuple(extent or 0 for extent in parameter.type.shape))
+        return storage.frozen(b, binding, type, "", parameter.indexed_at_run_time)
+    assert isinstance(binding, ArrayView)
     copy = storage.variable(b, parameter.name, type, arrays.contents(b, binding), is_indexed=True)
     return ArrayView(parameter.name, copy, tuple(const(b.index, extent) for extent in type.shape))
 
@@ -59,13 +108,26 @@ def _is_plain(callee: t.Instance) -> bool:
     if callee.effects or any(each.kind == "reference" for each in callee.parameters):
         return False
     types = [callee.result, *(parameter.type for parameter in callee.parameters)]
-    return not any(isinstance(type, Array | Bundle) or any(leaf.in_array for leaf in type.leaves) for type in types)
+    return not any(isinstance(type, Reference) or any(leaf.in_array for leaf in type.leaves) for type in types)
 
 
-def _inline(inner: expressions.Activation, callee: t.Instance, bindings: Sequence[Binding]) -> Place:
+def inline(
+    inner: expressions.Activation,
+    callee: t.Instance,
+    bindings: Sequence[Binding],
+    consumer: statements.Consumer | None = None,
+) -> Place:
+    bind(inner, callee, bindings)
+    for parameter, is_detached in zip(callee.parameters, callee.detached, strict=True):
+        if is_detached:
+            inner.bindings[parameter] = arrays.detach(inner.b, inner.bindings[parameter])
+    return statements.lower_body(inner, callee.body, NOTHING if consumer else callee.result, consumer)
+
+
+def bind(inner: expressions.Activation, callee: t.Instance, bindings: Sequence[Binding]) -> None:
+    """Its parameters and dimensions. It checks the other extents."""
     b, at = inner.b, inner.b.position
-    for parameter, binding, is_detached in zip(callee.parameters, bindings, callee.detached, strict=True):
-        inner.bindings[parameter] = arrays.detach(b, binding) if is_detached else binding
+    inner.bindings.update(zip(callee.parameters, bindings, strict=True))
     for extent in callee.extents:
         parameter, binding = callee.parameters[extent.parameter], bindings[extent.parameter]
         if isinstance(binding, ArrayView):
@@ -74,19 +136,13 @@ def _inline(inner: expressions.Activation, callee: t.Instance, bindings: Sequenc
             assert isinstance(parameter.type, Fixed)
             actual = const(I32, parameter.type.shape[extent.axis])
         if isinstance(extent.meaning, t.Variable):
-            type = expressions.type_of(extent.meaning)
-            inner.bindings[extent.meaning] = storage.place_of([b.convert(actual, type.leaves[0].element)], type)
+            type, actual = expressions.type_of(extent.meaning), extents.unwidened(actual)
+            size = b.convert(b.sub(actual, extent.offset) if extent.offset else actual, type.leaves[0].element)
+            inner.bindings[extent.meaning] = storage.place_of([size], type)
             continue
-        actual, wanted = idioms.widest(b, actual, arrays.as_index(b, inner.scalar(extent.meaning)))
-        b.position = at
-        what = f"axis {extent.axis} of `{parameter.name}`"
-        if isinstance(actual, Const) and isinstance(wanted, Const) and actual is not wanted:
-            raise error(f"`{callee.name}` needs {what} to be {wanted.value} long, not {actual.value}", at)
-        if actual is not wanted:
-            statements.require(
-                b, b.eq(actual, wanted), f"{what} does not have the extent that `{callee.name}` declares"
-            )
-    return statements.lower_body(inner, callee.body, callee.result)
+        wanted, b.position = arrays.as_index(b, inner.scalar(extent.meaning)), at
+        extents.require_equal(b, actual, wanted, f"`{callee.name}`", f"axis {extent.axis} of `{parameter.name}`")
+    b.position = at
 
 
 def function(build: Build, instance: t.Instance, wraps: bool) -> Function:
@@ -112,7 +168,7 @@ def _parameters(build: Build, instance: t.Instance) -> list[Value]:
     ]
 
 
-def _split(values: Sequence[Value], types: Sequence[ValueType]) -> Iterator[Place]:
+def split(values: Sequence[Value], types: Sequence[ValueType]) -> Iterator[Place]:
     start = 0
     for type in types:
         stop = start + sum(leaf.cells for leaf in type.leaves)
@@ -123,9 +179,9 @@ def _split(values: Sequence[Value], types: Sequence[ValueType]) -> Iterator[Plac
 def _apply(b: Emitter, instance: t.Instance, values: Sequence[Value]) -> Place:
     b.position = instance.at
     types = [expressions.type_of(parameter) for parameter in instance.parameters]
-    places = zip(_split(values, types), types, instance.parameters, strict=True)
+    places = zip(split(values, types), types, instance.parameters, strict=True)
     bindings = [storage.frozen(b, place, type, each.name, each.indexed_at_run_time) for place, type, each in places]
-    return _inline(expressions.Activation(b), instance, bindings)
+    return inline(expressions.Activation(b), instance, bindings)
 
 
 def _rule(build: Build, rule: t.Rule, arguments: int, wraps: bool) -> Function:

@@ -7,17 +7,18 @@ step or index, and a `const` is worked out by lowering it.
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 
 from kcc import limits
-from kcc.diagnostics import Diagnostic, error
-from kcc.front.types import Record
+from kcc.diagnostics import Diagnostic, Position, error
+from kcc.front.types import Members, Record
 from kcc.ir.builder import Builder, Operand, Var
+from kcc.ir.expr import Expr
 from kcc.ir.fold import fold
-from kcc.ir.nodes import Block, Buffer, Const, Function, MemoryOp, Op, Value, const
+from kcc.ir.nodes import Axis, Block, Buffer, Const, Function, MemoryOp, Op, Value, const
 from kcc.ir.ops import OPS, apply
-from kcc.ir.program import Struct
+from kcc.ir.program import Bundle, Entry, Struct
 from kcc.ir.types import F64, I32, Number, Type
 from kcc.options import Options
 
@@ -32,7 +33,12 @@ class Build:
     warnings: list[Diagnostic] = field(default_factory=list)
     functions: dict[tuple[Hashable, bool], Function] = field(default_factory=dict)
     structs: dict[Record, Struct] = field(default_factory=dict)
+    bundles: dict[Members, Bundle] = field(default_factory=dict)
     sizes: dict[Function, int] = field(default_factory=dict)
+    entries: dict[Hashable, Entry] = field(default_factory=dict)
+    """Each kernel is lowered once, however many programs launch it."""
+    unnamed: dict[str, list[Position]] = field(default_factory=dict)
+    """Where each program's kernels with no names are, which numbers them."""
 
     def stored(self, element: Type) -> Type:
         """The type that a scalar of the source has in memory."""
@@ -40,11 +46,16 @@ class Build:
 
 
 class Emitter(Builder):
+    is_host = False
+
     def __init__(self, build: Build, wraps: bool, folds_library: bool = False) -> None:
         super().__init__(simplify=False)
         self.build, self.wraps, self.checked = build, wraps, build.options.checked
         self.index = I32
         self.group_shape: tuple[int, ...] = ()
+        self.axes: list[tuple[Value, Axis]] | None = None
+        """In a kernel, the index and the bounds of each axis of its grid and its group."""
+        self.inputs: dict[Expr, Value] = {}
         self.size = 0
         self.prologue = Builder()
         """What must stand in the outermost block: shared buffers and tables of constants."""
@@ -119,3 +130,28 @@ class Emitter(Builder):
         outer.ops += [op for op in inner.ops if isinstance(op, MemoryOp) and op.code == "declare"]
         inner.ops[:] = [op for op in inner.ops if op.code != "declare"]
         return set(inner.ops)
+
+
+class HostEmitter(Emitter):
+    """For a program. It shares equal ops, so that extents that are written alike are one value."""
+
+    is_host = True
+
+    def __init__(self, build: Build, dimensions: Collection[str]) -> None:
+        super().__init__(build, wraps=True)
+        self.simplify, self.dimensions = True, dimensions
+        self.parameters: dict[Buffer, Value] = {}
+        self.routine, self.is_nograd = "", False
+        self.call_site: Position | None = None
+        """Where the kernel or the program that is being inlined was called."""
+        options = build.options
+        self.modes = ["adjoint"] * (options.grad or options.second) + ["tangent"] * (options.forward or options.second)
+        """The rules that a launch here may need."""
+        self.rules: list[Hashable] = []
+        """Those that are being lowered."""
+        self.numbers: dict[Value, int] = {}
+        """The arrays that ops have given, in order."""
+
+    def append(self, op: Op) -> None:
+        super().append(op)
+        self.numbers.update((result, len(self.numbers)) for result in op.results if result.type.kind == "array")

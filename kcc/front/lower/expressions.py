@@ -6,19 +6,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
 
+from kcc.diagnostics import error
 from kcc.front import typed as t
-from kcc.front.lower import arithmetic, arrays, calls, storage
-from kcc.front.lower.arrays import ArrayView, Binding
+from kcc.front.lower import allocations, arithmetic, arrays, calls, launch_rules, storage
+from kcc.front.lower.arrays import ArrayView, Binding, Closure
 from kcc.front.lower.emitter import Emitter
-from kcc.front.lower.storage import Cells, Memory, Place
-from kcc.front.types import Array, Bundle, Fixed, Numeric, Record, Tuple, ValueType
+from kcc.front.lower.storage import Cells, Memory, Place, Span
+from kcc.front.syntax import written
+from kcc.front.types import Array, Fixed, Numeric, Record, Reference, Tuple, ValueType
 from kcc.ir.nodes import Const, Value, const
 from kcc.ir.ops import ATOMIC_COMBINES
 from kcc.ir.types import I32
 
 
 def type_of(expr: t.Expr | t.Variable) -> ValueType:
-    assert not isinstance(expr.type, Array | Bundle), expr
+    assert not isinstance(expr.type, Reference), expr
     return expr.type
 
 
@@ -33,6 +35,25 @@ class Activation:
 
     b: Emitter
     bindings: dict[t.Variable, Binding] = field(default_factory=dict)
+    around: arrays.Environment | None = None
+    """For a function with no name, where it was written."""
+    rule: launch_rules.Region | None = None
+
+    def look_up(self, variable: t.Variable) -> Binding:
+        return (
+            self.around.look_up(variable) if self.around and variable not in self.bindings else self.bindings[variable]
+        )
+
+    def companion(self, array: ArrayView, name: str) -> ArrayView:
+        if self.rule:
+            return self.rule.companion(array, name)
+        assert self.around is not None
+        return self.around.companion(array, name)
+
+    def view(self, expr: t.Expr) -> ArrayView:
+        view = self.binding(expr)
+        assert isinstance(view, ArrayView), expr
+        return view
 
     def scalars(self, expr: t.Expr) -> list[Value]:
         return storage.scalars(self.b, self.place(expr), type_of(expr))
@@ -60,7 +81,7 @@ class Activation:
         b = self.b
         match expr:
             case t.Read():
-                return self.bindings[expr.variable]
+                return self.look_up(expr.variable)
             case t.Apply(name="barrier"):
                 b.barrier()
                 return ()
@@ -81,15 +102,39 @@ class Activation:
             case t.Member():
                 members = self.binding(expr.base)
                 assert isinstance(members, dict)
+                if isinstance(expr.type, Numeric) and not expr.type.shape and expr.type.element.is_integer:
+                    # A bundle's dimensions have the index type of whoever made it.
+                    return _converted(b, members[expr.name], expr.type)
                 return members[expr.name]
+            case t.Slice():
+                return self._slice(expr)
+            case t.Closure():
+                return Closure(expr.instance, self, self.rule)
+            case t.Derivative():
+                function = self.binding(expr.function)
+                assert isinstance(function, Closure)
+                return replace(function, derivatives=(*function.derivatives, expr))
+            case t.Invoke():
+                return calls.invoke(self, expr)
+            case t.Companion():
+                return arrays.map_views(self.binding(expr.base), lambda view: self.companion(view, expr.name))
+            case t.Detached():
+                return arrays.detach(b, self.binding(expr.base))
+            case t.Differentiate():
+                launch_rules.differentiate(self, expr)
+                return ()
+            case t.Allocation() | t.Duplicate() | t.NewBundle():
+                return allocations.lower(self, expr)
             case t.Swizzle():
                 (store,) = self.place(expr.base)
                 picked = [storage.at(b, store, [const(I32, number)]) for number in expr.components]
                 return storage.place_of([storage.read(b, each, ())[0] for each in picked], type_of(expr))
             case t.Whole():
-                view = self.binding(expr.base)
-                assert isinstance(view, ArrayView)
-                return arrays.contents(b, view)
+                return (
+                    arrays.contents(b, self.view(expr.base))
+                    if isinstance(expr.base.type, Array)
+                    else self.place(expr.base)
+                )
             case t.Aggregate():
                 return self._aggregate(expr)
             case t.Conditional():
@@ -111,6 +156,31 @@ class Activation:
         assert isinstance(base, tuple) and isinstance(expr.base.type, Numeric | Fixed)
         arrays.check(b, expr.label, indices, [const(I32, extent) for extent in expr.base.type.shape[: len(indices)]])
         return tuple([storage.at(b, store, indices) for store in base])
+
+    def _slice(self, expr: t.Slice) -> Binding:
+        b, base = self.b, self.binding(expr.base)
+        if isinstance(base, ArrayView):
+            if base.remaps:
+                raise error(f"`{base.name}` is `indexed`, so it cannot be sliced", expr.at, "slice its indices instead")
+            place, extents = arrays.contents(b, base), base.extents[len(base.indices) :]
+        else:
+            assert isinstance(base, tuple)
+            shape = expr.base.type.shape if expr.cuts and isinstance(expr.base.type, Numeric | Fixed) else ()
+            place, extents = base, tuple(const(I32, extent) for extent in shape)
+        cuts: list[Value | Span] = []
+        for cut in expr.cuts:
+            if isinstance(cut, t.Span):
+                bounds = [arrays.as_index(b, self.scalar(bound)) if bound else None for bound in (cut.start, cut.stop)]
+                b.position = expr.at
+                cuts.append(arrays.span(b, expr.label, bounds, cut.length, extents[len(cuts)]))
+                continue
+            for index in [arrays.as_index(b, value) for value in self.scalars(cut)]:
+                b.position = expr.at
+                arrays.check(b, expr.label, [index], [extents[len(cuts)]])
+                cuts.append(index)
+        place = tuple(storage.sliced(b, store, cuts) for store in place)
+        lengths = (*(cut.length for cut in cuts if isinstance(cut, Span)), *extents[len(cuts) :])
+        return ArrayView(written(expr.at), place, lengths) if isinstance(expr.type, Array) else place
 
     def _aggregate(self, expr: t.Aggregate) -> Place:
         if not isinstance(expr.type, Fixed):
@@ -145,7 +215,6 @@ class Activation:
             name, operands = "atomic_add", [[b.neg(value) for value in operands[0]]]
         operands = [arithmetic.spread(operand, size) for operand in operands]
         if is_shared(store):
-            assert isinstance(store, Memory)
             return storage.atomically(b, name, store, type.shape, *operands)
         old, new = storage.read(b, store, type.shape), operands[-1]
         if name in ATOMIC_COMBINES:
@@ -159,7 +228,13 @@ class Activation:
 
 def is_shared(store: storage.Store) -> bool:
     """Whether other threads can reach it."""
-    return isinstance(store, Memory) and store.buffer.space != "local"
+    store = storage.underlying(store)
+    return isinstance(store, Memory) and store.buffer.space != "local" and not store.buffer.is_scratch
+
+
+def _converted(b: Emitter, integer: Binding, type: Numeric) -> Place:
+    assert isinstance(integer, tuple)
+    return storage.place_of([b.convert(storage.read(b, integer[0], ())[0], type.element)], type)
 
 
 def _bits(b: Emitter, value: Value) -> Value:

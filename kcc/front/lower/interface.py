@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kcc.front import typed as t
-from kcc.front.lower import storage
+from kcc.front.lower import expressions, storage
 from kcc.front.lower.emitter import Build, Emitter
-from kcc.front.lower.expressions import Activation, type_of
-from kcc.front.types import Array, Bundle, Members, Numeric, Record, Tuple, ValueType
+from kcc.front.types import Array, Bundle, FunctionType, Members, Numeric, Record, Tuple, ValueType
 from kcc.ir import expr as launch
 from kcc.ir import program as ir
 from kcc.ir.nodes import Const
@@ -28,20 +27,27 @@ def data_type(build: Build, type: ValueType) -> ir.DataType:
 def struct(build: Build, record: Record) -> ir.Struct:
     if record not in build.structs:
         fields = tuple([(name, data_type(build, type)) for name, type in record.fields.items()])
-        build.structs[record] = ir.Struct(record.name, fields)
+        build.structs[record] = ir.Struct(record.title.exported, fields)
     return build.structs[record]
 
 
-def bundle(build: Build, members: Members) -> ir.Bundle:
+def bundle(build: Build, members: Members) -> str:
+    """Notes it for the package, and gives its name there."""
+    if members not in build.bundles:
+        build.bundles[members] = _taken(build, members)
+    return members.title.exported
+
+
+def _taken(build: Build, members: Members) -> ir.Bundle:
     parameters = tuple(
-        ir.Parameter(name, member.type.contents.name if isinstance(member.type, Bundle) else None)
+        ir.Parameter(name, bundle(build, member.type.contents) if isinstance(member.type, Bundle) else None)
         for name, member in members.members.items()
     )
     return ir.Bundle(parameters, tuple(_arguments(build, members, "", frozenset())), tuple(_dimensions(members, "")))
 
 
 def signature(build: Build, kernel: t.Kernel) -> ir.Signature:
-    taken = bundle(build, kernel.parameters)
+    taken = _taken(build, kernel.parameters)
     return ir.Signature(
         kernel.name,
         taken.parameters,
@@ -61,6 +67,7 @@ def _arguments(build: Build, members: Members, prefix: str, inherited: frozenset
             continue
         is_array = isinstance(type, Array)
         element = type.element if isinstance(type, Array) else type
+        assert not isinstance(element, FunctionType)
         yield ir.Argument(
             prefix + name,
             data_type(build, element),
@@ -70,7 +77,12 @@ def _arguments(build: Build, members: Members, prefix: str, inherited: frozenset
             nograd="nograd" in qualifiers,
             indexed=bool(member.extents) and "indexed" in qualifiers,
             position=member.at,
+            default=member.default and _tuples(constant(build, member.default)),
         )
+
+
+def _tuples(value: object) -> object:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value
 
 
 def _dimensions(members: Members, prefix: str) -> Iterator[str]:
@@ -91,7 +103,7 @@ def _qualified(expr: launch.Expr, prefix: str) -> launch.Expr:
 def constant(build: Build, value: t.Expr) -> Number | list[object]:
     """A number, or nested lists of them. A struct is the list of its members."""
     b = Emitter(build, wraps=True)
-    return _nested(b, Activation(b).place(value), type_of(value))
+    return _nested(b, expressions.Activation(b).place(value), expressions.type_of(value))
 
 
 def _nested(b: Emitter, place: storage.Place, type: ValueType) -> Number | list[object]:

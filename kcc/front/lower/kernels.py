@@ -2,97 +2,117 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from math import prod
+from collections.abc import Collection, Mapping, Sequence
 
 from kcc import limits
-from kcc.diagnostics import error
+from kcc.diagnostics import Position, error
 from kcc.front import typed as t
-from kcc.front.lower import expressions, groups, halting, interface, statements
+from kcc.front.lower import expressions, groups, halting, interface, statements, storage
 from kcc.front.lower.arrays import ArrayView, Binding, Remap
-from kcc.front.lower.emitter import Build, Emitter
-from kcc.front.lower.storage import Cells, Memory, Place
-from kcc.front.types import NOTHING, Array, Bundle, Fixed, Members, Numeric, Record, ValueType
+from kcc.front.lower.emitter import Build, Emitter, HostEmitter
+from kcc.front.lower.storage import Cells, Device, Memory, Place, Store
+from kcc.front.types import NOTHING, Array, Bundle, FunctionType, Members, Numeric, ValueType
 from kcc.ir import expr as launch
-from kcc.ir.nodes import Block, Buffer, CallOp, Function, Kernel, MemoryOp, Value, View, input_value, launch_value
+from kcc.ir import host
+from kcc.ir.nodes import (
+    Axis,
+    Block,
+    Buffer,
+    CallOp,
+    Function,
+    InputKind,
+    Kernel,
+    MemoryOp,
+    Value,
+    View,
+    input_value,
+    launch_value,
+)
 from kcc.ir.program import Argument, Entry
 from kcc.ir.types import BOOL, Type
 
+Axes = Sequence[tuple[t.Variable, Axis]]
+
 
 def lower(build: Build, source: t.Kernel) -> Entry:
-    signature = interface.signature(build, source)
-    b = Emitter(build, wraps="nowrap" not in source.attributes)
-    b.index, b.group_shape = source.index, tuple(axis.stop for _, axis in source.threads if isinstance(axis.stop, int))
-    activation = expressions.Activation(b)
-    members = _members(b, source.parameters, "", {argument.name: argument for argument in signature.arguments})
-    activation.bindings = {variable: members[name] for name, variable in source.inputs.items()}
-    for number, (variable, _) in enumerate(source.grid):
-        activation.bindings[variable] = _scalar(input_value(source.index, "grid", number))
-    for number, (variable, _) in enumerate(source.threads):
-        activation.bindings[variable] = _scalar(input_value(source.index, "thread", number))
-    statements.lower_body(activation, source.body, NOTHING)
-    fast = "fast" in source.attributes or build.options.fast_math
-    kernel = Kernel(
-        source.name,
-        tuple(axis for _, axis in source.grid),
-        tuple(axis for _, axis in source.threads),
-        source.index,
-        b.finish(),
-        frozenset(signature.dimensions),
-        fast,
-        source.at,
-        reorder=fast or "reorder" in source.attributes or build.options.reorder,
-    )
+    if source not in build.entries:
+        assert source.body is not None
+        signature, b = interface.signature(build, source), Emitter(build, wraps="nowrap" not in source.attributes)
+        b.index, activation = source.index, expressions.Activation(b)
+        members = bind_members(b, source.parameters, "", {argument.name: argument for argument in signature.arguments})
+        activation.bindings = {variable: members[name] for name, variable in source.inputs.items()}
+        bind_grid(activation, source.grid, source.threads)
+        statements.lower_body(activation, source.body, NOTHING)
+        kernel = finish(b, source.name, source.at, source.attributes, frozenset(signature.dimensions))
+        build.entries[source] = Entry(signature, kernel)
+    return build.entries[source]
+
+
+def bind_grid(activation: expressions.Activation, grid: Axes, threads: Axes) -> None:
+    b, kinds = activation.b, dict[InputKind, Axes](grid=grid, thread=threads)
+    b.group_shape, b.axes = tuple(axis.stop for _, axis in threads if isinstance(axis.stop, int)), []
+    for kind, axes in kinds.items():
+        for number, (variable, axis) in enumerate(axes):
+            b.axes.append((index := input_value(b.index, kind, number), axis))
+            activation.bindings[variable] = scalar(index)
+
+
+def finish(b: Emitter, name: str, at: Position, attributes: Collection[str], dimensions: frozenset[str]) -> Kernel:
+    fast, axes = "fast" in attributes or b.build.options.fast_math, tuple(axis for _, axis in b.axes or ())
+    grid, reorder = axes[: len(axes) - len(b.group_shape)], fast or "reorder" in attributes or b.build.options.reorder
+    kernel = Kernel(name, grid, axes[len(grid) :], b.index, b.finish(), dimensions, fast, at, reorder=reorder)
     _check_memory(kernel.body, {"local": 0, "shared": 0}, {})
     divergence = groups.group_divergence(kernel) if kernel.threads else None
     if divergence:
         groups.check_uniform(kernel, divergence)
-    return Entry(signature, halting.end_faulting_threads(kernel, divergence))
+    return halting.end_faulting_threads(kernel, divergence)
 
 
-def _scalar(value: Value) -> Place:
+def scalar(value: Value) -> Place:
     return (Cells([value], ()),)
 
 
-def _members(b: Emitter, members: Members, prefix: str, arguments: Mapping[str, Argument]) -> dict[str, Binding]:
-    bound: dict[str, Binding] = {name: _scalar(launch_value(b.index, prefix + name)) for name in members.dimensions}
+def _input(b: Emitter, type: Type, fact: launch.Expr) -> Value:
+    return b.inputs.setdefault(fact, launch_value(type, fact))
+
+
+def bind_members(b: Emitter, members: Members, prefix: str, arguments: Mapping[str, Argument]) -> dict[str, Binding]:
+    bound: dict[str, Binding] = {name: scalar(_input(b, b.index, prefix + name)) for name in members.dimensions}
     for name, member in members.members.items():
         if isinstance(member.type, Bundle):
-            bound[name] = _members(b, member.type.contents, f"{prefix}{name}.", arguments)
+            bound[name] = bind_members(b, member.type.contents, f"{prefix}{name}.", arguments)
         elif isinstance(member.type, Array):
-            bound[name] = _array(b, arguments[prefix + name])
-        else:
+            bound[name] = bind_array(b, arguments[prefix + name])
+        elif not isinstance(member.type, FunctionType):
             bound[name] = _by_value(b, prefix + name, member.type)
     return bound
 
 
-def _array(b: Emitter, argument: Argument) -> ArrayView:
+def bind_array(b: Emitter, argument: Argument) -> ArrayView:
     name, extents = argument.name, argument.shape or ()
     if any(isinstance(extent, int) and extent > b.index.highest for extent in extents):
         raise error(
             f"an extent of `{name}` does not fit in {b.index}", argument.position, "put `@wide` before the kernel"
         )
 
-    def buffer(label: str, element: Type, shape: tuple[launch.Expr, ...], view: View, packed: int = 0) -> Buffer:
-        return Buffer(label, element, shape, "global", view, packed, b.wraps, b.checked)
+    def store(
+        label: str, element: Type, axes: tuple[launch.Expr, ...], inner: tuple[int, ...], view: View, packed: int = 0
+    ) -> Store:
+        buffer = Buffer(label, element, axes + inner, "global", view, packed, b.wraps, b.checked)
+        if not isinstance(b, HostEmitter):
+            return Memory(buffer)
+        b.parameters[buffer] = Value(host.array_type(element, len(buffer.shape)), label)
+        return Device(b.parameters[buffer], inner)
 
     base = tuple(launch.base_extent(name, axis) for axis in range(len(extents))) if argument.indexed else extents
     place = tuple(
-        Memory(
-            buffer(
-                ".".join((name, *leaf.path)),
-                leaf.element,
-                base + leaf.shape,
-                View(name, "value", leaf.path),
-                leaf.packed,
-            )
-        )
+        store(".".join((name, *leaf.path)), leaf.element, base, leaf.shape, View(name, "value", leaf.path), leaf.packed)
         for leaf in argument.type.leaves()
     )
     remaps = tuple(
         Remap(
             launch_value(BOOL, launch.has_index(name, axis)),
-            buffer(f"{name}.index{axis}", b.index, (extent,), View(name, "index", axis=axis)),
+            store(f"{name}.index{axis}", b.index, (extent,), (), View(name, "index", axis=axis)),
             launch_value(b.index, base[axis]),
         )
         for axis, extent in enumerate(extents if argument.indexed else ())
@@ -103,23 +123,11 @@ def _array(b: Emitter, argument: Argument) -> ArrayView:
 def _by_value(b: Emitter, name: str, type: ValueType) -> Place:
     elements = [b.build.stored(leaf.element).computed for leaf in type.leaves]
     if isinstance(type, Numeric) and not type.shape:
-        return _scalar(launch_value(elements[0], name))
+        return scalar(_input(b, elements[0], name))
     cells: list[list[Value]] = [[] for _ in elements]
-    for number, leaf in enumerate(_memory_order(type, 0)):
-        cells[leaf].append(launch_value(elements[leaf], launch.part(name, number)))
+    for number, leaf in enumerate(storage.memory_order(type)):
+        cells[leaf].append(_input(b, elements[leaf], launch.part(name, number)))
     return tuple(Cells(values, leaf.shape) for values, leaf in zip(cells, type.leaves, strict=True))
-
-
-def _memory_order(type: ValueType, first: int) -> Iterator[int]:
-    """For each scalar as it lies in memory, the number of its leaf."""
-    if isinstance(type, Record):
-        for member in type.fields.values():
-            yield from _memory_order(member, first)
-            first += len(member.leaves)
-    elif isinstance(type, Fixed):
-        yield from list(_memory_order(type.element, first)) * prod(type.shape)
-    else:
-        yield from [first] * type.leaves[0].cells
 
 
 def _check_memory(block: Block, used: dict[str, int], seen: dict[Function, int]) -> None:

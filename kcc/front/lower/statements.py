@@ -2,6 +2,8 @@
 
 Where one arm of an `if` always exits, the rest of the block moves into the other arm. Any other exit clears a flag,
 which guards the rest of the block and decides whether a loop goes on. An exit that is last anyway needs neither.
+
+A loop over an iterator is the iterator's body, with the loop's in place of each `yield`.
 """
 
 from __future__ import annotations
@@ -9,31 +11,43 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from typing import NamedTuple
 
 from kcc.front import typed as t
-from kcc.front.lower import arithmetic, expressions, groups, printing, storage
-from kcc.front.lower.arrays import ArrayView, Binding
+from kcc.front.lower import arithmetic, calls, expressions, groups, launches, printing, programs, storage
+from kcc.front.lower.arrays import ArrayView, Binding, Closure
 from kcc.front.lower.emitter import Emitter
-from kcc.front.lower.storage import Cells, Place
+from kcc.front.lower.storage import Place
 from kcc.front.types import NOTHING, Tuple, ValueType
 from kcc.ir import idioms
 from kcc.ir.builder import FALSE, TRUE, Var
 from kcc.ir.nodes import Const, Site, Value, const
 
 _NONE: t.Exits = frozenset()
+_LEAVING: t.Exits = frozenset({"return", "yield"})
 _NESTED_GUARDS, _NESTED_ARMS, _SHALLOW = 8, 16, 64
 """Past this many exits in a block or arms in an `if`, or this depth, guards follow each other in place of nesting."""
 
 
-def lower_body(activation: expressions.Activation, body: t.Block, result: ValueType) -> Place:
+class Consumer(NamedTuple):
+    """The loop that an iterator feeds."""
+
+    iteration: Callable[[t.Expr, Place], Value]
+    """Lowers its body for one item, and says whether it goes on."""
+    may_end: bool
+
+
+def lower_body(
+    activation: expressions.Activation, body: t.Block, result: ValueType, consumer: Consumer | None = None
+) -> Place:
     """Lowers a kernel's or a function's body where the builder stands, and returns its result."""
-    lowering = _Statements(activation)
+    lowering = _Statements(activation, consumer)
     before, last = body.statements[:-1], body.statements[-1] if body.statements else None
     if isinstance(last, t.Exit) and last.value and not any(each.exits for each in before):
         lowering.block(before, _NONE)
         return activation.value(last.value)
     lowering.result = storage.variable(activation.b, "result", result) if result != NOTHING else ()
-    lowering.block(body.statements, frozenset({"return"}))
+    lowering.block(body.statements, _LEAVING)
     return lowering.result
 
 
@@ -47,10 +61,10 @@ def require(b: Emitter, condition: Value, message: str) -> None:
 class _Statements:
     """`tail` holds the exits that lead to the same place as running off the end of the statement does."""
 
-    def __init__(self, activation: expressions.Activation) -> None:
-        self.a, self.b = activation, activation.b
+    def __init__(self, activation: expressions.Activation, consumer: Consumer | None) -> None:
+        self.a, self.b, self.consumer = activation, activation.b, consumer
         self.result: Place = ()
-        self.depths = {"return": self.b.depth}
+        self.depths = dict.fromkeys(_LEAVING, self.b.depth)
         self.flags: dict[str, Var] = {}
 
     def flag(self, keyword: str) -> Var:
@@ -59,28 +73,32 @@ class _Statements:
             self.flags[keyword] = self.b.outer_var(TRUE, f"no_{keyword}", self.depths[keyword])
         return self.flags[keyword]
 
+    def exits(self, statement: t.Statement) -> t.Exits:
+        return statement.exits if self.consumer and self.consumer.may_end else statement.exits - {"yield"}
+
     def running(self, exits: Iterable[str]) -> list[Value]:
         return [self.flag(keyword).get() for keyword in sorted(exits)]
 
     def block(self, statements: Sequence[t.Statement], tail: t.Exits) -> None:
         b = self.b
-        room = _NESTED_GUARDS if b.depth < _SHALLOW else 0
+        # No variable can carry a program's array out of a guard.
+        room = len(statements) if b.is_host else _NESTED_GUARDS if b.depth < _SHALLOW else 0
         with ExitStack() as nested, ExitStack() as flat:
             taken, first = _NONE, 0
             for number, statement in enumerate(statements):
                 is_last = number == len(statements) - 1
-                if is_last or not statement.exits:
+                if is_last or not (exits := self.exits(statement)):
                     self.statement(statement, tail if is_last else _NONE)
                 elif room:
                     room -= 1
                     if not self.divert(statement, tail, nested):
                         self.statement(statement, _NONE)
-                        nested.enter_context(b.when(idioms.all_of(b, self.running(statement.exits))))
+                        nested.enter_context(b.when(idioms.all_of(b, self.running(exits))))
                 else:
                     self.statement(statement, _NONE)
                     if taken:
                         self.close_keeping(flat, statements[first:number])
-                    taken, first = taken | statement.exits, number
+                    taken, first = taken | exits, number
                     flat.enter_context(b.when(idioms.all_of(b, self.running(taken))))
 
     def divert(self, statement: t.Statement, tail: t.Exits, nested: ExitStack) -> bool:
@@ -89,7 +107,7 @@ class _Statements:
             return False
         b, (test, then), otherwise = self.b, statement.arms[0], statement.otherwise
         leaving, staying = (then, otherwise) if then.ends else (otherwise, then)
-        if not leaving.ends or staying.exits:
+        if not leaving.ends or self.exits(staying):
             return False
         condition = self.a.scalar(test)
         b.position = statement.at
@@ -144,6 +162,21 @@ class _Statements:
                 self.counted(statement)
             case t.While():
                 self.repeat(statement)
+            case t.Each():
+                self.each(statement)
+            case t.Yield():
+                assert self.consumer is not None
+                go = self.consumer.iteration(statement.value, a.value(statement.value))
+                if self.consumer.may_end and "yield" not in tail:
+                    self.flag("yield").set(go)
+            case t.Copy():
+                programs.copy(a, statement)
+            case t.Fill():
+                programs.fill(a, statement)
+            case t.Launch():
+                launches.anonymous(a, statement)
+            case t.Dispatch():
+                launches.named(a, statement)
             case t.Exit():
                 if statement.value:
                     storage.copy(b, self.result, a.place(statement.value), expressions.type_of(statement.value))
@@ -161,12 +194,12 @@ class _Statements:
 
     def declare(self, pattern: t.Pattern, value: t.Expr, source: Binding | None) -> None:
         if isinstance(pattern, list):
-            assert isinstance(value.type, Tuple) and not isinstance(source, ArrayView | dict)
+            assert isinstance(value.type, Tuple) and not isinstance(source, ArrayView | Closure | dict)
             for number, (inner, type) in enumerate(zip(pattern, value.type.items, strict=True)):
                 self.declare(inner, t.Expr(value.at, type), source and storage.part(source, value.type, number))
             return
         b, name, is_indexed = self.b, pattern.name, pattern.indexed_at_run_time
-        if isinstance(source, ArrayView | dict):
+        if isinstance(source, ArrayView | Closure | dict):
             binding: Binding = source
         elif pattern.kind == "shared":
             binding = groups.shared(b, name, expressions.type_of(pattern))
@@ -216,13 +249,25 @@ class _Statements:
         """Lowers a loop's body, and returns whether the loop may go on."""
         outer_flags = {keyword: self.flags.pop(keyword) for keyword in ("break", "continue") if keyword in self.flags}
         outer_depths, self.depths = self.depths, self.depths | dict.fromkeys(("break", "continue"), self.b.depth)
-        if "return" in body.exits:  # known here, so no iteration waits for it from the one before
-            self.flag("return").set(TRUE)
+        for keyword in sorted(self.exits(body) & _LEAVING):  # known here, so no iteration waits for it from the last
+            self.flag(keyword).set(TRUE)
         self.block(body.statements, frozenset({"continue"}))
-        go = idioms.all_of(self.b, self.running(body.exits - {"continue"}))
-        self.flags = {keyword: flag for keyword, flag in self.flags.items() if keyword == "return"} | outer_flags
+        go = idioms.all_of(self.b, self.running(self.exits(body) - {"continue"}))
+        self.flags = {keyword: flag for keyword, flag in self.flags.items() if keyword in _LEAVING} | outer_flags
         self.depths = outer_depths
         return go
+
+    def each(self, statement: t.Each) -> None:
+        def iteration(item: t.Expr, place: Place) -> Value:
+            self.declare(statement.pattern, item, place)
+            return self.iteration(statement.body)
+
+        source, consumer = statement.source, Consumer(iteration, bool(self.exits(statement.body) - {"continue"}))
+        if isinstance(source, t.Invoke):
+            calls.invoke(self.a, source, consumer)
+        else:
+            assert isinstance(source, t.Call)
+            calls.call(self.a, source, consumer)
 
     def counted(self, statement: t.For) -> None:
         a, b, name, type = self.a, self.b, statement.index.name, expressions.type_of(statement.index)
@@ -237,7 +282,7 @@ class _Statements:
             before = b.size
             with b.counted(start, stop, step, name, statement.unroll) as loop:
                 a.bindings[statement.index] = storage.place_of([loop.index], type)
-                loop.go = self.iteration(statement.body)
+                loop.go, loop.checkpoints = self.iteration(statement.body), statement.checkpoints
             if statement.unroll and isinstance(start, Const) and isinstance(stop, Const):
                 b.position = statement.at
                 b.grow(max(0, int(stop.value - start.value) // step - 1) * (b.size - before))
@@ -245,12 +290,12 @@ class _Statements:
         with b.counted(0, _trips(b, start, stop, step), 1, "trip", statement.unroll) as loop:
             index = b.add(start, b.mul(b.convert(loop.index, start.type), step))
             a.bindings[statement.index] = storage.frozen(b, storage.place_of([index], type), type, name)
-            loop.go = self.iteration(statement.body)
+            loop.go, loop.checkpoints = self.iteration(statement.body), statement.checkpoints
 
     def repeat(self, statement: t.While) -> None:
         b = self.b
         with b.repeat() as loop:
-            condition = self.a.scalar(statement.condition)
+            condition, loop.checkpoints = self.a.scalar(statement.condition), statement.checkpoints
             b.position = statement.at
             if condition is TRUE:
                 loop.go = self.iteration(statement.body)
@@ -279,14 +324,12 @@ def _variables(pattern: t.Pattern) -> Iterator[t.Variable]:
 
 
 def _map_values(binding: Binding, change: Callable[[Value], Value]) -> Binding:
-    if isinstance(binding, dict):
+    if isinstance(binding, Closure | dict):
         return binding
-    if isinstance(binding, ArrayView):
-        return replace(binding, indices=tuple(map(change, binding.indices)))
-    stores = [replace(store, indices=tuple(map(change, store.indices))) for store in binding]
-    return tuple(
-        replace(store, items=[change(item) if isinstance(item, Value) else item for item in store.items])
-        if isinstance(store, Cells)
-        else store
-        for store in stores
+    place = binding.place if isinstance(binding, ArrayView) else binding
+    place = tuple(storage.map_values(store, change) for store in place)
+    if not isinstance(binding, ArrayView):
+        return place
+    return replace(
+        binding, place=place, extents=tuple(map(change, binding.extents)), indices=tuple(map(change, binding.indices))
     )

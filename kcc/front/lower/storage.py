@@ -1,21 +1,23 @@
 """Where a value's scalars are kept, and how they are read, written and copied.
 
 A `Place` has one store for each leaf of its type. A store is a list of SSA values or variables, or a buffer, together
-with the indices that have been applied to it so far. Nothing is loaded until it is read.
+with the indices that have been applied to it so far; or a slice of a store; or a program's array. Nothing is loaded
+until it is read.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 from typing import TypeAlias
 
+from kcc.diagnostics import error
 from kcc.front.lower.emitter import Emitter
-from kcc.front.types import Leaf, Record, Tuple, ValueType, indexed, parts_of
-from kcc.ir import idioms
-from kcc.ir.builder import Builder, Var
+from kcc.front.types import Fixed, Leaf, Record, Tuple, ValueType, indexed, parts_of
+from kcc.ir import host, idioms
+from kcc.ir.builder import TRUE, Builder, Var
 from kcc.ir.nodes import Buffer, Const, Input, Value, const
 from kcc.ir.types import I32
 
@@ -41,9 +43,36 @@ class Memory:
     """Nothing writes it any more, so it can stand for a value without being copied."""
     is_detached: bool = False
     """What is read or written through it is a constant. What is only added to keeps its own gradient."""
+    thread: tuple[Value, ...] = ()
+    """The indices that come last, where each thread has its own part of the buffer."""
 
 
-Store: TypeAlias = Cells | Memory
+@dataclass(frozen=True, slots=True)
+class Span:
+    start: Value
+    length: Value
+    extent: Value
+    """Of the axis that it is part of."""
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """A slice. Its axes are its spans, and then those of its base that come after the cuts."""
+
+    base: Store
+    cuts: tuple[Value | Span, ...]
+    is_detached: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Device:
+    array: Value
+    inner: tuple[int, ...]
+    """The extents of its last axes, which are an element's."""
+    is_detached: bool = False
+
+
+Store: TypeAlias = Cells | Memory | Window | Device
 Place: TypeAlias = tuple[Store, ...]
 
 
@@ -65,6 +94,8 @@ def part(place: Place, type: Record | Tuple, number: int) -> Place:
 def at(b: Emitter, store: Store, indices: Sequence[Value]) -> Store:
     if isinstance(store, Memory):
         return replace(store, indices=(*store.indices, *indices))
+    if not isinstance(store, Cells):
+        return sliced(b, store, indices)
     items, shape, pending = store.items, store.shape, [*store.indices, *indices]
     while pending and (number := _in_range(b, pending[0], shape[0])) is not None:
         size = prod(shape[1:])
@@ -73,6 +104,65 @@ def at(b: Emitter, store: Store, indices: Sequence[Value]) -> Store:
     if pending and len(values) == len(items) > _UNROLLED:
         return Memory(_table(b, values, shape), tuple(pending), is_frozen=True)
     return Cells(items, shape, tuple(pending), store.is_detached)
+
+
+def sliced(b: Emitter, store: Store, cuts: Sequence[Value | Span]) -> Store:
+    if isinstance(store, Device):
+        array, axis = store.array, 0
+        for cut in cuts:
+            if isinstance(cut, Value):
+                array = host.view(b, "index", array, cut, axis=axis)
+                continue
+            if cut.length is not cut.extent:
+                array = host.view(b, "slice", array, cut.start, cut.length, axis=axis)
+            axis += 1
+        kept = min(len(store.inner), host.type_of(store.array).rank - len(cuts))
+        return Device(array, store.inner[len(store.inner) - kept :], store.is_detached)
+    if isinstance(store, Window):
+        rest = list(cuts)
+        cuts = [_within(b, cut, rest.pop(0)) if isinstance(cut, Span) and rest else cut for cut in store.cuts] + rest
+        store = replace(store.base, is_detached=store.is_detached)
+    indices = [cut for cut in cuts if isinstance(cut, Value)]
+    return at(b, store, indices) if len(indices) == len(cuts) else Window(store, tuple(cuts), store.is_detached)
+
+
+def _within(b: Emitter, span: Span, cut: Value | Span) -> Value | Span:
+    """An index outside a slice is put outside its base too, so that it touches nothing."""
+    if isinstance(cut, Span):
+        return Span(b.add(*idioms.widest(b, span.start, cut.start)), cut.length, span.extent)
+    index, start, length, extent = idioms.widest(b, cut, span.start, span.length, span.extent)
+    index = idioms.wrapped(b, index, length) if b.wraps else index
+    inside = idioms.all_of(b, idioms.range_tests(b, index, length, wraps=False)) if b.checked else TRUE
+    return b.add(start, index) if inside is TRUE else b.select(inside, b.add(start, index), extent)
+
+
+def underlying(store: Store) -> Store:
+    return store.base if isinstance(store, Window) else store
+
+
+def map_values(store: Store, change: Callable[[Value], Value]) -> Store:
+    if isinstance(store, Window):
+        cuts = (
+            Span(*map(change, (x.start, x.length, x.extent))) if isinstance(x, Span) else change(x) for x in store.cuts
+        )
+        return replace(store, base=map_values(store.base, change), cuts=tuple(cuts))
+    if isinstance(store, Device):
+        return replace(store, array=change(store.array))
+    if isinstance(store, Cells):
+        store = replace(store, items=[change(item) if isinstance(item, Value) else item for item in store.items])
+    return replace(store, indices=tuple(map(change, store.indices)))
+
+
+def memory_order(type: ValueType, first: int = 0) -> Iterator[int]:
+    """For each scalar as it lies in memory, the number of its leaf."""
+    if isinstance(type, Record):
+        for member in type.fields.values():
+            yield from memory_order(member, first)
+            first += len(member.leaves)
+    elif isinstance(type, Fixed):
+        yield from list(memory_order(type.element, first)) * prod(type.shape)
+    else:
+        yield from [first] * type.leaves[0].cells
 
 
 def pieces(b: Emitter, place: Place, type: ValueType) -> list[tuple[Place, ValueType]]:
@@ -136,7 +226,12 @@ def through(b: Emitter, store: Store, values: Sequence[Value]) -> list[Value]:
 
 def _read(b: Emitter, store: Store, shape: Sequence[int]) -> list[Value]:
     if isinstance(store, Memory):
-        return [b.load(store.buffer, (*store.indices, *inner)) for inner in _every_index(shape)]
+        return [b.load(store.buffer, (*store.indices, *inner, *store.thread)) for inner in _every_index(shape)]
+    if isinstance(store, Window):
+        return [value for inner in _every_index(shape) for value in _read(b, at(b, store, inner), ())]
+    if isinstance(store, Device):
+        cells, type = (at(b, store, inner) for inner in _every_index(shape)), host.type_of(store.array).element.computed
+        return [host.emit(b, "read", [cell.array], [type])[0] for cell in cells if isinstance(cell, Device)]
     if not store.indices:
         return [_get(item) for item in store.items]
     values: list[Value] = [const(store.items[0].type, 0)] * prod(shape)
@@ -150,10 +245,20 @@ def detached(b: Emitter, value: Value) -> Value:
 
 
 def write(b: Emitter, store: Store, shape: Sequence[int], values: Sequence[Value]) -> None:
+    if isinstance(store, Window):
+        for inner, value in zip(_every_index(shape), values, strict=True):
+            write(b, at(b, store, inner), (), [value])
+        return
+    if isinstance(store, Device):
+        hint = "put the call in a kernel: `kernel { ... }`"
+        raise error("the host runs this, and only a kernel can write to a program's array", b.position, hint)
+    if store.is_frozen if isinstance(store, Memory) else not isinstance(store.items[0], Var):
+        hint = "keep it on the device, as in `var total: f32[];`"
+        raise error("a kernel gets a program's variables by value, so it cannot assign them", b.position, hint)
     values = through(b, store, values)
     if isinstance(store, Memory):
         for inner, value in zip(_every_index(shape), values, strict=True):
-            b.store(store.buffer, (*store.indices, *inner), value)
+            b.store(store.buffer, (*store.indices, *inner, *store.thread), value)
         return
     for picked, items in _candidates(b, store) if store.indices else [(None, store.items)]:
         for var, value in zip(items, values, strict=True):
@@ -161,13 +266,22 @@ def write(b: Emitter, store: Store, shape: Sequence[int], values: Sequence[Value
             var.set(b.select(picked, value, var.get()) if picked else value)
 
 
-def atomically(b: Emitter, code: str, store: Memory, shape: Sequence[int], *operands: Sequence[Value]) -> list[Value]:
-    rows = zip(_every_index(shape), *operands, strict=True)
-    return [b.atomic(code, store.buffer, (*store.indices, *inner), *values) for inner, *values in rows]
+def atomically(b: Emitter, code: str, store: Store, shape: Sequence[int], *operands: Sequence[Value]) -> list[Value]:
+    old = []
+    for inner, *values in zip(_every_index(shape), *operands, strict=True):
+        cell = at(b, store, inner)
+        assert isinstance(cell, Memory)
+        old.append(b.atomic(code, cell.buffer, cell.indices, *values))
+    return old
 
 
 def scalars(b: Emitter, place: Place, type: ValueType) -> list[Value]:
     return [value for store, leaf in zip(place, type.leaves, strict=True) for value in read(b, store, leaf.shape)]
+
+
+def in_memory_order(b: Emitter, place: Place, type: ValueType) -> list[Value]:
+    leaves = [iter(read(b, store, leaf.shape)) for store, leaf in zip(place, type.leaves, strict=True)]
+    return [next(leaves[number]) for number in memory_order(type)]
 
 
 def _is_large(leaf: Leaf) -> bool:
@@ -177,7 +291,7 @@ def _is_large(leaf: Leaf) -> bool:
 def _copy_leaf(b: Emitter, target: Store, source: Store | None, leaf: Leaf) -> None:
     """Copies, or with no source fills with zeros."""
     shape = leaf.shape
-    if _is_large(leaf) and isinstance(target, Memory) and not isinstance(source, Cells):
+    if _is_large(leaf) and all(isinstance(underlying(each), Memory) for each in (target, source) if each):
         with idioms.each_cell(b, shape) as indices:
             _copy_leaf(b, at(b, target, indices), source and at(b, source, indices), Leaf(leaf.element, ()))
     else:
@@ -231,8 +345,8 @@ def frozen(b: Emitter, place: Place, type: ValueType, name: str = "", is_indexed
     """What the place holds now, out of the reach of later writes."""
     stores: list[Store] = []
     for store, leaf in zip(place, type.leaves, strict=True):
-        if isinstance(store, Memory) and _is_large(leaf):
-            stores.append(store if store.is_frozen else replace(_local(b, name, leaf, store), is_frozen=True))
+        if isinstance(base := underlying(store), Memory) and _is_large(leaf):
+            stores.append(store if base.is_frozen else replace(_local(b, name, leaf, store), is_frozen=True))
             continue
         values = read(b, store, leaf.shape)
         for value, own in zip(values, cell_names(name, leaf), strict=True) if name else ():

@@ -95,17 +95,13 @@ def _habit(before: Sequence[Token], after: Sequence[Token], expected: set[str]) 
         return Diagnostic(f"there is no `{last.text * 2}`", last.at, f"write `{last.text}= 1`")
     if [each.text for each in after[:2]] == ["+", "+"]:
         return Diagnostic("there is no `++`", token.at, "write `+= 1`")
-    if token.text == "(" and words[-2:-1] == ["."]:
-        return Diagnostic(
-            "there are no methods or modules", last.at, f"call a function by its name: `{last.text}(...)`"
-        )
     for word in (token, last, *before[:1]):
         if word.type == "NAME" and word.text in _INSTEAD and (word is token or "=" not in words or word.text == "not"):
             return Diagnostic(f"`{word.text}` is not part of this language", word.at, _INSTEAD[word.text])
     if words == ["let"] and token.text == "mut":
         return Diagnostic("there is no `let mut`", token.at, "write `var`")
-    if words[-1:] == ["for"] and token.text == "(":
-        return Diagnostic("a `for` loop takes a range", token.at, "write `for i in 0..n { ... }`")
+    if words[:2] == ["for", "("] and "in" not in words:
+        return Diagnostic("a `for` loop takes a range", before[1].at, "write `for i in 0..n { ... }`")
     if token.text in _QUALIFIERS and "NAME" in expected and after[1].type == "NAME":
         hint = f"write `{after[1].text}: {token.text} f32[n]`"
         return Diagnostic(f"`{token.text}` goes before the type, not the name", token.at, hint)
@@ -135,9 +131,9 @@ def _unclosed(before: Sequence[Token]) -> Token | None:
 def _wanted(before: Sequence[Token], expected: set[str]) -> str:
     if "kernel" in expected:
         return (
-            "`kernel`, `fn`, `const`, `type`, `struct`, `bundle` or `import`"
+            "`kernel`, `program`, `fn`, `const`, `type`, `struct`, `bundle` or `import`"
             if "const" in expected
-            else "`kernel` or `fn`"
+            else "`kernel`, `program` or `fn`"
         )
     if "let" in expected:
         return "a statement"
@@ -158,22 +154,24 @@ def _hint(before: Sequence[Token], token: Token, expected: set[str]) -> str:
     first, opener = before[0] if before else token, _unclosed(before)
     if "kernel" in expected and token.text in ("let", "var"):
         return "outside a function or a kernel, write `const`"
-    if first.type == "NAME" and len(before) <= 1 and (guess := did_you_mean(first.text, _ITEMS + _STATEMENTS)):
+    if (
+        first.type == "NAME"
+        and len(before) <= 1
+        and (guess := did_you_mean(first.text, (*_ITEMS, "program", *_STATEMENTS)))
+    ):
         return guess
     if len(before) > 1 and before[-2].text == ":" and (guess := did_you_mean(before[-1].text, _QUALIFIERS)):
         return guess
     if first.text == "import":
         return 'write `import "file.k";`'
     if token.text == ":" and opener and opener.text == "[":
-        return "there are no slices; `a[i]` is a view of one row"
+        return "write a slice as `a[2..5]`, or `a[.., c]` for a whole axis"
     if token.text == ":" and "{" in expected and "->" in expected:
         return "write the result's type after `->`, and the body in `{ }`"
     if token.text == "=" and first.text in ("if", "else", "while"):
         return "to compare, write `==`"
     if token.text == "=" and before and before[-1].text == "..":
         return "a range leaves out its end; write `a..b + 1`"
-    if token.text == "=" and opener and opener.text == "(":
-        return "arguments have no names or defaults; give them in order"
     if token.text == "if" and before and "let" not in expected:
         return "to choose a value, write `condition ? a : b`"
     if token.text == "{" and before and before[-1].type == "NAME" and "=" in [each.text for each in before]:

@@ -17,7 +17,7 @@ from lark.exceptions import UnexpectedToken
 from kcc import limits
 from kcc.diagnostics import CompileError, Diagnostic, Source
 from kcc.front import syntax
-from kcc.front.parse import division, habits, tables
+from kcc.front.parse import division, habits, keywords, tables
 from kcc.front.parse.tokens import END, Lexer, Token, just_after
 
 _ITEM_WORDS = frozenset({"import", "type", "struct", "bundle", "fn", "kernel"})
@@ -51,7 +51,9 @@ class _Parse:
         self.names = {token.text for token in tokens if token.type.endswith("NAME")}
         self.errors: list[Diagnostic] = []
         self.braces: list[Token] = []
-        self.has_skipped = False
+        self.outer: list[tuple[int, Any]] = []
+        """The mark at each of those braces."""
+        self.has_skipped = self.in_iterator = False
         self.mark(0)
 
     def mark(self, index: int) -> None:
@@ -62,6 +64,9 @@ class _Parse:
         index = 0
         while index < len(self.tokens) and len(self.errors) < limits.ERRORS:
             token = self.tokens[index]
+            if token.text in keywords.WORDS:
+                token.type = keywords.terminal(self.tokens[index : index + 4], self.accepts, self.in_iterator)
+                self.in_iterator |= token.type == "YIELDS"
             try:
                 result = self.state.feed_token(token, token.type == END)
             except UnexpectedToken:
@@ -73,15 +78,24 @@ class _Parse:
                 continue
             index += 1
             if token.text in ("{", "}", ";"):
-                self.braces = (
-                    [*self.braces, token] if token.text == "{" else self.braces[: -1 if token.text == "}" else None]
-                )
-                self.mark(index)
+                self.punctuate(token, index)
         if self.errors and (slips is None or self.has_skipped or index < len(self.tokens)):
             raise CompileError(self.errors)
         if slips is not None:
             slips += self.errors or islice(division.warnings(self.tokens, self.names), limits.ERRORS)
         return result
+
+    def punctuate(self, token: Token, following: int) -> None:
+        if token.text == "{":
+            self.braces.append(token)
+            self.outer.append((self.first, self.saved))
+        elif token.text == "}":
+            self.braces.pop()
+            self.first, self.saved = self.outer.pop()
+            self.in_iterator &= bool(self.braces)
+            if self.accepts(_lexer().fixed["("]) and not self.accepts(_lexer().fixed["let"]):
+                return  # a function with no name has ended, and its statement goes on
+        self.mark(following)
 
     def accepts(self, kind: str) -> bool:
         """Whether this terminal could come next, after whatever reductions it brings about."""
@@ -116,7 +130,8 @@ class _Parse:
 
     def starts_item(self, index: int) -> bool:
         token = self.tokens[index]
-        return token.text in _ITEM_WORDS and token.at.column == 1
+        is_program = token.text == "program" and self.tokens[index + 1].type.endswith("NAME")
+        return (token.text in _ITEM_WORDS or is_program) and token.at.column == 1
 
     def skip(self, index: int) -> int:
         """Go back to the start of the statement or item, and return the index just past its end."""

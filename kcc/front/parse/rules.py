@@ -12,6 +12,7 @@ from kcc.front.parse.tokens import Token
 Parts = list[Any]
 N = TypeVar("N")
 
+_NO_RESULT: tuple[s.Kind, None] = ("fn", None)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "'": "'", "\\": "\\"}
 
 
@@ -41,7 +42,7 @@ class Rules:
     generics = parameters = grid = file
 
     def import_item(self, parts: Parts) -> s.Import:
-        return s.Import(parts[1].at, re.sub(r"\\+", "/", parts[1].text[1:-1]))
+        return s.Import(parts[1].at, re.sub(r"\\+", "/", parts[1].text[1:-1]), _name(parts[3]) if parts[3:] else None)
 
     def const_item(self, parts: Parts) -> s.Const:
         return s.Const(parts[1].at, parts[1].text, parts[2], parts[4])
@@ -50,36 +51,59 @@ class Rules:
         return s.Alias(parts[1].at, parts[1].text, parts[3])
 
     def struct_item(self, parts: Parts) -> s.Struct:
-        return s.Struct(parts[1].at, parts[1].text, _all(s.Parameter, parts))
+        return s.Struct(parts[1].at, parts[1].text, parts[2], _all(s.Parameter, parts))
 
     def bundle_item(self, parts: Parts) -> s.Bundle:
-        return s.Bundle(parts[1].at, parts[1].text, _all(s.Parameter, parts))
+        return s.Bundle(parts[1].at, parts[1].text, parts[2], _all(s.Parameter, parts))
 
     def function_item(self, parts: Parts) -> s.Function:
         (attributes, _), _, name, generics, parameters, result, body = parts
-        return s.Function(name.at, name.text, attributes, generics, parameters, body, result)
+        return s.Function(name.at, name.text, generics, parameters, attributes, body, *result or _NO_RESULT)
+
+    def function_value(self, parts: Parts) -> s.Lambda:
+        keyword, parameters, result, body = parts
+        function = s.Function(keyword.at, keyword.text, [], parameters, [], body, *result or _NO_RESULT)
+        return s.Lambda(keyword.at, function)
 
     def kernel_item(self, parts: Parts) -> s.Kernel:
-        (attributes, docs), keyword, name, generics, parameters, grid, body = parts
-        doc = "\n".join(filter(None, [*docs, keyword.doc])).strip("\n")
-        return s.Kernel(name.at, name.text, attributes, generics, parameters, body, grid, doc)
+        (attributes, docs), keyword, name, generics, parameters, *grid, body = parts
+        doc, axes = "\n".join(filter(None, [*docs, keyword.doc])).strip("\n"), grid[0] if grid else None
+        return s.Kernel(name.at, name.text, generics, parameters, attributes, body, "kernel", None, axes, doc)
+
+    def kernel_value(self, parts: Parts) -> s.Lambda:
+        return s.Lambda(parts[0].at, self.kernel_item([([], []), parts[0], parts[0], [], *parts[1:]]))
+
+    def kernel_statement(self, parts: Parts) -> s.Launch:
+        return s.Launch(parts[1].at, parts[0][0], parts[2], parts[3])
 
     def attributes(self, parts: Parts) -> tuple[list[s.Attribute], list[str]]:
         return [attribute for attribute, _ in parts], [doc for _, doc in parts]
 
     def attribute(self, parts: Parts) -> tuple[s.Attribute, str]:
-        return s.Attribute(_span(parts), parts[1].text, _name(parts[3]) if parts[2:] else None), parts[0].doc
+        return s.Attribute(_span(parts), parts[1].text, parts[3] if parts[2:] else None), parts[0].doc
 
     def generic(self, parts: Parts) -> s.Generic:
         return s.Generic(parts[0].at, parts[0].text, _all(s.Expr, parts))
 
     def parameter(self, parts: Parts) -> s.Parameter:
-        return s.Parameter(parts[0].at, parts[0].text, frozenset(token.text for token in parts[2:-1]), parts[-1])
+        qualifiers = frozenset(token.text for token in _all(Token, parts[2:]) if token.text != "=")
+        return s.Parameter(parts[0].at, parts[0].text, qualifiers, *_all(s.Expr, parts))
+
+    def unnamed_parameter(self, parts: Parts) -> s.Parameter:
+        return s.Parameter(_span(parts), "_", frozenset(token.text for token in parts[:-1]), parts[-1])
 
     def annotation(self, parts: Parts) -> Any:
         return parts[1]
 
-    result = annotation
+    def result(self, parts: Parts) -> tuple[s.Kind, s.Expr]:
+        return "fn" if parts[0].text == "->" else "iterator", parts[1]
+
+    def function_type(self, parts: Parts) -> s.FunctionType:
+        kind, result = parts.pop() or _NO_RESULT if parts[0].text == "fn" else ("kernel", None)
+        return s.FunctionType(_span([*parts, result or parts[-1]]), kind, _all(s.Parameter, parts), result)
+
+    def path(self, parts: Parts) -> s.Name:
+        return s.Name(_span(parts), "".join(token.text for token in parts))
 
     def range(self, parts: Parts) -> s.Range:
         if parts[5:] and parts[5].text != "step":
@@ -107,11 +131,18 @@ class Rules:
         otherwise = blocks.pop() if len(blocks) > len(conditions) else None
         return s.If(parts[0].at, list(zip(conditions, blocks, strict=True)), otherwise)
 
-    def for_statement(self, parts: Parts) -> s.For:
-        return s.For(_span(parts[1:3]), parts[0][0], parts[2], parts[3])
+    def for_statement(self, parts: Parts) -> s.For | s.Each:
+        (attributes, _), head, at = parts[0], parts[2], _span(parts[1:-1])
+        if not isinstance(head, s.Range):
+            return s.Each(at, attributes, head, parts[4], parts[-1])
+        return (
+            s.For(at, attributes, head, parts[3])
+            if head.stop
+            else s.Each(at, attributes, head.name, head.start, parts[3])
+        )
 
     def while_statement(self, parts: Parts) -> s.While:
-        return s.While(_span(parts[:2]), parts[1], parts[2])
+        return s.While(_span(parts[1:3]), parts[0][0], parts[2], parts[3])
 
     def exit(self, parts: Parts) -> s.Exit:
         return s.Exit(parts[0].at, parts[0].text, parts[1] if parts[2:] else None)
@@ -135,7 +166,19 @@ class Rules:
         return s.Array(_span(parts), _all(s.Expr, parts))
 
     def call(self, parts: Parts) -> s.Call:
-        return s.Call(_span(parts), parts[0], _all(s.Expr, parts[1:]))
+        return s.Call(_span(parts), s.dotted(parts[0]) or parts[0], _all(s.Expr, parts[1:]))
+
+    def module_call(self, parts: Parts) -> s.Call:
+        if not (module := s.dotted(parts[0])):
+            raise error("there are no methods", parts[2].at, f"call a function by its name: `{parts[2].text}(...)`")
+        callee = s.Instance(_span(parts[:3]), f"{module.text}.{parts[2].text}", parts[2].arguments)
+        return s.Call(_span(parts), callee, _all(s.Expr, parts[3:]))
+
+    def named(self, parts: Parts) -> s.Named:
+        return s.Named(_span(parts), _name(parts[0]), parts[2])
+
+    def slice(self, parts: Parts) -> s.Slice:
+        return s.Slice(_span(list(filter(None, parts))), parts[0], parts[2])
 
     def index(self, parts: Parts) -> s.Index:
         return s.Index(_span(parts), parts[0], _all(s.Expr, parts[1:]))
@@ -146,9 +189,9 @@ class Rules:
         return s.Member(_span(parts), parts[0], _name(parts[2]))
 
     def instance(self, parts: Parts) -> s.Instance:
-        return s.Instance(_span(parts), parts[0].text, _all(s.Expr, parts))
+        return s.Instance(_span(parts), parts[0].text, _all(s.Expr, parts[1:]))
 
-    shaped_type = instance
+    shaped_type = generic_type = instance
 
     def group(self, parts: Parts) -> s.Expr:
         items = _all(s.Expr, parts)

@@ -248,9 +248,9 @@ class _Parser(_Tokens):
                 step = self.integer() if self.accept("step") else 1
                 unroll = True if self.accept("unroll") else False if self.accept("nounroll") else None
             self.accept(",")
-        position = self.position()
+        checkpoints, position = self.integer() if self.accept("checkpoints") else 0, self.position()
         op = LoopOp(code, tuple(args), results, (self.block(tuple(params)),), position)
-        op.step, op.unroll = step, unroll
+        op.step, op.unroll, op.checkpoints = step, unroll, checkpoints
         return op
 
     def define_buffer(self, space: Space, scope: dict[str, Buffer]) -> Buffer:

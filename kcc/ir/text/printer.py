@@ -164,7 +164,8 @@ class _Printer:
                 span + f" step {op.step}" * (op.step != 1) + {True: " unroll", False: " nounroll", None: ""}[op.unroll]
             )
         pairs = zip(op.carried, op.initial, strict=False)
-        return ", ".join(parts + [f"{self.typed([param])} = {self.value(first)}" for param, first in pairs])
+        parts += (f"{self.typed([param])} = {self.value(first)}" for param, first in pairs)
+        return ", ".join(parts + [f"checkpoints {op.checkpoints}"] * bool(op.checkpoints))
 
     def typed(self, values: Iterable[Value]) -> str:
         return ", ".join(f"{self.value(value)}: {value.type}" for value in values)

@@ -8,6 +8,8 @@ const RIGHT_ANGLE_1 = 1.5707963;
 const RIGHT_ANGLE_2 = 7.54979e-08;
 const LN2_1 = 0.69311523;
 const LN2_2 = 3.1946183e-05;
+const LOG10_OF_2_1 = 0.3010254;
+const LOG10_OF_2_2 = 4.605039e-06;
 const TWO_THIRDS_LOG2E_1 = 0.9616699;
 const TWO_THIRDS_LOG2E_2 = 0.00012677205;
 
@@ -141,5 +143,58 @@ fn erfc_polynomial(x: f32) -> f32 {
     p = mad(p, x, -0.84313035);
     p = mad(p, x, -2.6389654);
     p = mad(p, x, -1.8496056);
+    return p;
+}
+
+// erfc(y) exp(y^2) (1 + 2 y) = 1 + P(x), where x = (y - 3) / (y + 3), within 4.1e-08.
+fn erfcx_polynomial(x: f32) -> f32 {
+    var p: f32 = -0.0001631522;
+    p = mad(p, x, 0.0022361781);
+    p = mad(p, x, 0.0022219175);
+    p = mad(p, x, -0.024022605);
+    p = mad(p, x, 0.068355046);
+    p = mad(p, x, -0.11921985);
+    p = mad(p, x, 0.12964307);
+    p = mad(p, x, -0.04756599);
+    p = mad(p, x, -0.13562109);
+    p = mad(p, x, 0.2530081);
+    return p;
+}
+
+// lgamma(1 + x) = x P(x), within 1.8e-08.
+fn lgamma1_polynomial(x: f32) -> f32 {
+    var p: f32 = -0.1666982;
+    p = mad(p, x, 0.17993121);
+    p = mad(p, x, -0.058149472);
+    p = mad(p, x, 0.06517789);
+    p = mad(p, x, -0.116870396);
+    p = mad(p, x, 0.13112833);
+    p = mad(p, x, -0.14356388);
+    p = mad(p, x, 0.1691309);
+    p = mad(p, x, -0.20740892);
+    p = mad(p, x, 0.27059445);
+    p = mad(p, x, -0.400685);
+    p = mad(p, x, 0.8224669);
+    p = mad(p, x, -0.5772157);
+    return p;
+}
+
+// lgamma(2 + x) = x P(x), within 3.7e-08.
+fn lgamma2_polynomial(x: f32) -> f32 {
+    var p: f32 = 0.0006178442;
+    p = mad(p, x, -0.0013033323);
+    p = mad(p, x, 0.0028581547);
+    p = mad(p, x, -0.0073703774);
+    p = mad(p, x, 0.02058419);
+    p = mad(p, x, -0.06735279);
+    p = mad(p, x, 0.32246694);
+    p = mad(p, x, 0.42278433);
+    return p;
+}
+
+// lgamma(y) = (y - 1/2) log(y) - y + log(2 pi) / 2 + P(1 / y^2) / y, within 4.3e-09.
+fn stirling_polynomial(x: f32) -> f32 {
+    var p: f32 = -0.0027549246;
+    p = mad(p, x, 0.0833332);
     return p;
 }

@@ -17,4 +17,5 @@ const EXP_HIGHEST = 90.0;           // and infinite here, even when it is
 const EXPM1_HIGHEST = 89.0;
 const EXP2_REACH = 160.0;
 const ERF_FLAT = 4.0;               // from here up, erf rounds to 1
+const ERFC_FLAT = 10.2;             // and from here up, erfc rounds to 0
 const LARGE = 1e30;                 // a number that is far from overflow, as its inverse is from underflow

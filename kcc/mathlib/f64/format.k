@@ -17,4 +17,5 @@ const EXP_HIGHEST = 711.0;
 const EXPM1_HIGHEST = 710.0;
 const EXP2_REACH = 1100.0;
 const ERF_FLAT = 6.0;
+const ERFC_FLAT = 27.3;
 const LARGE = 1e280;

@@ -36,13 +36,13 @@ class Status:
         self._tags: dict[tuple[str, Sequence[Site]], int] = {}
         self._reporters: list[tuple[str, Sequence[Site]]] = [("", ())]
 
-    def tag(self, kernel: str, sites: Sequence[Site]) -> int:
+    def tag(self, owner: str, sites: Sequence[Site]) -> int:
         """A report may outlive its module, so tags are kept; loading a package again takes no new ones."""
         if not sites:
             return 0
-        tag = self._tags.setdefault((kernel, sites), len(self._reporters))
+        tag = self._tags.setdefault((owner, sites), len(self._reporters))
         if tag == len(self._reporters):
-            self._reporters.append((kernel, sites))
+            self._reporters.append((owner, sites))
         return tag
 
     def report(self) -> None:
@@ -60,14 +60,14 @@ class Status:
         if 8 * words > log.size:
             print("kcc: some printed lines were dropped; synchronise more often to see them all", file=sys.stderr)
         if number:
-            kernel, site = self._site(number, tag)
-            raise _fault(kernel, site, _values(site, header, _VALUES))
+            owner, site = self._site(number, tag)
+            raise fault(owner, site, _values(site, header, _VALUES))
 
     def _site(self, number: int, tag: int) -> tuple[str, Site]:
-        kernel, sites = self._reporters[tag if tag < len(self._reporters) else 0]
+        owner, sites = self._reporters[tag if tag < len(self._reporters) else 0]
         if number > len(sites):
             raise Error("a kernel wrote over the status record: build without --unchecked to find the wrong index")
-        return kernel, sites[number - 1]
+        return owner, sites[number - 1]
 
     def _print(self, log: bytes) -> None:
         start = 0
@@ -75,14 +75,13 @@ class Status:
             number, tag = _LINE.unpack_from(log, start)
             if not number:
                 return
-            kernel, site = self._site(number, tag)
+            owner, site = self._site(number, tag)
             end = start + 8 + 8 * len(site.values)
             if end > len(log):
                 return
-            values = [_spell(value) for value in _values(site, log, start + 8)]
-            line = "".join(text + value for text, value in zip(site.text, [*values, ""], strict=False))
+            line = filled(site, _values(site, log, start + 8))
             if site.warns:
-                warnings.warn(f"{_where(kernel, site)}: {line}", RuntimeWarning, stacklevel=4)
+                warnings.warn(f"{_where(owner, site)}: {line}", RuntimeWarning, stacklevel=4)
             else:
                 print(line)
             start = end
@@ -93,17 +92,22 @@ def _values(site: Site, data: bytes, start: int) -> list[Any]:
     return [np.frombuffer(data, scalar_dtype(type), 1, start + 8 * place)[0] for place, type in types]
 
 
+def filled(site: Site, values: Sequence[Any]) -> str:
+    """Its text, with NumPy scalars in the gaps."""
+    return "".join(text + value for text, value in zip(site.text, [*map(_spell, values), ""], strict=False))
+
+
 def _spell(value: Any) -> str:
     return str(value).lower() if isinstance(value, np.bool_) else str(value)
 
 
-def _where(kernel: str, site: Site) -> str:
+def _where(owner: str, site: Site) -> str:
     place = f"{at.file}:{at.line}:{at.column}: " if (at := site.position) else ""
-    return f"{place}kernel '{kernel}'"
+    return place + owner
 
 
-def _fault(kernel: str, site: Site, values: list[Any]) -> Exception:
-    where, text = _where(kernel, site), "".join(site.text)
+def fault(owner: str, site: Site, values: list[Any]) -> Exception:
+    where, text = _where(owner, site), "".join(site.text)
     match site.kind:
         case "index":
             rank = len(values) // 2
@@ -112,6 +116,8 @@ def _fault(kernel: str, site: Site, values: list[Any]) -> Exception:
             return IndexError(f"{where}: index {index} is out of range for '{text}', which has shape {shape}")
         case "assert":
             return IndexError(f"{where}: assertion failed" + (f": {text}" if text else ""))
+        case "extent":
+            return ValueError(f"{where}: {filled(site, values).replace('`', chr(39))}")
         case "race":
             cell = f"{text}[{', '.join(map(str, values))}]"
             return IndexError(f"{where}: race on {cell}: one thread writes it, and another reads or writes it")

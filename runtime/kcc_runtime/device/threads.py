@@ -10,22 +10,25 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from kcc_runtime.arrays import Array
     from kcc_runtime.arrays.steps import Listener
-    from kcc_runtime.graph import Graph
+    from kcc_runtime.launch.recording import Recording
+    from kcc_runtime.memory.pool import Pool
 
 
 class _Context(threading.local):
     tapes: tuple[Listener, ...] = ()
-    graph: Graph | None = None
+    graph: Recording | None = None
+    pool: Pool | None = None
+    """Has the temporaries of the program that is running."""
     gradients: dict[Array, Array] | None = None
     """Stand in for `.grad` while a hand-written step of a tape runs."""
     recording = False
     """Whether there is a tape or a graph: one question for the quickest launches to ask."""
 
-    def enter(self, tapes: tuple[Listener, ...], graph: Graph | None) -> None:
+    def enter(self, tapes: tuple[Listener, ...], graph: Recording | None) -> None:
         self.tapes, self.graph, self.recording = tapes, graph, bool(tapes) or graph is not None
 
     @contextmanager
-    def replaced(self, tapes: tuple[Listener, ...], graph: Graph | None) -> Iterator[None]:
+    def replaced(self, tapes: tuple[Listener, ...], graph: Recording | None) -> Iterator[None]:
         before = self.tapes, self.graph
         self.enter(tapes, graph)
         try:

@@ -15,12 +15,23 @@ class Graphs(Protocol):
         """Call `work`, which only dispatches, copies and clears, without running that. The result runs it all."""
 
 
+@runtime_checkable
+class Conditionals(Protocol):
+    has_conditionals: bool
+
+    def conditional(self, flag: Memory, offset: int, work: Callable[[], object], repeats: bool) -> None:
+        """Inside `record`. It does the work if an `i32` flag is set; or with `repeats`, once and then while it is."""
+
+
 class Streams(Protocol):
     """For sharing memory with libraries that have streams of their own."""
 
     @property
     def alarm(self) -> bool:
         """Whether a `watch` since the last `wait` has found anything but zeros."""
+
+    @property
+    def is_visiting(self) -> bool: ...
 
     def hold(self, owner: object) -> object:
         """A token that keeps `owner` alive until the token has gone and the work before that has ended."""

@@ -231,6 +231,10 @@ class CudaDriver(Driver):
             self._watched.value = 0
         self._run("cuMemcpyDtoHAsync", ctypes.addressof(self._watched), word.address, 4, self._stream)
 
+    @property
+    def is_visiting(self) -> bool:
+        return self._visitors is not None
+
     @contextmanager
     def visit(self, stream: int) -> Iterator[None]:
         if stream in (0, _LEGACY_STREAM):

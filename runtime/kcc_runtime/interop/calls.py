@@ -89,7 +89,8 @@ class Calls:
                 seen[at] = self._outline(*key[at])
             except TypeError as error:
                 raise TypeError(f"kernel '{kernel.name}': argument '{layout.slots[at].name}' {error}") from None
-        number = kernel._generics.choose(seen) if len(kernel._builds) > 1 else 0
+        picks = {x: y for x, y in zip(layout.sizes[::-1], seen[::-1], strict=False) if y is not None}
+        number = kernel._generics.choose(seen, picks) if picks or len(kernel._builds) > 1 else 0
         signature, given, lengths = kernel._overload_number(number).signature, dict[Key, int](), list[Any]()
         for place, at in enumerate(signature.positions):
             if seen[at]:

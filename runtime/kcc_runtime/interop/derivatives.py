@@ -98,6 +98,7 @@ def _forward(recipe: Recipe, *moving: bool) -> list[_Route]:
 def _route(recipe: Recipe, kind: str, added: Places, targets: Places, dropped: Sequence[str] = ()) -> _Route:
     """It gets every value that was kept, since its own derivatives may need more than it does."""
     signature, roles = recipe.signature, {"value", "index", "part", *_ROLES[kind]}.difference(dropped)
+    signature.refuse_second_run("a framework's derivative")
     if recipe.kind != "forward":
         signature.program("second")
     given = {key: at for at, key in enumerate(recipe.given) if recipe.kept[at] and key[0] in roles} | dict(added)

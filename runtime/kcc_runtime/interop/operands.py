@@ -65,20 +65,26 @@ class Operands:
                 indices += (Slot("index", f"{name}.{axis}", True) for axis in range(self.slots[-1].indexed_axes))
         self._arguments, self._outputs = len(self.slots), [at for at, slot in enumerate(self.slots) if slot.optional]
         inputs = {slot.name.partition(".")[0] for slot in self.slots if not slot.optional}
-        self._optional = [name not in inputs for name in self._parameters.names]
-        self._nothing = (None,) * len(self._optional)
+        defaults, names = self._parameters.defaults, self._parameters.names
+        self._optional = [name not in inputs or name in defaults for name in names]
+        self._nothing = tuple(map(defaults.get, names))
         self._required = max((place + 1 for place, may_lack in enumerate(self._optional) if not may_lack), default=0)
         settled = [extent for each in first.arguments if not each.mut for extent in each.shape or ()]
         self.dimensions = [name for name in first.dimensions if name not in settled and "#" not in name]
+        picked = () if kernel._generics.chosen_by_arrays else kernel._generics.keywords
+        self.sizes = [name for name in picked if all(build.generics[name].isdigit() for build in kernel._builds)]
+        self.dimensions += self.sizes
         self.slots += [*indices, *(Slot("dimension", name, True) for name in self.dimensions)]
 
     def python_signature(self) -> inspect.Signature:
         """`mut` parameters at the end default to None, and dimensions that only they have are keywords."""
         listed = list(self._parameters.python_signature().parameters.values())
-        listed[self._required :] = [each.replace(default=None) for each in listed[self._required :]]
+        listed[self._required :] = [x.replace(default=y) for x, y in zip(listed, self._nothing, strict=True)][
+            self._required :
+        ]
         names = [name for name in self.dimensions if name.isidentifier() and not keyword.iskeyword(name)]
         listed += [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in names]
-        return inspect.Signature(listed)
+        return inspect.Signature(listed, __validate_parameters__=False)
 
     def flatten(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> list[Any]:
         """An operand for each slot. What was left out is None."""

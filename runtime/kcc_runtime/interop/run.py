@@ -79,7 +79,9 @@ class Run:
         self.shapes = [() if role == "index" else recipe.shape(place, numbers) for role, place in self._keys]
         self.results = [self._keys.index(key) for key in recipe.wanted]
         steps = signature.programs[self._kind].steps
-        self._reports = any(step.sites for step in steps if isinstance(step, records.Dispatch))
+        self._reports = any(
+            isinstance(x, records.Script) or (isinstance(x, records.Dispatch) and x.sites) for x in steps
+        )
 
     def launch(self, device: Device, views: list[View], numbers: Sequence[Any]) -> None:
         """Call it under `on_stream`. It raises what the kernel recorded, or on a GPU what an earlier one did."""

@@ -1,8 +1,8 @@
-"""Picks among the builds of a generic kernel: arrays decide by their dtypes and shapes, and values decide the rest."""
+"""Picks among the builds of a generic kernel: by keywords, then by arrays' dtypes and shapes, then by values."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,9 +26,17 @@ class Generics:
         kinds = {str([(x.type, x.shape) for x in build.arguments if x.shape is not None]) for build in builds}
         self.chosen_by_arrays = len(kinds) == len(builds)
         """No build would take another's arrays."""
+        self._builds, taken = builds, {*builds[0].dimensions, *(each.name for each in builds[0].parameters)}
+        self.keywords = [name for name in builds[0].generics if name not in taken]
+        """The generics that a launch may name."""
 
-    def choose(self, given: Sequence[Any]) -> int:
+    def choose(self, given: Sequence[Any], picks: Mapping[str, Any]) -> int:
         left = list(range(self._count))
+        for name, pick in picks.items():
+            built = [self._builds[number].generics.get(name, "") for number in left]
+            if not (left := [number for number, choice in zip(left, built, strict=True) if choice == str(pick)]):
+                listed = " or ".join(dict.fromkeys(built))
+                raise ValueError(f"kernel '{self._name}' was built with {name} = {listed}, not {pick!r}")
         for position, choices in self._varying:
             narrow = self._by_value if choices[0].shape is None else self._by_array
             left = narrow(given[position], choices, left)

@@ -42,7 +42,7 @@ class Kernel:
 
     @cached_property
     def _parameters(self) -> Parameters:
-        return Parameters(self._builds[0])
+        return Parameters(self._builds)
 
     @cached_property
     def _generics(self) -> Generics:
@@ -58,23 +58,28 @@ class Kernel:
 
     def __repr__(self) -> str:
         listed = ") or (".join(dict.fromkeys(map(parameter_list, self._builds)))
-        return f"<kcc kernel {self.name}({listed}) on '{self.device}'>"
+        return f"<kcc {self._builds[0].noun} {self.name}({listed}) on '{self.device}'>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self._package.data, self.device, self.name)
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> None:
         if keywords or self._has_bundles:
+            picks = keywords and self._picks(keywords)
             flat = self._parameters.flatten(arguments, keywords)
-            if not self._fast(flat):
-                self._launch(flat)
+            if picks or not self._fast(flat):
+                self._launch(flat, picks)
         elif not self._fast(arguments):
-            self._launch(self._parameters.flatten(arguments, keywords))
+            self._launch(self._parameters.flatten(arguments, keywords), {})
 
-    def _launch(self, given: Sequence[Any]) -> None:
+    def _picks(self, keywords: dict[str, Any]) -> dict[str, Any]:
+        """Takes the generics out of the keywords."""
+        return {name: keywords.pop(name) for name in self._generics.keywords if name in keywords}
+
+    def _launch(self, given: Sequence[Any], picks: Mapping[str, Any]) -> None:
         # A tape or a graph outlasts the call, and so needs DLPack's hold on a tensor's memory.
         flat = given if current.recording else adopted(given, self._generics.array_positions, self.device)
-        overload = self._overload(flat)
+        overload = self._overload(flat, picks)
         if fast := overload.fast_paths.get(_FORWARD):
             if self._generics.chosen_by_arrays:
                 self._fast = fast
@@ -95,8 +100,8 @@ class Kernel:
         contents after the launch into that of its contents before. `grads` maps arguments' names to their gradients;
         without it, each argument's `.grad` is used.
         """
-        flat = self._parameters.flatten(arguments, keywords)
-        overload = self._overload(flat)
+        picks, flat = self._picks(keywords), self._parameters.flatten(arguments, keywords)
+        overload = self._overload(flat, picks)
         if grads is None:
             grads, signature = {}, overload.signature
             for place in signature.differentiable:
@@ -114,8 +119,8 @@ class Kernel:
 
     def jvp(self, /, *arguments: Any, tangents: Mapping[str, Any], **keywords: Any) -> None:
         """Run the kernel, and update the tangents of its `mut` arrays in place. A tangent that is left out is zero."""
-        flat = self._parameters.flatten(arguments, keywords)
-        self._differentiate(self._overload(flat), "tangent", flat, tangents)
+        picks, flat = self._picks(keywords), self._parameters.flatten(arguments, keywords)
+        self._differentiate(self._overload(flat, picks), "tangent", flat, tangents)
 
     def _differentiate(self, overload: Overload, kind: str, flat: Sequence[Any], given: Mapping[str, Any]) -> None:
         fast = overload.fast_paths.get((kind, *given)) if type(given) is dict else None
@@ -145,8 +150,8 @@ class Kernel:
         elif self.device.driver.shares_host_memory and any(view.layout.device is None for view in views):
             self.device.submit(self.device.driver.wait)
 
-    def _overload(self, flat: Sequence[Any]) -> Overload:
-        return self._overload_number(self._generics.choose(flat) if len(self._builds) > 1 else 0)
+    def _overload(self, flat: Sequence[Any], picks: Mapping[str, Any]) -> Overload:
+        return self._overload_number(self._generics.choose(flat, picks) if picks or len(self._builds) > 1 else 0)
 
     def _overload_number(self, number: int) -> Overload:
         if number not in self._overloads:

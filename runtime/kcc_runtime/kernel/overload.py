@@ -17,6 +17,7 @@ from kcc_runtime.errors import Error
 from kcc_runtime.kernel.parameters import suggestion
 from kcc_runtime.launch.plan import both_written
 from kcc_runtime.launch.program import Program
+from kcc_runtime.launch.script import Kept
 from kcc_runtime.launch.signature import Binding, Key, Signature
 from kcc_runtime.launch.values import describe
 from kcc_runtime.memory.overlap import apart, overlapping_pairs, overlaps_itself
@@ -30,6 +31,9 @@ _NOUNS = {"adjoint": "gradient", "tangent": "tangent"}
 
 class Launch(Step):
     """Its views are the array arguments', or their bases', and then the index arrays'."""
+
+    kept: Kept | None = None
+    """A tape sets this, to have a program leave there what the second half of its adjoint needs."""
 
     def __init__(
         self,
@@ -55,7 +59,11 @@ class Launch(Step):
     def perform(self, run: Callable[..., None]) -> None:
         announce(self)
         try:
-            run(*self.views, *self.numbers)
+            if self.kept is None:
+                run(*self.views, *self.numbers)
+            else:
+                operands = dict(zip(self.binding.keys, self.views, strict=True))
+                self.overload.program("record").run(self.binding, operands, [*self.numbers, self.kept])
         except BaseException:
             written = [self.views[place] for place in self.written]
             announce(Opaque((), written, f"a launch of kernel '{self.overload.signature.name}' that failed"))

@@ -7,12 +7,14 @@ import keyword
 from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import reduce
+from math import isclose
 from operator import attrgetter, itemgetter
 from typing import Any
 
 from kcc_runtime.launch.values import describe, member
 from kcc_runtime.package import manifest as records
 from kcc_runtime.package.declarations import parameter_list, parameter_types
+from kcc_runtime.package.dtypes import SCALARS
 
 
 def suggestion(name: str, known: Sequence[str]) -> str:
@@ -30,10 +32,33 @@ def python_name(name: str, names: Sequence[str]) -> str:
     return name
 
 
+def defaults(builds: Sequence[records.Kernel | records.Bundle]) -> dict[str, Any]:
+    """By flat names. It is taken before a build is picked, so all must have the same, but for a float's rounding."""
+    found = {}
+    for choices in zip(*(build.arguments for build in builds), strict=True):
+        values = [
+            records.number(each.default) for each in sorted(choices, key=lambda each: -SCALARS.get(each.type.base, 0))
+        ]
+        if values[0] is not None and all(_rounds_to(values[0], value) for value in values):
+            found[choices[0].name] = values[0]
+    return found
+
+
+def _rounds_to(value: Any, other: Any) -> bool:
+    if isinstance(value, list):
+        return isinstance(other, list) and len(value) == len(other) and all(map(_rounds_to, value, other))
+    return (
+        value is other
+        or value == other
+        or (isinstance(value, float) and isinstance(other, float) and isclose(value, other, rel_tol=2**-8))
+    )
+
+
 class Parameters:
     """`torch.compile` traces `flatten`, so that keeps to plain Python."""
 
-    def __init__(self, kernel: records.Kernel) -> None:
+    def __init__(self, builds: Sequence[records.Kernel]) -> None:
+        kernel, self.defaults = builds[0], defaults(builds)
         self._kernel, self._name, self._declared = kernel, kernel.name, parameter_list(kernel)
         self.names = [parameter.name for parameter in kernel.parameters]
         self._bundles = [parameter.bundle for parameter in kernel.parameters]
@@ -48,7 +73,10 @@ class Parameters:
 
     def python_signature(self) -> inspect.Signature:
         kind, types = inspect.Parameter.POSITIONAL_OR_KEYWORD, parameter_types(self._kernel).items()
-        return inspect.Signature([inspect.Parameter(python_name(x, self.names), kind, annotation=y) for x, y in types])
+        given = {name: self.defaults.get(name, inspect.Parameter.empty) for name in self.names}
+        listed = [inspect.Parameter(python_name(x, self.names), kind, annotation=y, default=given[x]) for x, y in types]
+        # Here, unlike in Python, a parameter with no default may follow one that has one.
+        return inspect.Signature(listed, __validate_parameters__=False)
 
     def flatten(
         self, arguments: Sequence[Any], keywords: Mapping[str, Any], optional: Sequence[bool] = ()
@@ -76,6 +104,7 @@ class Parameters:
             found[self._places[name]] = argument
         given = len(found)
         found = {place: None for place, may_lack in enumerate(optional) if may_lack} | found
+        found = {place: self.defaults[name] for place, name in enumerate(self.names) if name in self.defaults} | found
         if len(found) != count or len(arguments) > count:
             missing = ", ".join(f"'{name}'" for place, name in enumerate(self.names) if place not in found)
             raise TypeError(
@@ -85,7 +114,8 @@ class Parameters:
         return [found[place] for place in range(count)]
 
     def _members(self, place: int, bundle: Any) -> list[Any]:
-        return [reduce(member, path, bundle) for path in self._paths[place]]
+        found = [(".".join([self.names[place], *path]), reduce(member, path, bundle)) for path in self._paths[place]]
+        return [self.defaults.get(name) if value is None else value for name, value in found]
 
     def _quickly(self, place: int, bundle: Any) -> Sequence[Any]:
         """A nested bundle may be a mapping at any level, so only a flat one is read in a single call."""

@@ -11,6 +11,7 @@ import struct
 from collections.abc import Iterator, Mapping, Sequence
 from math import prod
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -34,6 +35,10 @@ Box = Sequence[tuple[int, int]]
 """A start and a count for each axis."""
 
 
+_routines: WeakKeyDictionary[Package, dict[Device, dict[str, Routine]]] = WeakKeyDictionary()
+"""A kernel's code is loaded once, however many programs launch it."""
+
+
 def require_fit(kernel: records.Kernel, number: int, what: str) -> None:
     limit = 1 << (31 if kernel.index == "i32" else 63)
     if not -limit <= number < limit:
@@ -50,15 +55,23 @@ class Operand(NamedTuple):
     """From the variable's address to its own, for a member of a struct."""
     address: int | None = None
     """If it is the same at every launch."""
+    member: str = ""
+    """What follows the variable, to give the view itself."""
 
 
 class Dispatcher:
     def __init__(
-        self, package: Package, device: Device, kernel: records.Kernel, step: records.Dispatch, numbers: Numbers
+        self,
+        package: Package,
+        device: Device,
+        kernel: records.Kernel,
+        step: records.Dispatch,
+        numbers: Numbers,
+        caller: str = "",
     ) -> None:
         self._package, self._device, self._kernel, self._step = package, device, kernel, step
         self._variants = self._usable_variants()
-        self._routines: dict[str, Routine] = {}
+        self._routines: dict[str, Routine] = _routines.setdefault(package, {}).setdefault(device, {})
         self._fields = sorted(step.block.fields, key=lambda field: field.offset)
         values = [field for field in self._fields if field.kind == "value"]
         self._late = {
@@ -67,7 +80,7 @@ class Dispatcher:
             if (number := numbers.get(as_fact(field.value) or "")) and np.can_cast(number[1], scalar_dtype(field.type))
         }
         with device.lock:
-            self._tag = device.status.tag(kernel.name, step.sites)
+            self._tag = device.status.tag(f"kernel '{kernel.name}'{caller}", step.sites)
         early = [field.value for field in values if field.offset not in self._late]
         early += [bound for axis in step.grid for bound in axis]
         early += [variant.when.value for variant in self._variants if variant.when]

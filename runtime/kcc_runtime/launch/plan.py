@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kcc_runtime.errors import Error
 from kcc_runtime.launch import transfer
-from kcc_runtime.launch.dispatch import Dispatcher, Operand, require_fit
+from kcc_runtime.launch.dispatch import Operand, require_fit
 from kcc_runtime.launch.signature import Binding, Key
 from kcc_runtime.launch.source import Source, listed
 from kcc_runtime.memory.overlap import apart, overlapping_pairs, overlaps_itself
@@ -43,7 +43,7 @@ class Slot(NamedTuple):
 
 
 class Plan:
-    """`run` takes a view for each key, and then the kernel's numbers."""
+    """`run` takes a view for each key, then the kernel's numbers, and for `record` and `reverse` their table."""
 
     def __init__(
         self, program: Program, binding: Binding, keys: Sequence[Key], layouts: Sequence[Layout], scope: Scope
@@ -102,6 +102,7 @@ class Plan:
         program, source = self.program, Source()
         views = listed(f"v{number}" for number in range(len(self._layouts)))
         parameters = views + listed(f"n{number}" for number in program.signature.numbers.values())
+        parameters += "kept, " * (program.kind in ("record", "reverse"))
         doubts = [source.name(observers), *(self._doubts(source, views) if addresses is None else ())]
         source.add(
             f"if ({' or '.join(doubts)}) and not is_checked:",
@@ -109,15 +110,14 @@ class Plan:
         )
         operands = [self._operand(source, number, number in staged, addresses) for number in range(len(program.slots))]
         for step in program.steps:
-            if isinstance(step, Dispatcher):
+            if not isinstance(step, records.Copy | records.Clear):
                 step.write(source, self._scope, operands)
             elif (target := operands[step.target]) and isinstance(step, records.Clear):
                 source.add(f"{source.name(transfer.clear)}({target.variable})")
             elif target and isinstance(step, records.Copy) and (original := operands[step.source]):
                 if original.layout.shape != target.layout.shape:
                     raise Error(f"the package is damaged: kernel '{program.signature.name}' copies between two shapes")
-                whole = self._text(source, step.source) if original.variable[0] == "v" else original.variable
-                source.add(f"{source.name(transfer.copy)}({target.variable}, {whole})")
+                source.add(f"{source.name(transfer.copy)}({target.variable}, {original.variable}{original.member})")
         # Sums come last, since they may land in a gradient that the program has turned in place.
         for number in sorted(staged, key=lambda number: (program.slots[number].adds, number)):
             if (slot := program.slots[number]).view.writes:
@@ -135,7 +135,8 @@ class Plan:
         if view and not is_staged:
             operand = self._given[number][0]
             shift = view.address - self._layouts[operand].residue
-            return Operand(f"v{operand}", view.layout, shift, addresses[operand] if addresses else None)
+            member = self._text(source, number).removeprefix(f"v{operand}")
+            return Operand(f"v{operand}", view.layout, shift, addresses[operand] if addresses else None, member)
         if view and not slot.adds:
             source.add(
                 f"t{number} = {source.name(transfer.duplicate)}({self._text(source, number)}, {source.name(device)})"

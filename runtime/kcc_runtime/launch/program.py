@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from operator import attrgetter
 from typing import Any
 
 from kcc_runtime.device import Device
-from kcc_runtime.launch.dispatch import Dispatcher
+from kcc_runtime.launch.dispatch import Dispatcher, Numbers
 from kcc_runtime.launch.plan import Plan, Slot
+from kcc_runtime.launch.script import Script
 from kcc_runtime.launch.signature import Binding, Key, Signature
 from kcc_runtime.memory.view import View
 from kcc_runtime.package import manifest as records
@@ -19,23 +20,37 @@ _layout_of = attrgetter("layout")
 
 
 class Program:
-    def __init__(self, signature: Signature, device: Device, kind: str) -> None:
+    def __init__(self, signature: Signature, device: Device, kind: str, caller: str = "") -> None:
+        """`caller` ends the kernel's name in a report."""
         self.signature, self.device, self.kind = signature, device, kind
         self.record = signature.program(kind)
         self.slots = [self._slot(view) for view in self.record.views]
         types = [dtype for value in signature.values.values() for dtype in value.dtypes]
         late = {fact: (f"n{number}", types[number]) for fact, number in signature.numbers.items()}
-        self.steps = [
-            Dispatcher(signature.package, device, signature.kernel, step, late)
-            if isinstance(step, records.Dispatch)
-            else step
-            for step in self.record.steps
-        ]
+        self.steps = [self._step(step, late, caller) for step in self.record.steps]
         asked = {fact for step in self.steps if isinstance(step, Dispatcher) for fact in step.facts}
         asked.update(signature.facts, Plan.scratch_facts(self.record))
         self.facts = {fact: number for fact, number in signature.numbers.items() if fact in asked}
         """The numbers that a plan depends on."""
         self.plan = lru_cache(maxsize=1024)(self._plan)
+
+    def _step(
+        self, step: records.Dispatch | records.Script | records.Copy | records.Clear, late: Numbers, caller: str
+    ) -> Dispatcher | Script | records.Copy | records.Clear:
+        signature = self.signature
+        if isinstance(step, records.Dispatch):
+            return Dispatcher(signature.package, self.device, signature.kernel, step, late, caller)
+        return (
+            Script(signature, self.device, self.kind, step, cache(self._callee))
+            if isinstance(step, records.Script)
+            else step
+        )
+
+    def _callee(self, kernel: int, kind: str, at: records.Position | None) -> Program:
+        package, name = self.signature.package, self.signature.name
+        signature = Signature(package, (*package.manifest.kernels, *package.manifest.private)[kernel])
+        place = f" at {at.file}:{at.line}:{at.column}" if at else ""
+        return Program(signature, self.device, kind, f", launched{place} by program '{name}'")
 
     def _slot(self, view: records.View) -> Slot:
         signature, dtype = self.signature, scalar_dtype(view.element)

@@ -14,7 +14,7 @@ from kcc_runtime.memory.view import Layout, Shape
 from kcc_runtime.package import Package
 from kcc_runtime.package import manifest as records
 from kcc_runtime.package.dtypes import DType, float_paths, scalar_dtype
-from kcc_runtime.package.expression import Fact, Scope, evaluate, facts, spell
+from kcc_runtime.package.expression import Fact, Scope, evaluate, facts, offset_name, spell
 
 Key = tuple[Any, ...]
 """Names an operand of a program: a role, an array argument's place, and perhaps the path to a member of its structs.
@@ -49,13 +49,15 @@ class Binding:
 
 
 def bind_dimensions(owner: records.Kernel | records.Bundle, shapes: Mapping[str, Sequence[Any]]) -> Scope:
-    """Each dimension, from the first of these arrays that has it alone as an extent."""
-    found: Scope = {}
+    """Each dimension, from the first of these arrays that has it alone as an extent, or else with an offset."""
+    alone, offset = Scope(), Scope()
     for argument in owner.arguments:
         for extent, size in zip(argument.shape or (), shapes.get(argument.name, ()), strict=False):
             if extent in owner.dimensions:
-                found.setdefault(extent, size)
-    return found
+                alone.setdefault(extent, size)
+            elif (found := offset_name(extent)) and found[0] in owner.dimensions:
+                offset.setdefault(found[0], size - found[1])
+    return offset | alone
 
 
 def shape_of(argument: records.Argument, scope: Scope) -> Shape:
@@ -95,7 +97,7 @@ class Signature:
         self.facts = [fact for fact in dict.fromkeys(asked) if fact in self.numbers]
         """The numbers that shapes depend on."""
 
-    def key(self, view: records.View) -> Key:
+    def key(self, view: records.Operand) -> Key:
         """Of the whole array."""
         place = self.places[view.array]
         return view.role, self.index_axes.index((place, view.axis)) if view.role == "index" else place
@@ -126,6 +128,14 @@ class Signature:
         if reason := self.absence(kind):
             raise Error(reason)
         return self.programs[kind]
+
+    def refuse_second_run(self, who: str) -> None:
+        """A kernel's derivative is refused when it is built, if the order of threads could reach it."""
+        if self.kernel.order_dependent and self.kernel.noun == "program":
+            raise Error(
+                f"program '{self.name}' has a launch that depends on the order of threads, and {who} would run that "
+                "again, perhaps with other results: use a Tape's backward, which keeps them, or move that launch out"
+            )
 
     def blame(self, position: int, error: Exception) -> Exception:
         """The same error, naming its by-value argument."""
@@ -174,6 +184,12 @@ class Signature:
             longest = max((*array.shape[: self.rank(place)], *shapes[argument.name][: self.rank(place)]), default=0)
             require_fit(self.kernel, longest, f"argument '{argument.name}' has an axis of length {longest}")
         scope = bind_dimensions(self.kernel, shapes)
+        for name, size in scope.items():
+            if size < 0:
+                argument = next(x for x in self.arrays if any(name in facts(extent) for extent in x.shape or ()))
+                raise ValueError(
+                    self.complaint(argument, f"got shape {shapes[argument.name]}, so {name} would be {size}")
+                )
         for argument in self.arrays:
             if (needed := shape_of(argument, values | scope)) != shapes[argument.name]:
                 text = f"needs shape {needed}{self._reasons(argument, values | scope)}"

@@ -217,9 +217,9 @@ def allocate(device: Device | None, dtype: DType, shape: Sequence[int]) -> View:
     layout = fresh_layout(device, dtype, tuple(shape))
     if layout.nbytes >= 1 << 56:
         raise Error(f"out of memory on '{device}': an array of shape {tuple(shape)} needs {layout.nbytes} bytes")
-    graph = current.graph
+    pool = current.graph.pool if current.graph else current.pool
     storage = (
-        graph.allocate(layout.nbytes) if graph and graph.device is device else Storage(device.allocate(layout.nbytes))
+        pool.allocate(layout.nbytes) if pool and pool.device is device else Storage(device.allocate(layout.nbytes))
     )
     return View(storage, storage.memory.address, layout)
 

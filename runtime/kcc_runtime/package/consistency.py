@@ -5,17 +5,20 @@ up. After `check`, the rest of the runtime reads a manifest without doubting it.
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from math import prod
 
 from kcc_runtime.package import manifest as records
+from kcc_runtime.package import scripts
 from kcc_runtime.package.dtypes import SCALARS
-from kcc_runtime.package.expression import Expr, Fact, as_fact, facts, is_well_formed
+from kcc_runtime.package.expression import Expr, Fact, as_fact, facts, is_well_formed, offset_name
 
 _ROLES = {
     "forward": (),
     "adjoint": ("grad",),
     "pullback": ("grad",),
+    "record": (),
+    "reverse": ("grad",),
     "tangent": ("tangent",),
     "second": ("grad", "tangent", "grad_tangent"),
 }
@@ -44,12 +47,22 @@ def check(manifest: records.Manifest) -> None:
     for name, bundle in manifest.bundles.items():
         _Signature(f"bundle '{name}'", bundle, types, manifest.bundles)
     outlines: dict[str, object] = {}
-    for kernel in manifest.kernels:
-        signature = _Signature(f"kernel '{kernel.name}'", kernel, types, manifest.bundles)
-        outline = kernel.parameters, [(each.name, each.shape is None) for each in kernel.arguments]
+    kernels = (*manifest.kernels, *manifest.private)
+    signatures = [_Signature(f"kernel '{kernel.name}'", kernel, types, manifest.bundles) for kernel in kernels]
+    for kernel, signature in zip(manifest.kernels, signatures, strict=False):
+        parameters = [(each.name, each.bundle is None) for each in kernel.parameters]
+        outline = parameters, [(each.name, each.shape is None) for each in kernel.arguments]
         signature.require(outlines.setdefault(kernel.name, outline) == outline, "two different signatures")
-        for kind, program in kernel.programs.built.items():
+    for kernel, signature in zip(kernels, signatures, strict=True):
+        built = kernel.programs.built
+        signature.require(("record" in built) == ("reverse" in built), "half of an adjoint")
+        for kind, program in built.items():
             _check_program(kernel, kind, program, signature, manifest.files)
+            for script in (step for step in program.steps if isinstance(step, records.Script)):
+                _require(manifest.format > 1, "has a program, which format 1 cannot")
+                _check_script(kernel, kind, program, script, signature)
+                for instruction in (each for each in scripts.walk(script.body) if each.launch):
+                    signature.require(_is_launch(instruction, script, kernels, signatures), "a wrong launch")
 
 
 def _is_constant(value: object) -> bool:
@@ -132,8 +145,10 @@ class _Signature:
         extents = [extent for argument in owner.arguments for extent in argument.shape or ()]
         for argument in owner.arguments:
             types.scalars(argument.type)
+            self.require(argument.default is None or _is_constant(argument.default), "a default that is no number")
         self.check_expressions(extents, questions=("part",))
-        self.require(self.dimensions.issubset(map(as_fact, extents)), "a dimension that no argument has")
+        named = (found[0] for found in map(offset_name, extents) if found)
+        self.require(self.dimensions.issubset(named), "a dimension that no argument has")
 
     def require(self, holds: object, otherwise: str) -> None:
         if not holds:
@@ -165,11 +180,13 @@ class _Signature:
 def _check_program(
     kernel: records.Kernel, kind: str, program: records.Program, signature: _Signature, files: Collection[str]
 ) -> None:
-    questions = ("part", "base", "indexed") + ("wanted",) * (kind != "forward")
+    questions = ("part", "base", "indexed") + ("wanted",) * (kind not in ("forward", "record"))
     signature.require(signature.arrays.keys() >= set(program.differentiates), "a derivative of what is not an array")
     signature.check_expressions((extent for array in program.scratch for extent in array.shape), questions)
     views, ranks = program.views, [_view_rank(kernel, kind, view, program, signature) for view in program.views]
     for step in program.steps:
+        if isinstance(step, records.Script):
+            continue
         if isinstance(step, records.Dispatch):
             _check_dispatch(step, ranks, signature, questions)
             for variant in (variant for variants in step.code.values() for variant in variants):
@@ -210,6 +227,14 @@ def _view_rank(
     return rank + inner
 
 
+def _is_value(expr: Expr, type: str, signature: _Signature, questions: Collection[str]) -> bool:
+    fact = as_fact(expr) if is_well_formed(expr) else None
+    if fact is not None and (own := signature.type_of(fact, questions)) in _FLOAT_FIELDS:
+        return type == _FLOAT_FIELDS[own]
+    signature.check_expressions([expr], questions)
+    return type[0] != "f"
+
+
 def _check_dispatch(
     step: records.Dispatch, ranks: list[int], signature: _Signature, questions: Collection[str]
 ) -> None:
@@ -219,12 +244,7 @@ def _check_dispatch(
         fits &= field.offset == end + -end % field.size and field.size == SCALARS[field.type]
         end = field.offset + field.size
         if field.kind == "value":
-            fact = as_fact(field.value) if is_well_formed(field.value) else None
-            if fact is not None and (type := signature.type_of(fact, questions)) in _FLOAT_FIELDS:
-                fits &= field.type == _FLOAT_FIELDS[type]
-            else:
-                signature.check_expressions([field.value], questions)
-                fits &= field.type[0] != "f"
+            fits &= _is_value(field.value, field.type, signature, questions)
         elif field.kind in ("start", "count"):
             fits &= 0 <= field.axis < len(step.grid) and field.type[0] != "f"
         elif field.kind == "stride":
@@ -235,3 +255,55 @@ def _check_dispatch(
     signature.require(fits and end <= step.block.size < end + 16, f"a wrong argument block for '{step.name}'")
     for site in step.sites:
         signature.require(site.kind == "print" or len(site.values) <= _MOST_REPORTED_VALUES, "a wrong site")
+
+
+def _check_script(
+    kernel: records.Kernel, kind: str, program: records.Program, script: records.Script, signature: _Signature
+) -> None:
+    questions, views = ("part", "base", "indexed"), program.views
+    for register in script.registers:
+        fits = scripts.is_sound(register) and (register.rank or 0) <= _MOST_AXES
+        fits &= kind in ("record", "reverse") or not register.kept
+        if register.view is not None:
+            view = views[register.view] if register.view < len(views) else None
+            own = view and (view.element, _view_rank(kernel, kind, view, program, signature))
+            fits &= own == (register.type, register.rank)
+        elif register.value is not None:
+            fits &= _is_value(register.value, register.type, signature, questions)
+        signature.require(fits, "a wrong register")
+    for instruction in scripts.walk(script.body):
+        signature.require(scripts.fits(instruction, script.registers), f"a wrong instruction, {instruction.op!r:.20}")
+
+
+def _is_launch(
+    instruction: records.Instruction,
+    script: records.Script,
+    kernels: Sequence[records.Kernel],
+    signatures: Sequence[_Signature],
+) -> bool:
+    """Only a kernel can be launched, so no script can reach itself."""
+    launch = instruction.launch
+    if not launch or launch.kernel >= len(kernels):
+        return False
+    kernel, signature = kernels[launch.kernel], signatures[launch.kernel]
+    program, wanted = kernel.programs.built.get(launch.program), list[scripts.Kind]()
+    if not program or any(isinstance(step, records.Script) for step in program.steps):
+        return False
+    for operand in launch.operands:
+        argument, rank = signature.arguments.get(operand.array), signature.arrays.get(operand.array, 0)
+        if not argument or argument.shape is None or operand.role not in ("value", "index", *_ROLES[launch.program]):
+            return False
+        element, inner = signature.types.leaf(argument.type, operand.field)
+        if operand.role == "index" and not (argument.indexed and operand.axis < rank):
+            return False
+        element = element if operand.role == "value" else _FLOAT_FIELDS.get(element, "")
+        wanted.append((kernel.index, 1) if operand.role == "index" else (element, rank + inner))
+    types = ["i64"] * len(kernel.dimensions)
+    types += ["bool", "i64"] * sum(len(each.shape or ()) for each in kernel.arguments if each.indexed)
+    for type in (each.type for each in kernel.arguments if each.shape is None):
+        if signature.types.scalars(type) > len(instruction.args):
+            return False
+        scalars = (signature.types.scalar_at(type, number) for number in range(signature.types.scalars(type)))
+        types += (_FLOAT_FIELDS.get(scalar, scalar) for scalar in scalars)
+    registers = (script.registers[number] for number in instruction.args)
+    return [(each.type, each.rank) for each in registers] == [*wanted, *((type, None) for type in types)]

@@ -21,4 +21,4 @@ def parameter_list(owner: Kernel | Bundle) -> str:
 
 
 def declarations(builds: Sequence[Kernel]) -> list[str]:
-    return list(dict.fromkeys(f"kernel {build.name}({parameter_list(build)})" for build in builds))
+    return list(dict.fromkeys(f"{build.noun} {build.name}({parameter_list(build)})" for build in builds))

@@ -59,6 +59,16 @@ def as_fact(expr: Expr) -> Fact | None:
     return expr if isinstance(expr, str) else None
 
 
+def offset_name(expr: Expr) -> tuple[str, int] | None:
+    """An expression such as `n` or `rows + 1`, as its name and its constant."""
+    match expr:
+        case str(name):
+            return name, 0
+        case ["+" | "-" as symbol, str(name), int(offset)]:
+            return name, offset if symbol == "+" else -offset
+    return None
+
+
 def facts(expr: Expr) -> Iterator[Fact]:
     if (fact := as_fact(expr)) is not None:
         yield fact

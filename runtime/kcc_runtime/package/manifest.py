@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from kcc_runtime.package.expression import Expr, spell
 
-FORMAT = 1
+FORMAT = 2
 """The newest format that this runtime reads."""
 
 Count = Annotated[int, Meta(ge=0, lt=1 << 31)]
@@ -57,6 +57,7 @@ class Argument(Struct, frozen=True):
     mut: bool
     nograd: bool
     indexed: bool
+    default: Constant = None
 
     @property
     def declared(self) -> str:
@@ -67,7 +68,7 @@ class Argument(Struct, frozen=True):
         return f"{qualifiers}{self.spelling}[{', '.join(map(spell, self.shape))}]"
 
 
-class KernelArgument(Argument, frozen=True):
+class KernelArgument(Argument, frozen=True, kw_only=True):
     reads: bool
     writes: bool
     overwrites: bool
@@ -85,11 +86,14 @@ class Scratch(Struct, frozen=True):
     shape: tuple[Expr, ...]
 
 
-class View(Struct, frozen=True):
+class Operand(Struct, frozen=True):
     array: str
     role: Literal["value", "grad", "tangent", "grad_tangent", "scratch", "index"]
     field: tuple[str, ...]
     axis: Count
+
+
+class View(Operand, frozen=True):
     element: Scalar
     packed: Count
     writes: bool
@@ -115,7 +119,7 @@ class Block(Struct, frozen=True):
 
 
 class Site(Struct, frozen=True):
-    kind: Literal["index", "assert", "race", "loop_limit", "print"]
+    kind: Literal["index", "assert", "race", "loop_limit", "print", "extent"]
     position: Position | None
     text: tuple[str, ...]
     values: tuple[Scalar, ...]
@@ -159,12 +163,48 @@ class Clear(Struct, frozen=True, tag_field="kind", tag="clear"):
     target: Count
 
 
+class Register(Struct, frozen=True):
+    type: Literal[Scalar, "table"]
+    rank: Count | None = None
+    name: str = ""
+    bits: Annotated[int, Meta(ge=0)] = 0
+    value: Expr = None
+    view: Count | None = None
+    kept: bool = False
+
+
+class Launch(Struct, frozen=True):
+    kernel: Count
+    program: Literal["forward", "adjoint", "tangent", "second"]
+    operands: tuple[Operand, ...]
+    position: Position | None
+
+
+class Instruction(Struct, frozen=True):
+    op: str
+    args: tuple[Count, ...] = ()
+    results: tuple[Count, ...] = ()
+    blocks: "tuple[tuple[Instruction, ...], ...]" = ()
+    axis: Count = 0
+    step: int = 0
+    site: Site | None = None
+    wraps: bool = False
+    launch: Launch | None = None
+
+
+class Script(Struct, frozen=True, tag_field="kind", tag="script"):
+    registers: tuple[Register, ...]
+    body: tuple[Instruction, ...]
+
+
 class Program(Struct, frozen=True):
     differentiates: tuple[str, ...]
     scratch: tuple[Scratch, ...]
     views: tuple[View, ...]
-    steps: tuple[Dispatch | Copy | Clear, ...]
+    steps: tuple[Dispatch | Copy | Clear | Script, ...]
     pullback: "Program | None" = None
+    record: "Program | None" = None
+    reverse: "Program | None" = None
 
 
 class Programs(Struct, frozen=True):
@@ -176,7 +216,7 @@ class Programs(Struct, frozen=True):
     @property
     def built(self) -> dict[str, Program]:
         found = {kind: getattr(self, kind) for kind in self.__struct_fields__}
-        found["pullback"] = self.adjoint and self.adjoint.pullback
+        found |= {kind: getattr(self.adjoint, kind, None) for kind in ("pullback", "record", "reverse")}
         return {kind: program for kind, program in found.items() if program}
 
 
@@ -193,9 +233,13 @@ class Kernel(Struct, frozen=True):
     order_dependent: bool
     programs: Programs
 
+    @property
+    def noun(self) -> str:
+        return "program" if any(isinstance(step, Script) for step in self.programs.forward.steps) else "kernel"
+
 
 class Manifest(Struct, frozen=True):
-    format: Literal[1]
+    format: Literal[1, 2]
     compiler: str
     targets: tuple[str, ...]
     files: dict[str, File]
@@ -203,6 +247,7 @@ class Manifest(Struct, frozen=True):
     structs: dict[str, StructType]
     bundles: dict[str, Bundle]
     kernels: tuple[Kernel, ...]
+    private: tuple[Kernel, ...] = ()
 
     @property
     def builds(self) -> dict[str, list[Kernel]]:
@@ -211,3 +256,10 @@ class Manifest(Struct, frozen=True):
         for kernel in self.kernels:
             found.setdefault(kernel.name, []).append(kernel)
         return found
+
+
+def number(constant: Any) -> Any:
+    """A constant or a default, with floats in place of the names of those that JSON lacks."""
+    if isinstance(constant, list):
+        return [number(item) for item in constant]
+    return float(constant) if isinstance(constant, str) else constant

@@ -122,7 +122,10 @@ def _launch_flow(launch: Launch, active: list[int], paused: bool) -> Flow:
 
 
 def _needed(launch: Launch, flow: Flow) -> set[int]:
-    needed = {place for place, _ in launch.taken_by("adjoint")} if flow.outputs and not flow.refusal else set()
+    kinds = (
+        launch.overload.signature.programs.keys() & {"adjoint", "reverse"} if flow.outputs and not flow.refusal else ()
+    )
+    needed = {place for kind in kinds for place, _ in launch.taken_by(kind)}
     # `hvp` may be asked about any array, so with second derivatives built, every launch prepares for it.
     if "second" in launch.overload.signature.programs:
         needed.update(launch.read, (place for place, _ in launch.taken_by("second")))

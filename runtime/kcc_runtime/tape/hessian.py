@@ -89,6 +89,7 @@ def _check(entry: Entry, flow: Flow) -> None:
     if flow.outputs and isinstance(step, Launch):
         step.overload.program("second")
         step.overload.program("tangent")
+        step.overload.signature.refuse_second_run("hvp")
 
 
 def _push_forward(

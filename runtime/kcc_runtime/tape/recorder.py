@@ -11,6 +11,7 @@ from kcc_runtime.arrays import Array, root_of
 from kcc_runtime.arrays.steps import Constant, Opaque, Step, watch
 from kcc_runtime.errors import Error
 from kcc_runtime.kernel.overload import Launch
+from kcc_runtime.launch.script import Kept
 from kcc_runtime.memory.overlap import overlap
 from kcc_runtime.memory.view import Layout, Storage, View
 from kcc_runtime.tape.entry import Custom, Entry
@@ -110,6 +111,11 @@ class Recorder:
             met[view.address, view.layout] = view
         self.history.append(entry, (flow := self._activity.advance(entry)).needed)
         self._flows.append(flow)
+        step = entry.step
+        # A budget cannot count what a program keeps, so then its adjoint starts again, where that gives the same.
+        may_keep = flow.outputs and (self.history.budget is None or not step.repeatable)
+        if may_keep and isinstance(step, Launch) and "record" in step.overload.signature.programs:
+            step.kept = Kept()
 
     def retain(self, array: Array) -> None:
         with self.lock:

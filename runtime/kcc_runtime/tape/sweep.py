@@ -134,11 +134,12 @@ def _reverse(entry: Entry, flow: Flow, values: Mapping[int, View], gradients: Pr
             raise refused(flow)
     elif isinstance(step, Launch) and flow.outputs:
         operands = gradients.operands("grad", step, flow)
-        for place, key in step.taken_by("adjoint"):
+        kind, numbers = ("adjoint", step.numbers) if step.kept is None else ("reverse", [*step.numbers, step.kept])
+        for place, key in step.taken_by(kind):
             if place not in entry.values:
                 raise Error("an array got requires_grad after the tape recorded its use: set it, or retain it, before")
             operands[key] = values[place]
-        step.overload.program("adjoint").run(step.binding, operands, step.numbers)
+        step.overload.program(kind).run(step.binding, operands, numbers)
     elif isinstance(step, Custom):
         _run_custom(step, values, gradients)
     elif isinstance(step, Linear) and flow.outputs:

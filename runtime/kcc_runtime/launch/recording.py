@@ -1,0 +1,53 @@
+"""The driver calls that some work comes to, kept so that they can be made again with no other work."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import groupby
+
+from kcc_runtime.device import Device
+from kcc_runtime.drivers.abilities import Graphs
+from kcc_runtime.memory.pool import Pool
+from kcc_runtime.memory.view import View
+
+Call = tuple[Callable[..., object], tuple[object, ...]]
+
+
+class HostWork(partial[None]):
+    """A call that waits for the device, and so cannot be part of the driver's own graph."""
+
+
+def make_calls(calls: Sequence[Call]) -> None:
+    for action, arguments in calls:
+        action(*arguments)
+
+
+class Recording:
+    """It keeps alive all the memory that it uses."""
+
+    def __init__(self, device: Device, pool: Pool) -> None:
+        self.device, self.pool = device, pool
+        self.calls: list[Call] = []
+
+    def append(self, action: Callable[..., object], arguments: tuple[object, ...]) -> None:
+        self.calls.append((action, arguments))
+
+    def will_write(self, view: View) -> None:
+        """A user's capture tells tapes of this at each replay."""
+
+    def replayer(self) -> Callable[[], None]:
+        """Call it with the device's lock held."""
+        calls = self.calls
+        if isinstance(driver := self.device.driver, Graphs):
+            calls = []
+            for waits, group in groupby(self.calls, lambda call: isinstance(call[0], HostWork)):
+                run = list(group)
+                with self.device.lock:
+                    calls += run if waits else [(driver.record(partial(make_calls, run)), ())]
+        # The driver's graph has only addresses, so the calls must outlive it.
+        return partial(_replay, calls, self.calls)
+
+
+def _replay(calls: Sequence[Call], _: object) -> None:
+    make_calls(calls)
