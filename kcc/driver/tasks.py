@@ -30,6 +30,9 @@ from kcc.options import Options
 from kcc.package.manifest import Json, describe_kernel
 from kcc.races import detect_races
 
+_FRAMEWORKS = ("cpu", "cuda")
+"""Where a framework's tensors can be."""
+
 
 @dataclass(frozen=True)
 class SerialDispatch:
@@ -38,11 +41,10 @@ class SerialDispatch:
     positions: list[Position]
     layouts: tuple[Layout, ...]
     cost: int
-    is_for_frameworks: bool
+    targets: tuple[str, ...]
 
     def is_for(self, target: str) -> bool:
-        """A framework's tensors are on the CPU or on CUDA."""
-        return not self.is_for_frameworks or target in ("cpu", "cuda")
+        return not self.targets or target in self.targets
 
 
 @dataclass(frozen=True)
@@ -82,14 +84,25 @@ def translate_kernel(entry: Entry, options: Options) -> Translated:
 
     programs, pullback = {name: finished(each) for name, each in programs.items()}, pullback and finished(pullback)
     return Translated(
-        entry.signature, kernel, programs, differentiates, depends_on_order(kernel), pullback, frozenset(fresh)
+        entry.signature,
+        kernel,
+        programs,
+        differentiates,
+        depends_on_order(kernel),
+        pullback,
+        frozenset(fresh),
+        entry.targets,
     )
 
 
 def describe(translated: Translated, optimise: bool) -> Described:
     dispatches = (
         SerialDispatch(
-            kernel.name, *serialise(kernel), layouts_of(kernel, optimise), cost(kernel.body), name == "pullback"
+            kernel.name,
+            *serialise(kernel),
+            layouts_of(kernel, optimise),
+            cost(kernel.body),
+            _FRAMEWORKS if name == "pullback" else translated.targets,
         )
         for name, program in translated.packaged.items()
         for kernel in program.kernels

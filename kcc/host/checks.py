@@ -6,8 +6,7 @@ branch or in a loop that a cell decides. An `assert` or an index there waits its
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
+from kcc.host.cells import deciders, from_cells, runs
 from kcc.host.liveness import keep_only
 from kcc.ir import host
 from kcc.ir.builder import TRUE, Builder
@@ -18,11 +17,7 @@ from kcc.ir.rewrite import Values
 
 def early_checks(block: Block) -> Block:
     """Of a block with no rules. It uses no array."""
-    unknown: set[Value] = set(block.params)
-    size = -1
-    while size != (size := len(unknown)):
-        _spread(block.ops, unknown, is_steered=False)
-    copier = _Known(unknown)
+    copier = _Known(from_cells(block.ops))
     copier.block(Block((), block.ops, ()))
     checks = copier.b.finish()
     once = _Once(Builder(simplify=True))
@@ -35,26 +30,6 @@ def _pruned(block: Block) -> Block:
     return keep_only(block, lambda op: op.code == "put" and bool(read))
 
 
-def _deciders(op: Op) -> Sequence[Value]:
-    return (*op.args[: 2 * op.counted], op.go) if isinstance(op, LoopOp) else op.args
-
-
-def _spread(ops: Sequence[Op], unknown: set[Value], is_steered: bool) -> None:
-    for op in ops:
-        is_unknown = not unknown.isdisjoint(_deciders(op))
-        if is_unknown or any(map(host.is_array, op.results)):
-            unknown.update(op.results, *(block.params for block in op.blocks))
-        if op.code == "put" and (is_unknown or is_steered):
-            unknown.add(op.args[0])
-        if isinstance(op, LoopOp):
-            for values in zip(op.initial, op.carried, op.following, op.results, strict=True):
-                unknown.update(values[1::2] if not unknown.isdisjoint(values) else ())
-        for block in op.blocks:
-            _spread(block.ops, unknown, is_steered or is_unknown)
-            pairs = zip(op.results, block.yields, strict=True) if op.code == "if" else ()
-            unknown.update(result for result, value in pairs if value in unknown)
-
-
 class _Known(HostRewriter):
     def __init__(self, unknown: set[Value]) -> None:
         super().__init__(Builder(simplify=True))
@@ -64,7 +39,7 @@ class _Known(HostRewriter):
         return host.absent(old.type) if old in self._unknown else super().value(old)
 
     def visit(self, op: Op) -> None:
-        if not self._unknown.isdisjoint(_deciders(op)):
+        if not self._unknown.isdisjoint(deciders(op)):
             self._unsure(op)
         elif isinstance(op, ReportOp):
             if op.code != "print" and (op.site.kind == "extent" or not self._may_not_run):
@@ -75,17 +50,13 @@ class _Known(HostRewriter):
     def _unsure(self, op: Op) -> None:
         if op.code == "if" and [inner.code for arm in op.blocks for inner in arm.ops] == ["fault"]:
             return
-        outer, self._may_not_run, runs = self._may_not_run, True, TRUE
+        outer, self._may_not_run, may_run = self._may_not_run, True, TRUE
         if isinstance(op, LoopOp) and op.counted and self._unknown.isdisjoint(op.args[:2]):
-            runs = _runs(self.b, op, list(map(self.value, op.args)))
-        with self.b.only_if(runs):
+            may_run = runs(self.b, op, list(map(self.value, op.args)))
+        with self.b.only_if(may_run):
             for inner in (inner for block in op.blocks for inner in block.ops):
                 self.visit(inner)
         self._may_not_run = outer
-
-
-def _runs(b: Builder, op: LoopOp, args: Values) -> Value:
-    return b.lt(args[op.step < 0], args[op.step > 0])
 
 
 class _Once(HostRewriter):
@@ -99,6 +70,6 @@ class _Once(HostRewriter):
             or op.body.params[0] in op.body.uses()
         ):
             return super().loop(op, args)
-        with self.b.only_if(_runs(self.b, op, args)):
+        with self.b.only_if(runs(self.b, op, args)):
             self.block(op.body, args[:1])
         return ()

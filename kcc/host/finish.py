@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from kcc import mathlib
-from kcc.host.liveness import prune
+from kcc.host.liveness import keep_only, prune
 from kcc.host.prepare import Tables
 from kcc.ir import host
 from kcc.ir.builder import Builder
@@ -39,7 +39,8 @@ class _Plain(Tables):
 
 
 def finish(block: Block) -> Block:
-    return _with_frees(prune(_Expanded(differentiable=False).whole(block), keeps_launches=True))
+    expanded = _Expanded(differentiable=False).whole(block)
+    return _with_frees(keep_only(expanded, lambda op: not op.results))
 
 
 class _Expanded(Tables):

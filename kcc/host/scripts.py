@@ -10,6 +10,7 @@ from kcc.ad.rules import companion
 from kcc.host import effects
 from kcc.host.activity import mark_active
 from kcc.host.checks import early_checks
+from kcc.host.device_loops import DeviceLoops
 from kcc.host.finish import finish, plain
 from kcc.host.forward import Tangent
 from kcc.host.prepare import Facts, prepare
@@ -38,7 +39,7 @@ class _Compilation:
             facts or (lambda _: Facts()),
             not facts,
         )
-        self._values = entry.body.params
+        self._values, self._device_loops = entry.body.params, DeviceLoops(entry.signature.name)
         self._buffers = dict(zip(self._values, entry.buffers, strict=True))
         self._forward = plain(prepare(entry.body, "", "", self._facts), keeps_launches=True)
         self._checks = early_checks(self._forward)
@@ -110,8 +111,10 @@ class _Compilation:
             return Script(plain(block, keeps_launches=True), {}, frozenset())
         block, checks = plain(block, keeps_launches), HostRewriter(Builder())
         checks.block(self._checks if is_checked else Block((), (), ()))
+        written = frozenset(effects.written(*block.ops))
+        block = self._device_loops.added_to(block, self._options.targets)
         block = finish(replace(block, ops=checks.b.finish().ops + block.ops))
         used = set(block.uses())
         params = tuple(param for param in block.params if param in used or param.type is TABLE)
         buffers: dict[Value, Buffer] = {param: self._buffers[param] for param in params if param.type is not TABLE}
-        return Script(replace(block, params=params), buffers, frozenset(effects.written(*block.ops)))
+        return Script(replace(block, params=params), buffers, written)

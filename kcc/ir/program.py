@@ -95,6 +95,8 @@ class Entry:
 
     signature: Signature
     kernel: Kernel
+    targets: tuple[str, ...] = ()
+    """If only these need it."""
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ class Translated:
     """The adjoint again, for frameworks."""
     fresh: frozenset[Buffer] = frozenset()
     """What `forward` and the pullback fill without reading it."""
+    targets: tuple[str, ...] = ()
 
     @property
     def packaged(self) -> Mapping[str, Program]:

@@ -21,7 +21,7 @@ fn erfc_of(x: real) -> real {
     let (r, fields) = exp_reduced(-square);
     let falling = small_exp(r + mad(h - a, a + h, mad(-h, h, square)));
     let y = scaled(mad(falling, erfcx_polynomial((a - 3) / (a + 3)), falling) / mad(a, 2, 1), fields);
-    return select(x < 0, 2 - y, y);
+    return select(a < 0.5, mad(-x, erf_polynomial(square), 1), select(x < 0, 2 - y, y));
 }
 
 // Polynomials about the two roots, the recurrence up to 6.5, and then Stirling's series. They share one logarithm.

@@ -79,9 +79,11 @@ class _Writer:
             bounds, index = op.args[: 2 * op.counted], op.body.params[: op.counted]
             yield self._instruction(op.code, [*bounds, go], index, step=op.step, blocks=[body])
         elif op.code == "if":
-            yield self._instruction(
-                "if", op.args, blocks=[self.block(arm, op.results, arm.yields) for arm in op.blocks]
-            )
+            blocks, test = [self.block(arm, op.results, arm.yields) for arm in op.blocks], op.args[0].op
+            is_choice = test and test.code == "loops_on_device"
+            yield self._instruction("either" if is_choice else "if", () if is_choice else op.args, blocks=blocks)
+        elif op.code == "loops_on_device":
+            return
         elif isinstance(op, ReportOp):
             site = {"kind": op.site.kind, "position": describe_position(op.site.position), "text": list(op.site.text)}
             site["values"] = [arg.type.name for arg in op.args]

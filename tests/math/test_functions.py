@@ -97,7 +97,7 @@ def test_fast_math_leaves_the_exact_steps_alone(device):
     module = kcc.compile(ulp.source("f32"), device=device, fast_math=True)
     x, y = np.float32(np.random.default_rng(0).uniform(0.1, 1, (2, 500)))
     for name, reference in ulp.REFERENCES.items():
-        first = x if name in ("asin", "acos", "tan") else 3 * x
+        first = x if name in ("asin", "acos", "tan") else {"atanh": 0.9 * x, "acosh": 1 + x}.get(name, 3 * x)
         expected = reference(*[first.astype(float), y.astype(float)][: 1 + (name in ulp.BINARY)])
         np.testing.assert_allclose(evaluate(module, "f32", name, first, y), expected, 1e-3, 1e-3, err_msg=name)
 

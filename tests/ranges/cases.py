@@ -98,7 +98,8 @@ def _unit(random):
     return (q := random.normal(size=4)) / np.linalg.norm(q)
 
 
-def _smoothstep(low, high, x):
+def _smoothstep(operands):
+    low, high, x = operands
     t = min(max((x - low) / (high - low), 0), 1)
     return t * t * (3 - 2 * t)
 
@@ -116,7 +117,6 @@ _UNARY = {
 _BINARY = {
     "a + b": lambda a, b: a + b, "a - b": lambda a, b: a - b, "a * b": lambda a, b: a * b, "a / b": lambda a, b: a / b,
     "a % b": lambda a, b: a - b * mp.floor(a / b), "pow(a, b)": lambda a, b: mp.exp(b * mp.log(a)),
-    "hypot(a, b)": mp.hypot,
     "atan2(a, b)": mp.atan2, "min(a, b)": min, "max(a, b)": max, "copysign(a, b)": lambda a, b: abs(a) * mp.sign(b),
 }  # fmt: skip
 _V2, _V3, _V4, _M3 = (2,), (3,), (4,), (3, 3)
@@ -127,7 +127,8 @@ BUILT_INS = [
     *(Case(f"a ** {power}", lambda a, power=power: a**power) for power in (2, 3, 7, -1, -2, -3, -6, 1.5, -0.5)),
     Case("lerp(a, b, c)", lambda a, b, t: a + (b - a) * t, ((),) * 3, draw=lambda r: r.uniform(0, 1, 3), scaled=(0, 1)),
     Case("lerp(a, b, 1)", lambda a, b: b, ((), ())),
-    Case("smoothstep(a, b, c)", _smoothstep, ((),) * 3, draw=lambda r: r.uniform([-1, 1, 0], [-0.5, 2, 0.5])),
+    Case("smoothstep(a.x, a.y, a.z)", _smoothstep, (_V3,), draw=lambda r: [r.uniform([-1, 1, 0], [-0.5, 2, 0.5])]),
+    Case("hypot(a.x, a.y)", _length, (_V2,)),
     Case("fma(a, b, c)", lambda a, b, c: a * b + c, ((),) * 3),
     Case("clamp(a, b, c)", lambda x, low, high: min(max(x, low), high), ((),) * 3),
     *(Case("length(a)", _length, (shape,)) for shape in (_V2, _V3, (7,), (2, 2))),

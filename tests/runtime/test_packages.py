@@ -73,7 +73,7 @@ def test_what_is_wrong_with_a_package_is_said(package, files, tmp_path):
         (zipped(files | {code: bytes(len(files[code]))}), f"checksum of {code}"),
         (zipped(files | {code: files[code] + b"more"}), f"{code} has .* bytes"),
         (zipped({name: data for name, data in files.items() if name != code}), f"no {code}"),
-        (zipped(files, {"format": 2}), "format 2.*upgrade"),
+        (zipped(files, {"format": 3}), "format 3.*upgrade"),
         (zipped(files, manifest | {"kernels": [{}]}), r"`name` - at `\$.kernels\[0\]"),
     ]:
         with pytest.raises(kcc.Error, match=words):

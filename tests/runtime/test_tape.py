@@ -344,7 +344,7 @@ def test_short_copies_of_any_lengths_share_launches(device, array):
     graph.replay()
     for source, copy in zip(sources, copies, strict=True):
         assert_array_equal(transfer.read(copy), source)
-    assert device.target == "cpu" or len(graph._calls) == 5
+    assert device.target == "cpu" or len(graph.calls) == 5
 
 
 def test_hvp_stays_within_the_budget(watch_memory):

@@ -58,6 +58,8 @@ def kind_of(call: t.Expr) -> s.Kind:
 
 def _call(scope: Scope, expr: s.Call, use: str) -> t.Expr:
     callee, name, at = expr.callee, expr.name, expr.at
+    if isinstance(callee, s.Member):
+        raise error("there are no methods", callee.name.at, f"call a function by its name: `{callee.name.text}(...)`")
     if not name:
         return closures.invoke(scope, expressions.infer(scope, callee), at, arguments.infer(scope, expr.arguments))
     if use == "launch" and (derivative := programs.derivative_launch(scope, expr)):

@@ -146,7 +146,7 @@ def _wanted(before: Sequence[Token], expected: set[str]) -> str:
     if before and before[0].text == "import" and not expected:
         return "a path in quotes"
     likely = [text for text in (":", ",", ")", "]", "=", ";", "{", "}", "in", "for") if text in expected]
-    likely = [text for text in likely if text != "=" or "+=" not in expected or ";" not in expected]
+    likely = [text for text in likely if text != "=" or not ({"+=", ";"} <= expected or "," in expected)]
     return " or ".join(f"`{text}`" for text in likely or sorted(expected)[:4]) or "nothing more"
 
 

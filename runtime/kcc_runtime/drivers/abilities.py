@@ -17,7 +17,7 @@ class Graphs(Protocol):
 
 @runtime_checkable
 class Conditionals(Protocol):
-    has_conditionals: bool
+    def has_conditionals(self) -> bool: ...
 
     def conditional(self, flag: Memory, offset: int, work: Callable[[], object], repeats: bool) -> None:
         """Inside `record`. It does the work if an `i32` flag is set; or with `repeats`, once and then while it is."""

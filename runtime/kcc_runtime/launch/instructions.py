@@ -7,16 +7,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from kcc_runtime.device import Device
 from kcc_runtime.device.status import fault, filled
 from kcc_runtime.device.threads import current
-from kcc_runtime.drivers.abilities import Conditionals
+from kcc_runtime.drivers.abilities import Conditionals, Streams
 from kcc_runtime.errors import Error
 from kcc_runtime.launch import arithmetic, transfer
-from kcc_runtime.launch.recording import Call, make_calls
+from kcc_runtime.launch.plan import observers
+from kcc_runtime.launch.recording import Call, Recording, make_calls
 from kcc_runtime.launch.signature import Key, Outline, shape_of
+from kcc_runtime.memory.pool import Pool
 from kcc_runtime.memory.view import Layout, allocate, fresh_layout, stand_in
 from kcc_runtime.package import manifest as records
 from kcc_runtime.package.dtypes import scalar_dtype
@@ -36,7 +38,7 @@ def zero(register: records.Register) -> Any:
 
 def runs_loops(device: Device) -> bool:
     """Whether its graphs can branch and loop on a cell."""
-    return isinstance(device.driver, Conditionals) and device.driver.has_conditionals
+    return isinstance(device.driver, Conditionals) and device.driver.has_conditionals()
 
 
 class Interpreter:
@@ -142,15 +144,22 @@ class Interpreter:
         on_host = self.block(instruction.blocks[1])
         if not runs_loops(self._device):
             return on_host
-        on_device = self.block(instruction.blocks[0])
-        return lambda r: on_device(r) if current.graph else on_host(r)
+        on_device, driver = self.block(instruction.blocks[0]), cast(Streams, self._device.driver)
+        return lambda r: on_host(r) if (observers or driver.is_visiting) and not current.graph else on_device(r)
 
     def _device_if(self, instruction: records.Instruction) -> Action:
-        (flag,), body, driver = instruction.args, self.block(instruction.blocks[0]), self._device.driver
+        (flag,), body, device = instruction.args, self.block(instruction.blocks[0]), self._device
+        if not isinstance(driver := device.driver, Conditionals):
+            raise self._damaged("branches on a device that cannot")
 
         def run(r: Registers) -> None:
-            if not (graph := current.graph) or not isinstance(driver, Conditionals) or not (cell := r[flag]):
-                raise self._damaged("branches on the device outside a graph")
+            if not (cell := r[flag]):
+                raise self._damaged("branches on an absent array")
+            if not (graph := current.graph):
+                with current.replaced((), alone := Recording(device, current.pool or Pool(device))):
+                    run(r)
+                alone.replayer()()
+                return
             outer, graph.calls = graph.calls, list[Call]()
             try:
                 body(r)

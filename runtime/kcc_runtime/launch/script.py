@@ -49,7 +49,7 @@ class Script:
     def __init__(self, signature: Signature, device: Device, kind: str, record: records.Script, callee: Callee) -> None:
         self._signature, self._device, self._takes_table = signature, device, kind in ("record", "reverse")
         self._body = Interpreter(signature.name, device, record.registers, callee).block(record.body)
-        self._waits, self._fills_table = _waits(record.body, runs_loops(device)), kind == "record"
+        self._waits, self._fills_table = _waits(record.body, device), kind == "record"
         registers = list(enumerate(record.registers))
         self._start = [arithmetic.from_bits(x.type, x.bits) if x.bits else zero(x) for x in record.registers] + [0]
         self._views = [(at, x.view) for at, x in registers if x.view is not None]
@@ -134,9 +134,9 @@ def _forget(script: weakref.ref[Script], key: Hashable, _: object) -> None:
         alive._repeats.pop(key, None)
 
 
-def _waits(body: Iterable[records.Instruction], loops_on_device: bool) -> bool:
+def _waits(body: Iterable[records.Instruction], device: Device) -> bool:
     for instruction in body:
-        blocks = [instruction.blocks[not loops_on_device]] if instruction.op == "either" else instruction.blocks
-        if instruction.op in ("read", "print") or any(_waits(block, loops_on_device) for block in blocks):
+        blocks = [instruction.blocks[not runs_loops(device)]] if instruction.op == "either" else instruction.blocks
+        if instruction.op in ("read", "print") or any(_waits(block, device) for block in blocks):
             return True
     return False

@@ -1,9 +1,4 @@
-"""CUDA, through the driver API of `cuda-bindings`.
-
-Work goes to the legacy default stream of the device's primary context, which other libraries share, except during a
-`visit` to one of theirs. Memory comes from the stream-ordered allocator, so that scratch costs no wait and a free
-follows the work that uses it.
-"""
+"""An open CUDA device."""
 
 from __future__ import annotations
 
@@ -17,55 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from kcc_runtime.drivers.interface import Adapter, Bytes, Code, Driver, Memory, Routine
+from kcc_runtime.drivers.cuda import conditionals
+from kcc_runtime.drivers.cuda.api import attribute, call, cu, failure
+from kcc_runtime.drivers.interface import Bytes, Code, Driver, Memory, Routine
 from kcc_runtime.errors import Error
-
-try:
-    from cuda.bindings import driver as cu
-except ImportError:
-    cu = None
 
 _OLDEST_CAPABILITY = (7, 5)
 _MOST_POINTS = 1 << 30
 _LEGACY_STREAM = 1
 _SMALL_UPLOAD = 1 << 16
 _LOG_SIZE = 1 << 14
-
-
-def _call(name: str, *arguments: object) -> Any:
-    result, *values = getattr(cu, name)(*arguments)
-    if result:
-        raise _failure(name, result)
-    return values[0] if values else None
-
-
-def _failure(doing: str, result: Any) -> Error:
-    unknown, text = cu.cuGetErrorString(result)
-    message = f"CUDA failed in {doing}: {result.name}" + ("" if unknown else f" ({text.decode()})")
-    if result in (cu.CUresult.CUDA_ERROR_ILLEGAL_ADDRESS, cu.CUresult.CUDA_ERROR_MISALIGNED_ADDRESS):
-        message += ". CUDA is unusable until the process ends. If the package was built with --unchecked, drop that"
-    return Error(message)
-
-
-def _attribute(device: object, name: str) -> int:
-    return int(_call("cuDeviceGetAttribute", getattr(cu.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}"), device))
-
-
-def discover() -> list[Adapter]:
-    if cu is None:
-        raise Error("cuda-bindings is not installed: pip install cuda-bindings, or install the [cuda] extra")
-    try:
-        _call("cuInit", 0)
-    except (RuntimeError, OSError):  # the bindings could not load libcuda
-        raise Error("NVIDIA's driver (libcuda) is not installed") from None
-    adapters = []
-    for number in range(_call("cuDeviceGetCount")):
-        device = _call("cuDeviceGet", number)
-        name = _call("cuDeviceGetName", 256, device).partition(b"\0")[0].decode().strip()
-        memory = int(_call("cuDeviceTotalMem", device))
-        opener = partial(CudaDriver, device, name, memory)
-        adapters.append(Adapter(name, "integrated" if _attribute(device, "INTEGRATED") else "discrete", memory, opener))
-    return adapters
 
 
 class _Allocation(Memory):
@@ -84,16 +40,16 @@ class _Token:
 
 
 class CudaDriver(Driver):
-    """It has the abilities `Graphs` and `Streams`."""
+    """It has the abilities `Graphs`, `Conditionals` and `Streams`."""
 
     features = frozenset[str]()
 
     def __init__(self, device: object, name: str, memory: int) -> None:
-        capability = _attribute(device, "COMPUTE_CAPABILITY_MAJOR"), _attribute(device, "COMPUTE_CAPABILITY_MINOR")
+        capability = attribute(device, "COMPUTE_CAPABILITY_MAJOR"), attribute(device, "COMPUTE_CAPABILITY_MINOR")
         if capability < _OLDEST_CAPABILITY:
             raise Error("{} has compute capability {}.{}, and kcc needs 7.5 or later".format(name, *capability))
         self._name, self._memory = name, memory
-        self._context = _call("cuDevicePrimaryCtxRetain", device)
+        self._context = call("cuDevicePrimaryCtxRetain", device)
         self._context_handle = int(self._context)
         self._stream = cu.CUstream(_LEGACY_STREAM)
         self.work_stream = self._stream
@@ -111,43 +67,45 @@ class CudaDriver(Driver):
         self._has_visited = False
         self._watched: ctypes.c_uint32 | None = None
         """In pinned memory, which a stream can write while the host goes on."""
+        self._setter: list[object] = []
+        """The kernel that conditional nodes need, or None, once it has been looked for."""
         self._pool = None
-        if _attribute(device, "MEMORY_POOLS_SUPPORTED"):
+        if attribute(device, "MEMORY_POOLS_SUPPORTED"):
             with self.current():
-                self._pool = _call("cuDeviceGetDefaultMemPool", device)
+                self._pool = call("cuDeviceGetDefaultMemPool", device)
                 self._keep_freed_memory(memory // 8)
 
     def _keep_freed_memory(self, size: int) -> None:
         """By default a pool gives everything back at each wait, and the next allocation is slow."""
         threshold = cu.CUmemPool_attribute.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD
-        if int(_call("cuMemPoolGetAttribute", self._pool, threshold)) < size:
-            _call("cuMemPoolSetAttribute", self._pool, threshold, cu.cuuint64_t(size))
+        if int(call("cuMemPoolGetAttribute", self._pool, threshold)) < size:
+            call("cuMemPoolSetAttribute", self._pool, threshold, cu.cuuint64_t(size))
 
     @contextmanager
     def current(self) -> Iterator[None]:
         """Make our context the thread's. Another library's choice of device is put back afterwards."""
-        before = int(_call("cuCtxGetCurrent") or 0)
+        before = int(call("cuCtxGetCurrent") or 0)
         if before == self._context_handle:
             yield
         elif not before:
-            _call("cuCtxSetCurrent", self._context)
+            call("cuCtxSetCurrent", self._context)
             yield
         else:
-            _call("cuCtxPushCurrent", self._context)
+            call("cuCtxPushCurrent", self._context)
             try:
                 yield
             finally:
-                _call("cuCtxPopCurrent")
+                call("cuCtxPopCurrent")
 
     def is_current(self) -> bool:
         return int(cu.cuCtxGetCurrent()[1] or 0) == self._context_handle
 
     def _run(self, name: str, *arguments: object) -> None:
         if self.is_current():
-            _call(name, *arguments)
+            call(name, *arguments)
             return
         with self.current():
-            _call(name, *arguments)
+            call(name, *arguments)
 
     def allocate(self, size: int) -> Memory:
         padded = max(size + -size % 16, 16)
@@ -157,14 +115,14 @@ class CudaDriver(Driver):
             if result == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
                 self.wait()
                 if self._pool is not None:
-                    _call("cuMemPoolTrimTo", self._pool, 0)
+                    call("cuMemPoolTrimTo", self._pool, 0)
                 result, address = self._try_allocate(padded)
         if result == cu.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
             raise Error(
                 f"out of memory on {self._name}, asking for {size} bytes: free some arrays, or use smaller ones"
             )
         if result:
-            raise _failure(f"allocating {size} bytes", result)
+            raise failure(f"allocating {size} bytes", result)
         allocation = _Allocation(int(address), size, self._released)
         if self._visitors is not None:
             self._visitors.append(weakref.ref(allocation))
@@ -177,30 +135,30 @@ class CudaDriver(Driver):
 
     def _free(self, released: deque[int], count: int) -> None:
         if count and self._pool is None:
-            _call("cuStreamSynchronize", self._stream)
+            call("cuStreamSynchronize", self._stream)
         for _ in range(count):
             if self._pool is None:
-                _call("cuMemFree", released.popleft())
+                call("cuMemFree", released.popleft())
             else:
-                _call("cuMemFreeAsync", released.popleft(), self._stream)
+                call("cuMemFreeAsync", released.popleft(), self._stream)
 
     def _collect(self) -> None:
         self._free(self._released, len(self._released))
         if self._visitors is not None:  # the rest follows the work on our own stream
             return
         if count := len(self._released_elsewhere):
-            _call("cuCtxSynchronize")
+            call("cuCtxSynchronize")
             self._free(self._released_elsewhere, count)
         if self._returned:
             owners = [self._returned.popleft() for _ in range(len(self._returned))]
             self._waiting.append((self._mark(cu.CUevent_flags.CU_EVENT_DISABLE_TIMING), owners))
         while self._waiting and cu.cuEventQuery(self._waiting[0][0])[0] != cu.CUresult.CUDA_ERROR_NOT_READY:
-            _call("cuEventDestroy", self._waiting.popleft()[0])
+            call("cuEventDestroy", self._waiting.popleft()[0])
 
     def _mark(self, flags: Any) -> object:
         """A new event, after the work so far."""
-        event = _call("cuEventCreate", int(flags))
-        _call("cuEventRecord", event, self._stream)
+        event = call("cuEventCreate", int(flags))
+        call("cuEventRecord", event, self._stream)
         return event
 
     def hold(self, owner: object) -> object:
@@ -213,8 +171,8 @@ class CudaDriver(Driver):
     def signal(self, stream: int) -> None:
         with self.current():
             event = self._mark(cu.CUevent_flags.CU_EVENT_DISABLE_TIMING)
-            _call("cuStreamWaitEvent", cu.CUstream(stream), event, 0)
-            _call("cuEventDestroy", event)
+            call("cuStreamWaitEvent", cu.CUstream(stream), event, 0)
+            call("cuEventDestroy", event)
 
     def expose(self, memory: Memory) -> None:
         if isinstance(memory, _Allocation):
@@ -227,7 +185,7 @@ class CudaDriver(Driver):
     def watch(self, word: Memory) -> None:
         if self._watched is None:
             with self.current():
-                self._watched = ctypes.c_uint32.from_address(int(_call("cuMemAllocHost", 4)))
+                self._watched = ctypes.c_uint32.from_address(int(call("cuMemAllocHost", 4)))
             self._watched.value = 0
         self._run("cuMemcpyDtoHAsync", ctypes.addressof(self._watched), word.address, 4, self._stream)
 
@@ -264,7 +222,7 @@ class CudaDriver(Driver):
     def upload(self, target: Memory, offset: int, data: Bytes) -> None:
         if not data.size:
             return
-        if self._visitors is not None and int(_call("cuStreamIsCapturing", self._stream)):
+        if self._visitors is not None and int(call("cuStreamIsCapturing", self._stream)):
             raise Error("another library's CUDA graph cannot capture a kernel whose arguments pass 4,096 bytes")
         # CUDA has read pageable memory by the time that it returns. The caller's own may be pinned.
         source = data.copy() if data.size <= _SMALL_UPLOAD else data
@@ -291,50 +249,65 @@ class CudaDriver(Driver):
             self._collect()
             retired = len(self._retired)
             if self._has_visited:
-                _call("cuCtxSynchronize")
+                call("cuCtxSynchronize")
             else:
-                _call("cuStreamSynchronize", self._stream)
+                call("cuStreamSynchronize", self._stream)
             if self._watched is not None:
                 self._watched.value = 0
             for _ in range(retired):
-                _call(*self._retired.popleft()[:2])
+                call(*self._retired.popleft()[:2])
             self._collect()
 
     def seconds(self, work: Callable[[], object]) -> float:
         with self.current():
             start = self._mark(cu.CUevent_flags.CU_EVENT_DEFAULT)
-            end = _call("cuEventCreate", int(cu.CUevent_flags.CU_EVENT_DEFAULT))
+            end = call("cuEventCreate", int(cu.CUevent_flags.CU_EVENT_DEFAULT))
             try:
                 work()
-                _call("cuEventRecord", end, self._stream)
-                _call("cuEventSynchronize", end)
-                return float(_call("cuEventElapsedTime", start, end)) / 1000
+                call("cuEventRecord", end, self._stream)
+                call("cuEventSynchronize", end)
+                return float(call("cuEventElapsedTime", start, end)) / 1000
             finally:
-                _call("cuEventDestroy", start)
-                _call("cuEventDestroy", end)
+                call("cuEventDestroy", start)
+                call("cuEventDestroy", end)
 
     def record(self, work: Callable[[], object]) -> Callable[[], object]:
         """The legacy stream cannot capture, so another does. What it recorded then runs on the legacy one."""
         blocks: list[Memory] = []
         with self.current():
-            stream = _call("cuStreamCreate", int(cu.CUstream_flags.CU_STREAM_NON_BLOCKING))
+            stream = call("cuStreamCreate", int(cu.CUstream_flags.CU_STREAM_NON_BLOCKING))
             try:
-                _call("cuStreamBeginCapture", stream, cu.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED)
+                call("cuStreamBeginCapture", stream, cu.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED)
                 self.work_stream, self._recorded_blocks = stream, blocks
                 try:
                     work()
                 finally:
                     self.work_stream, self._recorded_blocks = self._stream, None
-                    graph = _call("cuStreamEndCapture", stream)
+                    graph = call("cuStreamEndCapture", stream)
             finally:
-                _call("cuStreamDestroy", stream)
+                call("cuStreamDestroy", stream)
             try:
-                executable = _call("cuGraphInstantiate", graph, 0)
+                executable = call("cuGraphInstantiate", graph, 0)
             finally:
-                _call("cuGraphDestroy", graph)
+                call("cuGraphDestroy", graph)
         replay = partial(self._run, "cuGraphLaunch", executable, self._stream)
         weakref.finalize(replay, self._retired.append, ("cuGraphExecDestroy", executable, blocks)).atexit = False
         return replay
+
+    def has_conditionals(self) -> bool:
+        if not self._setter:
+            with self.current():
+                self._setter.append(conditionals.load_setter())
+        return self._setter[0] is not None
+
+    def conditional(self, flag: Memory, offset: int, work: Callable[[], object], repeats: bool) -> None:
+        outer = self.work_stream
+        try:
+            with conditionals.body(outer, self._context, self._setter[0], flag.address + offset, repeats) as inner:
+                self.work_stream = inner
+                work()
+        finally:
+            self.work_stream = outer
 
     def place(self, block: bytes) -> Memory:
         """A copy on the device of a block that is too large to be a parameter."""
@@ -350,7 +323,7 @@ class CudaDriver(Driver):
         with self.current():
             module = self._compile(code)
             try:
-                routine = _Function(self, _call("cuModuleGetFunction", module, code.entry.encode()), code)
+                routine = _Function(self, call("cuModuleGetFunction", module, code.entry.encode()), code)
             except Error:
                 self._retired.append(("cuModuleUnload", module, None))
                 raise
@@ -368,7 +341,7 @@ class CudaDriver(Driver):
         if not again:
             return module
         reason = log.partition(b"\0")[0].decode(errors="replace")
-        raise Error(f"{_failure(f'loading {code.entry}', result)}\n{reason}".strip())
+        raise Error(f"{failure(f'loading {code.entry}', result)}\n{reason}".strip())
 
 
 class _Function(Routine):
@@ -378,8 +351,8 @@ class _Function(Routine):
         self._inline = code.passing == "inline"
         self.max_points = _MOST_POINTS
         if code.workspace:
-            attribute = cu.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-            if cu.cuFuncSetAttribute(function, attribute, code.workspace)[0]:
+            limit = cu.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+            if cu.cuFuncSetAttribute(function, limit, code.workspace)[0]:
                 raise Error(f"{code.entry} needs {code.workspace} bytes of shared memory, more than this GPU has")
         # A launch takes the address of a list of pointers to the parameters, and copies them before it returns.
         self._parameter = ctypes.create_string_buffer(code.block_size if self._inline else 8)
@@ -396,6 +369,6 @@ class _Function(Routine):
         # The legacy stream is the current context's, and CUDA does not promise to refuse another context's function.
         if not self._driver.is_current():
             with self._driver.current():
-                _call("cuLaunchKernel", *launch)
+                call("cuLaunchKernel", *launch)
         elif result := cu.cuLaunchKernel(*launch)[0]:
-            raise _failure("cuLaunchKernel", result)
+            raise failure("cuLaunchKernel", result)
