@@ -1,4 +1,4 @@
-"""Times an iteration of examples/soft_body, which is a walk and its gradient, beside the same in Warp."""
+"""Times an iteration of examples/soft_body, which is a walk and its gradient, beside a tape's and Warp's."""
 
 import shutil
 import statistics
@@ -15,12 +15,13 @@ import click
 import numpy as np
 from peers import HERE, WARP_BUILD
 from run import print_markdown
+from taped_walker import TapedWalker, budget
 from warp_walker import WarpWalker
 
 import kcc
 
 sys.path.append(str(HERE.parent / "examples" / "soft_body"))
-from walker import KERNELS, MUSCLES, Scene, Walker, budget
+from walker import KERNELS, MUSCLES, Scene, Walker
 
 GAIT = np.random.default_rng(0).normal(0, 0.3, (MUSCLES, 3)).astype(np.float32)
 TOLERANCE = 1e-3
@@ -46,19 +47,18 @@ def median_seconds(work, wait, runs):
     return statistics.median(times[1:])
 
 
-def time_kcc(module, scene, memory, runs, captured=True):
-    with mock.patch.object(module.device, "allocate", wraps=module.device.allocate) as allocate:
-        walker = Walker(module, scene)
+def time_kcc(label, make_walker, device, runs, captured=True):
+    with mock.patch.object(device, "allocate", wraps=device.allocate) as allocate:
+        walker = make_walker()
         walker.gait.assign(GAIT)
-        iterate = partial(walker.differentiate, memory)
+        iterate = walker.differentiate
         if captured:
-            with kcc.capture(module.device) as graph:
+            with kcc.capture(device) as graph:
                 iterate()
             iterate = graph.replay
     held = sum(call.args[0] for call in allocate.call_args_list) if captured else None
-    seconds = median_seconds(iterate, module.device.synchronize, runs)
-    label = f"kcc, {'with a budget' if memory else 'keeping every step'}{'' if captured else ', not captured'}"
-    return Result(label, seconds, held, walker.gait.grad.numpy())
+    seconds = median_seconds(iterate, device.synchronize, runs)
+    return Result(label + ", not captured" * (not captured), seconds, held, walker.gait.grad.numpy())
 
 
 def time_warp(wp, kernels, scene, segment, runs, block_sizes):
@@ -111,18 +111,22 @@ def leanest_segment(scene):
 @click.option("--runs", default=5)
 @click.option("--keep-all/--no-keep-all", default=True, help="Also time each with no checkpoints.")
 @click.option("--uncaptured", is_flag=True, help="Also time kcc with no graph.")
+@click.option("--warp/--no-warp", default=True)
 @click.option("--cubins", type=Path, help="A folder that warp_soft_body.py wrote, for a machine without Warp.")
-def main(device, detail, steps, runs, keep_all, uncaptured, cubins):
+def main(device, detail, steps, runs, keep_all, uncaptured, warp, cubins):
     module, scene = kcc.compile(KERNELS, grad=True, device=device), Scene(detail, steps)
-    on_cpu = module.device.target == "cpu"
-    wp, kernels = warp_on_cpu() if on_cpu else warp_on_cuda(cubins)
-    warp = partial(time_warp, wp, kernels, scene, runs=runs, block_sizes=[256] if on_cpu else [64, 256])
-
-    results = [time_kcc(module, scene, budget(detail), runs), warp(leanest_segment(scene))]
-    if keep_all:
-        results += [time_kcc(module, scene, None, runs), warp(scene.steps)]
+    taped, on_cpu = partial(TapedWalker, module, scene, MUSCLES), module.device.target == "cpu"
+    memory = int(budget(detail) * (scene.steps / Scene(detail).steps) ** 0.5)
+    walkers = {"kcc, one program": partial(Walker, module, scene), "kcc, a tape with a budget": partial(taped, memory)}
+    results = [time_kcc(*each, module.device, runs) for each in walkers.items()]
     if uncaptured:
-        results.append(time_kcc(module, scene, budget(detail), runs, captured=False))
+        results += (time_kcc(*each, module.device, runs, captured=False) for each in walkers.items())
+    if keep_all:
+        results.append(time_kcc("kcc, a tape that keeps every step", partial(taped, None), module.device, runs))
+    if warp:
+        wp, kernels = warp_on_cpu() if on_cpu else warp_on_cuda(cubins)
+        segments = [leanest_segment(scene), *[scene.steps] * keep_all]
+        results += (time_warp(wp, kernels, scene, x, runs, [256] if on_cpu else [64, 256]) for x in segments)
 
     ours = results[0].gradient
     errors = [np.linalg.norm(each.gradient - ours) / np.linalg.norm(ours) for each in results]

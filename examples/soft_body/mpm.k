@@ -99,3 +99,33 @@ kernel grid_to_particles(velocity: Vec[nx, ny, nz], body: mut Body) for p in 0..
 kernel distance(pos: Vec[n], goal: nograd Vec[n], loss: mut real[]) for p in 0..n {
     loss[] += length(pos[p] - goal[p]) / real(n);
 }
+
+struct World { grid: ivec3, steps: i32, period: real, gravity: real }
+
+/// Walks from rest, and leaves the distance from the goal in `loss`. It also films the walk, if there are any frames.
+program walk(
+    world: World, rest: nograd Vec[n], muscle: i32[n], goal: nograd Vec[n], gait: Vec[muscles], loss: mut real[],
+    filmed_pos: mut nograd Vec[frames, n], filmed_effort: mut nograd real[frames, muscles],
+) {
+    var body = Body(muscle = muscle);
+    body.pos = rest;
+    body.deformation = identity(3);
+    var effort: real[world.steps, muscles];
+    plan(gait, world.period, effort);
+
+    var frame = 0;
+    for t in 0..world.steps {
+        var grid: Node[world.grid.x, world.grid.y, world.grid.z];
+        var velocity: Vec[world.grid.x, world.grid.y, world.grid.z];
+        particles_to_grid(body, effort[t], grid);
+        update_grid(grid, world.gravity, velocity);
+        grid_to_particles(velocity, body);
+        if (t + 1) * frames / world.steps > frame {
+            filmed_pos[frame] = detach(body.pos);
+            filmed_effort[frame] = detach(effort[t]);
+            frame += 1;
+        }
+    }
+    loss = 0;
+    distance(body.pos, goal, loss);
+}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 from tqdm import tqdm
-from walker import KERNELS, STEPS, Scene, Walker, budget, learn
+from walker import KERNELS, STEPS, Scene, Walker, learn
 from walker_pictures import animate, plot
 
 import kcc
@@ -17,16 +17,15 @@ POSITIVE = click.IntRange(min=1)
 @click.option("--iterations", default=30, type=POSITIVE)
 @click.option("--detail", default=1, type=POSITIVE, help="Divides the cells and the steps.")
 @click.option("--steps", type=POSITIVE, help=f"The default is {STEPS} times the detail.")
-@click.option("--memory", type=POSITIVE, help=f"The tape's budget in MiB: {budget(1) >> 20} at detail 1.")
 @click.option("--out", default="build/soft_body", type=click.Path(file_okay=False, path_type=Path))
-def main(device, iterations, detail, steps, memory, out):
+def main(device, iterations, detail, steps, out):
     scene = Scene(detail, steps)
     try:
         out.mkdir(parents=True, exist_ok=True)
         walker = Walker(kcc.compile(KERNELS, grad=True, device=device), scene)
         print(f"{len(scene.rest):,} particles and {scene.steps:,} steps on {walker.module.device}")
         gaits, losses = [], []
-        attempts = learn(walker, memory << 20 if memory else budget(detail), iterations + 1)
+        attempts = learn(walker, iterations + 1)
         for gait, loss in (bar := tqdm(attempts, total=iterations + 1, unit="walk")):
             gaits.append(gait)
             losses.append(loss)

@@ -1,5 +1,6 @@
-"""A four-legged jelly: its shape, its simulation, and the gradient of how far it ends from its goal."""
+"""A four-legged jelly: its shape, and the descent that teaches it to walk."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -39,57 +40,38 @@ class Scene:
 
 
 class Walker:
-    """It has one body and one grid, which every step overwrites."""
+    """The arguments of the program `walk`."""
 
     def __init__(self, module, scene, dtype=np.float32):
-        def array(data, **keywords):
-            return kcc.array(data, dtype, module.device, **keywords)
-
         self.module, self.scene = module, scene
-        self.gait = array(np.zeros((MUSCLES, 3)), requires_grad=True)
-        self.effort, self.loss = array(np.zeros((scene.steps, MUSCLES))), array(0)
-        self.body = module.types.Body.zeros(n=len(scene.rest), muscle=kcc.array(scene.muscle, device=module.device))
-        self._grid, self._velocity = array(np.zeros((*scene.grid, 4))), array(np.zeros((*scene.grid, 3)))
-        self._rest, self._goal, self._identity = array(scene.rest), array(scene.goal), array(np.eye(3))
+        self._array = partial(kcc.array, dtype=dtype, device=module.device)
+        self.gait, self.loss = self._array(np.zeros((MUSCLES, 3)), requires_grad=True), self._array(0)
+        world = scene.grid, scene.steps, scene.period, scene.gravity
+        muscle = kcc.array(scene.muscle, device=module.device)
+        self._arguments = world, self._array(scene.rest), muscle, self._array(scene.goal), self.gait, self.loss
+        self._no_film = self._film(0)
 
-    def start(self):
-        self.body.pos.assign(self._rest)
-        self.body.vel.fill(0)
-        self.body.affine.fill(0)
-        self.body.deformation.assign(self._identity)
-        self.module.plan(self.gait, self.scene.period, self.effort)
+    def _film(self, frames):
+        return self._array(np.zeros((frames, *self.scene.rest.shape))), self._array(np.zeros((frames, MUSCLES)))
 
-    def advance(self, step):
-        self._grid.fill(0)
-        self.module.particles_to_grid(self.body, self.effort[step], self._grid)
-        self.module.update_grid(self._grid, self.scene.gravity, self._velocity)
-        self.module.grid_to_particles(self._velocity, self.body)
+    def walk(self, frames=0):
+        """Leave in `loss` the distance from the goal, in cells. Returns the positions and efforts of each frame."""
+        film = self._film(frames) if frames else self._no_film
+        self.module.walk(*self._arguments, *film)
+        return film
 
-    def walk(self):
-        """Leave in `loss` the distance from the goal, in cells."""
-        self.start()
-        for step in range(self.scene.steps):
-            self.advance(step)
-        self.loss.fill(0)
-        self.module.distance(self.body.pos, self._goal, self.loss)
-
-    def differentiate(self, memory):
+    def differentiate(self):
         """Walk, and leave in `gait.grad` the gradient of `loss`."""
-        with kcc.Tape(memory=memory) as tape:
+        with kcc.Tape() as tape:
             self.walk()
         tape.zero()
         tape.backward(self.loss)
 
 
-def budget(detail):
-    """Bytes in which the tape recomputes each step once: about a twentieth of what it would keep with no limit."""
-    return (40 << 20) * detail**4
-
-
-def learn(walker, memory, iterations, rate=0.1):
+def learn(walker, iterations, rate=0.1):
     """Descend by Adam's rule. Yields each gait that it tries, and its loss."""
     with kcc.capture(walker.module.device) as graph:
-        walker.differentiate(memory)
+        walker.differentiate()
     gait, mean, square = walker.gait.numpy(), 0, 0
     for count in range(1, iterations + 1):
         walker.gait.assign(gait)

@@ -37,16 +37,11 @@ def surface(filled):
 
 def record(walker, gait):
     """For each frame, the particles' positions in the cells of detail 1, and their efforts."""
-    scene, frames = walker.scene, []
+    scene = walker.scene
     walker.gait.assign(gait)
-    walker.start()
-    efforts = walker.effort.numpy()
-    for step in range(scene.steps):
-        walker.advance(step)
-        if (step + 1) * FRAMES // scene.steps > len(frames):
-            positions = (walker.body.pos.numpy() - (0, START[1], 0)) / scene.detail
-            frames.append((positions, np.where(scene.muscle < 0, 0, efforts[step, scene.muscle])))
-    return frames
+    positions, efforts = (each.numpy() for each in walker.walk(min(FRAMES, scene.steps)))
+    positions = (positions - (0, START[1], 0)) / scene.detail
+    return list(zip(positions, np.where(scene.muscle < 0, 0, efforts[:, scene.muscle]), strict=True))
 
 
 class _Picture:

@@ -33,8 +33,8 @@ def test_the_loss_falls_and_is_drawn(script, fast_device, tmp_path, monkeypatch)
         assert (animation.n_frames, plot.format) == (3, "PNG")
 
 
-def test_the_gradient_under_a_budget_matches_differences(script):
-    example, memory = script("walker"), 20 << 20
+def test_the_gradient_matches_differences(script):
+    example = script("walker")
     module = kcc.compile(example.KERNELS, grad=True, device="cpu", defines={"real": "f64"})
     walker = example.Walker(module, example.Scene(steps=60), np.float64)
     gait, direction = np.random.default_rng(0).normal(0, 0.5, (2, *walker.gait.shape))
@@ -46,6 +46,6 @@ def test_the_gradient_under_a_budget_matches_differences(script):
 
     slope = (loss_at(1e-6) - loss_at(-1e-6)) / 2e-6
     walker.gait.assign(gait)
-    walker.differentiate(memory)
+    walker.differentiate()
     assert abs(slope) > 0.01
     assert_allclose(np.vdot(walker.gait.grad.numpy(), direction), slope, rtol=1e-5)

@@ -83,6 +83,10 @@ def _statement(scope: Scope, statement: s.Node) -> t.Statement | None:
 
 def _declaration(scope: Scope, statement: s.Declaration) -> t.Statement:
     keyword, at = statement.keyword, statement.pattern.at
+    match statement:
+        case s.Declaration(pattern=s.Tuple(items=parts), type=None, value=s.Tuple(items=values)):
+            if scope.body.is_program and len(parts) == len(values):
+                return _each_declared(scope, statement, parts, values)
     name = statement.pattern.text if isinstance(statement.pattern, s.Name) and keyword == "var" else ""
     if name and statement.type and (array := programs.allocation(scope, name, statement.type)):
         return _array(scope, statement, array)
@@ -117,6 +121,16 @@ def _declaration(scope: Scope, statement: s.Declaration) -> t.Statement:
         )
     kind: t.VariableKind = "let" if keyword == "let" else "var" if keyword == "var" else "shared"
     return t.Declare(statement.at, pattern(scope, statement.pattern, value.type, kind), value)
+
+
+def _each_declared(scope: Scope, statement: s.Declaration, parts: list[s.Expr], values: list[s.Expr]) -> t.Statement:
+    """One by one, since a tuple cannot hold a program's arrays. No value sees any of the new names."""
+    scopes = [scope.nested() for _ in parts]
+    rows = zip(scopes, parts, values, strict=True)
+    declared = [_declaration(inner, replace(statement, pattern=part, value=value)) for inner, part, value in rows]
+    for inner in scopes:
+        scope.names.update(inner.names.maps[0])
+    return t.Block(statement.at, declared)
 
 
 def _array(scope: Scope, statement: s.Declaration, array: t.Expr) -> t.Statement:
