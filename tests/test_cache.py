@@ -104,6 +104,7 @@ FLAGS = {
     "kernels": ("first",),
     "wrt": ("x",),
     "widen": True,
+    "pullbacks": False,
     "cpus": ("arm64",),
     "features": frozenset({"x86-64-v3"}),
     "targets": ("vulkan",),

@@ -63,3 +63,9 @@ def compare(text, golden):
         golden.write_text(text)
     changes = list(difflib.unified_diff(golden.read_text().splitlines(), text.splitlines(), lineterm=""))
     assert not changes, "\n".join(changes[:60])
+
+
+@pytest.mark.parametrize("name", ["written", "abstracted"])
+def test_iterators_and_function_values_cost_nothing(name):
+    """The two files have one IR, adjoint and all."""
+    compare(render(ROOT / "golden" / "free" / f"{name}.k", "ir"), ROOT / "golden" / "free" / "both.ir")

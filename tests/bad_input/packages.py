@@ -49,12 +49,15 @@ def _paths(node, path=()):
 
 
 class Original:
-    """One kernel of the format-1 package with its cpu code, so that a trial is quick."""
+    """Some kernels of a package with their cpu code, so that a trial is quick."""
 
-    def __init__(self, whole, name):
+    def __init__(self, whole, *names):
         manifest = whole.json()
-        kernels = [kernel for kernel in manifest["kernels"] if kernel["name"] == name]
-        for step in (step for each in kernels for program in each["programs"].values() for step in program["steps"]):
+        kernels = [kernel for kernel in manifest["kernels"] if kernel["name"] in names]
+        programs = (
+            program for each in (*kernels, *manifest.get("private", ())) for program in each["programs"].values()
+        )
+        for step in (step for program in programs for step in program["steps"]):
             if step["kind"] == "dispatch":
                 variants = step["code"]["cpu"]
                 step["code"] = {"cpu": [each for each in variants if {"x86-64-v2", "arm64"} & {*each["features"]}]}
@@ -143,7 +146,7 @@ def attempt(seed):
     if by_accident:
         assert (package.json(), package.files) == (original.manifest, original.files)
         return "unharmed"
-    _describe(data)
+    describe(data)
     device = kcc.get_device("cpu")
     with (
         suppress(kcc.Error),
@@ -158,7 +161,7 @@ def _drop(*call):
     pass
 
 
-def _describe(data):
+def describe(data):
     runner = CliRunner(env={"KCC_TRACEBACK": "1"}, catch_exceptions=False)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "damaged.kmod")

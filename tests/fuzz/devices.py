@@ -49,7 +49,8 @@ def _package(subjects, device):
         replace(subject.translation.kernels[0], programs={kind: subject.programs[kind] for kind in LAUNCHED})
         for subject in subjects
     )
-    translation = replace(subjects[0].translation, unit=replace(units[0], **merged), kernels=kernels)
+    unit = replace(units[0], entries=tuple(unit.entries[0] for unit in units), **merged)
+    translation = replace(subjects[0].translation, unit=unit, kernels=kernels)
     return pipeline.assemble(
         translation, replace(subjects[0].options, targets=(device.target,), features=device.features)
     ).package

@@ -40,7 +40,10 @@ FORMS = {
     "Body_S": ["Body_S(i8($ % 9), $, $, $, [0.5, $]) int real vector bool real", "body_S($) real"],
 }  # fmt: skip
 LIBRARY_FORMS = [
-    *(f"{name}(real($)) real" for name in ("sin", "cos", "tanh", "atan", "erf")),
+    *(f"{name}(real($)) real" for name in ("sin", "cos", "tanh", "atan", "erf", "erfc", "sigmoid", "softplus")),
+    *(f"{name}(real(1.1) + abs($)) real" for name in ("log10", "cbrt", "lgamma", "acosh")),
+    "asinh(real($)) real", "atanh(0.9 * soft_S($)) real", "hypot(real($), 0.3 + abs($)) real real",
+    "smoothstep(-1, 1.3, real($)) real",
     *(f"{name}(soft_S($)) real" for name in ("exp", "exp2", "expm1", "sinh", "cosh", "tan")),
     *(f"{name}(real(1.1) + abs($)) real" for name in ("log", "log2", "log1p")),
     *(f"{name}(0.9 * soft_S($)) real" for name in ("asin", "acos")),
@@ -80,7 +83,7 @@ class Expressions:
         self.random = random
         self.real = random.choice(["f64", "f64", "f32"])
         shares = {"vectors": 0.35, "library": 0.15, "types": 0.2, "structs": 0.12, "indexed": 0.25, "calls": 0.3}
-        shares |= {"groups": 0.18, "faults": 0.04, "sweeps": 0.25}
+        shares |= {"groups": 0.18, "faults": 0.04, "sweeps": 0.25, "closures": 0.2, "iterators": 0.2, "slices": 0.2}
         self.features = {name for name, share in shares.items() if random.random() < share}
         self.width = random.choice([2, 2, 3])
         self.integers = random.sample(INTEGERS, 2)
@@ -104,8 +107,22 @@ class Expressions:
         self.cost += scope.trips * {"vector": 3, "matrix": 9}.get(kind, 1)
         if (depth <= 0 or self.chance(0.2)) and (kind != "bool" or self.chance(0.2) or depth < 0):
             return self.leaf(kind, scope)
+        if kind == "real" and "closures" in self.features and self.chance(0.15):
+            return self.closure(scope, depth)
         template, *kinds = self.split(self.random.choice(self.forms(kind)), kind)
         return self.make(kind, template, *(self.expression(each, scope, depth - 1) for each in kinds))
+
+    def closure(self, scope, depth):
+        """A function with no name, which sees all that is around it."""
+        inner, name = scope.nested(), f"h{scope.depth}"
+        inner.variables.extend([(name, "real", False)] * 3)
+        function = f"fn({name}: real) -> real {{ return soft_S({name} * $); }}"
+        forms = ["twice_S(F, $)", "twice_S(x = $, f = soft_S) * twice_S(F)", "grad(F)($)", "grad(F)($)"]
+        forms += ["jacobian(fn(d: vector) -> vector { return d * twice_S(F, d.y); })(vector($))[0, 1]"]
+        form = self.random.choice(forms)
+        operands = [self.expression("real", inner, depth), self.expression("real", scope, depth - 1)]
+        self.cost += 20 * scope.trips
+        return self.make("real", f"({form.replace('F', function)})", *operands[:: 1 - 2 * ("x =" in form)])
 
     def forms(self, kind):
         if kind in INTEGERS:
@@ -115,6 +132,8 @@ class Expressions:
             ("real", "vectors"): VECTOR_FORMS,
             ("real", "library"): self.random.sample(LIBRARY_FORMS, 5),
             ("real", "structs"): ["$.mass Body_S", "$.pos.y Body_S"],
+            ("real", "slices"): ["Two_S<real>([0, 1, $], $).parts[1..][1] real real"],
+            ("vector", "slices"): ["$[.., 1] matrix", "(identity<real, WIDTH>() @ $) vector"],
             ("real", "calls"): self.calls * 4,
             ("real", "types"): [f"(0.125 * real($ % 13)) {integer}", "real(half($) * half($)) real real"] * 3,
             ("bool", "types"): [f"($ {symbol} $) {integer} {integer}" for symbol in ("<", ">=", "==")],
@@ -161,6 +180,8 @@ class Expressions:
         }[kind]
         extras = {
             ("real", "sweeps"): ["line[?m, OWN]", "sheet[OWN, ?m, ?m]"] * 2,
+            ("real", "slices"): ["mean_S(table[?n, 1..])", "mean_S(w[?m..])", "mean_S(row[OWN, ..?4])", "x[i..][0]"]
+            * 2,
             ("real", "indexed"): ["picked[?q]", "picked[?q]", "block[?q, ?m]", "placed[OWN]"],
             ("real", "types"): ["real(halves[?n])"],
             ("real", "structs"): ["bodies[?m].pair[?2]", "kit.u[?n]", "kit.scale"],

@@ -34,6 +34,12 @@ DEFINITIONS = {
     "Body_S": "struct Body_S { tag: i8, mass: real, pos: vector, alive: bool, pair: real[2] }",
     "Kit_S": "bundle Kit_S { u: real[size], scale: real, sums: real[3] }",
     "soft_S": "fn soft_S(x: real) -> real { return x * rsqrt(1 + x * x); }",
+    "Two_S": "struct Two_S<T> { parts: T[3], other: T }",
+    "twice_S": "fn twice_S(f: fn(real) -> real, x: real = 0.4) -> real { return f(0.5 + f(x)); }",
+    "mean_S": "fn mean_S(r: real[len]) -> real { var s: real = 0; for k in 0..len { s += r[k] / 4; } return s; }",
+    "most_S": "fn most_S(stop: i32) yields i32 { for k in 0..stop { if k % 4 != 2 { yield k; } } }",
+    "peeled_S": "fn peeled_S(stop: i32) yields i32 { if stop < 1 { return; } yield 0; for k in most_S(stop - 1) "
+    "{ yield k + 1; } }",
     "body_S": "fn body_S(x: real) -> Body_S { return Body_S(1, x, vector(x), true, [x, 1]); }",
     "cube_S": "fn cube_S(x: real) -> real { return x * x * x / 4; }\n"
     "@adjoint(cube_S) fn cube_back_S(x: real, g: real) -> real { return 0.75 * x * x * g; }\n"
@@ -91,6 +97,7 @@ class Generator(Expressions):
         for name, definition in reversed((DEFINITIONS | self.functions).items()):
             text = f"{definition}\n{text}" if name in text else text
         types = {"vector": f"vec<real, {self.width}>", "matrix": f"mat<real, {self.width}, {self.width}>"}
+        types["WIDTH"] = str(self.width)
         for word, meaning in (types | {"real": self.real, "half": self.half, "GROUP": str(self.group)}).items():
             text = re.sub(rf"\b{word}\b", meaning, text)
         return Case(self.seed, self.sizes, indented(re.sub(r"_S\b", f"_{self.seed}", text)))
@@ -176,13 +183,13 @@ class Generator(Expressions):
     def declaration(self, scope):
         name, kind = self.name("s"), self.random.choice(self.kinds())
         if self.chance(0.25):
-            extent = self.random.choice([2, 3, 5, 9])
+            extent = self.random.choice([2, 3, 5, 9, *["m"] * 4 * ("slices" in self.features and scope.in_kernel)])
             first = self.expression("real", scope, 1)
             scope.arrays.append((name, str(extent), True))
             fill = (
                 f"\nfor k in 0..{extent} {{ {name}[k] = $ + 0.3 * real(k); }}"
                 if self.chance(0.7)
-                else f"\n{name}[1] = $;"
+                else f"\n{name}[-1] = $;"
             )
             return statement(f"var {name}: real[{extent}];{fill}", first)
         first, assignable = self.expression(kind, scope, self.random.choice([0, 1, 2])), self.chance(0.8)
@@ -227,6 +234,7 @@ class Generator(Expressions):
         places = [("y[OWN]", "real"), ("row[OWN, ?4]", "real"), ("row[OWN, ?4]", "real")]
         extras = {
             "vectors": [("v[OWN]", "vector"), ("v[OWN].y", "real")],
+            "slices": [("row[OWN, 1..][?3]", "real"), ("line[.., OWN][?m]", "real")],
             "indexed": [("placed[OWN]", "real")] * 2,
             "groups": [("mine[t, ?2]", "real")] * 3,
             "structs": [("moved[OWN]", "Body_S"), ("moved[OWN].pair[?2]", "real")],
@@ -323,7 +331,10 @@ class Generator(Expressions):
         spans += ["count[i] / 2..$"] * scope.in_kernel + ["t..$ step 3"] * (
             self.grid == "group" and scope.in_kernel and not uniform
         )
-        return statement(f"for {index} in {random.choice(spans)} {{\n$\n}}", stop, self.block(inner))
+        mark = random.choice([""] * 12 + ["@nounroll ", "@checkpoints(2) "])
+        if "iterators" in self.features and self.chance(0.7):
+            mark, spans = "", ["most_S($)", "peeled_S($)"]
+        return statement(f"{mark}for {index} in {random.choice(spans)} {{\n$\n}}", stop, self.block(inner))
 
     def sweep(self, scope):
         """A loop that overwrites a thread's cells one by one from the others, as a solver does."""
@@ -352,6 +363,7 @@ class Generator(Expressions):
             places = [variable for variable, kind, assignable in scope.variables if assignable and kind == "real"]
         else:
             places = [array for array, _, writable in scope.arrays if writable] + ["row[OWN]"] * scope.in_kernel
+            places += ["row[OWN, ..-1]"] * 2 * (scope.in_kernel and "slices" in self.features)
         if not places:
             return self.declaration(scope)
         self.cost += 40 * scope.trips

@@ -154,6 +154,7 @@ def test_the_derivatives_of_each_function(code):
         "normalize": "normalize(vec2(a, b)).x",
         "fmod": "a % b",
         "sech2": "tanh(a)",
+        "sigmoid_slope": "grad(sigmoid)(a)",
     }
     call = calls.get(code) or f"{code}({', '.join('ab'[: len(OPS[code].partials)])})"
     text = f"kernel k(x: f32[2], y: mut f32[]) {{ let (a, b) = (x[0], x[1]); y[] = {call}; }}"

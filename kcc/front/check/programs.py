@@ -72,7 +72,9 @@ def assign(scope: Scope, at: Position, target: t.Expr, value: t.Expr) -> t.State
     assert isinstance(type, Array)
     if isinstance(value.type, Array):
         if not arguments.fits(value.type, type):
-            raise error(f"cannot copy {value.type} to {type}", value.at, "convert it in a `kernel for ...`")
+            is_alike = value.type.element == type.element
+            hint = "slice one to the other's shape, as in `a[..n]`" if is_alike else "convert it in a `kernel for ...`"
+            raise error(f"cannot copy {value.type} to {type}", value.at, hint)
         return t.Copy(at, target, value)
     if is_zero:
         return t.Fill(at, target, None)

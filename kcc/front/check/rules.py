@@ -99,7 +99,8 @@ def attach_all(program: Program) -> None:
 
 def _check_launch(program: Program, mode: str, rule: s.Routine, original: Frame, instance: t.Instance) -> t.Instance:
     wanted, types = functions.signature(program, original).taken, [each.type for each in instance.parameters]
-    listed = ", ".join(f"{each.name}: {'mut ' * each.is_mut}{each.type}" for each in wanted)
+    spelled = zip(wanted, original.routine.parameters, strict=True)
+    listed = ", ".join(f"{each.name}: {'mut ' * each.is_mut}{s.written(own.type.at)}" for each, own in spelled)
     message = f"`{rule.name}` does not fit as the {mode} of `{instance.name}`"
     mismatch = error(message, rule.at, f"it must repeat the parameters: `({listed})`")
     if len(rule.parameters) != len(wanted):

@@ -182,6 +182,8 @@ def _hint(before: Sequence[Token], token: Token, expected: set[str]) -> str:
         return "give all the extents in one pair of brackets, as in `f32[4, 4]`"
     if token.text == "," and first.text == "return" and not opener:
         return "put several results in parentheses: `return (a, b);`"
+    if token.text == "for" and first.text == "program":
+        return "a program has no grid: put `kernel for ...` in its body"
     if token.text == "," and first.text == "for":
         return "only a kernel's grid has several axes; nest one `for` in another"
     if token.text in _ITEMS and "let" in expected:

@@ -36,9 +36,9 @@ def defaults(builds: Sequence[records.Kernel | records.Bundle]) -> dict[str, Any
     """By flat names. It is taken before a build is picked, so all must have the same, but for a float's rounding."""
     found = {}
     for choices in zip(*(build.arguments for build in builds), strict=True):
-        values = [
-            records.number(each.default) for each in sorted(choices, key=lambda each: -SCALARS.get(each.type.base, 0))
-        ]
+        # An integer serves for a float, and a wide float for a narrow one.
+        ranked = sorted(choices, key=lambda each: (each.type.base[0] not in "iu", -SCALARS.get(each.type.base, 0)))
+        values = [records.number(each.default) for each in ranked]
         if values[0] is not None and all(_rounds_to(values[0], value) for value in values):
             found[choices[0].name] = values[0]
     return found
