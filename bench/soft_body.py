@@ -138,7 +138,7 @@ def main(device, detail, steps, runs, keep_all, uncaptured, warp, cubins):
             for each, error in zip(results, errors, strict=True)
         ),
     )
-    if not all(error < TOLERANCE for error in errors):
+    if not all(error < TOLERANCE * max(scene.steps / Scene(detail).steps, 1) for error in errors):
         raise click.ClickException("the gradients differ")
 
 

@@ -143,6 +143,11 @@ class Detached(Part):
 
 
 @dataclass(eq=False, slots=True)
+class Unsqueezed(Part):
+    """A view of an array with one more axis in front, of length 1."""
+
+
+@dataclass(eq=False, slots=True)
 class Whole(Part):
     """An array or a view whose extents are constants, as a fixed array."""
 
@@ -189,6 +194,21 @@ class Differentiate(Expr):
 
     mode: str
     launch: Expr
+
+
+@dataclass(eq=False, slots=True)
+class Pullback(Expr):
+    """A launch and then its adjoint. `arrays` are its input, its output, and their gradients."""
+
+    launch: Expr
+    arrays: list[Expr]
+
+
+@dataclass(eq=False, slots=True)
+class OnTarget(Expr):
+    """In a program: whether it is running on this target."""
+
+    target: str
 
 
 @dataclass(eq=False, slots=True)

@@ -196,6 +196,9 @@ def refuse(op: HostOp, mode: str) -> None:
     detail = op.detail
     if detail.refusal:
         raise CompileError([detail.refusal])
+    if op.code == "rule" and detail.kind == "adjoint" and mode not in detail.modes:
+        message = f"`{detail.name}` takes a gradient, so it cannot be differentiated"
+        raise error(message, op.position, "put `@nograd` before the program that calls it")
     derivatives = rule_parameters(op, mode)[2] if mode in detail.modes else ()
     for array, use, derivative in list(zip(op.args, detail.uses, derivatives, strict=False))[detail.explicit :]:
         if use.is_active and not derivative:

@@ -56,7 +56,7 @@ class Tangent(HostRewriter):
         results = super().host(op, args)
         if code == "new" and detail.is_active:
             self._tangents[op.result] = host.zeros(b, host.derivative_type(op.result).element, args, f"t_{detail.name}")
-        elif code in ("index", "slice"):
+        elif code in host.VIEWS - {"detached"}:
             self._tangents[op.result] = host.view(b, code, tangents[0], *args[1:], axis=detail.axis)
         elif code == "get" and host.has_floats(op.result):
             self._tangents[op.result] = host.get(b, args[0], _beside(args[1]), host.derivative_type(op.result))
@@ -110,7 +110,7 @@ class _InRule(HostRewriter):
     """Copies a `@tangent`, with the tangent of a launch in place of each `k.jvp(...)`."""
 
     def host(self, op: HostOp, args: Values) -> Values:
-        if op.code != "derivative":
+        if (op.code, op.detail.name) != ("derivative", "tangent"):
             return super().host(op, args)
         Tangent(self.b, self.values).run_block(op.blocks[0], args[: len(args) // 2], args[len(args) // 2 :])
         return ()

@@ -9,13 +9,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from kcc import ad
 from kcc.diagnostics import CompileError, Diagnostic
 from kcc.host.prepare import Facts
 from kcc.host.scripts import compile_program
-from kcc.ir.host import HostEntry
+from kcc.ir.host import HostEntry, HostOp
+from kcc.ir.nodes import Block, Input
 from kcc.ir.program import Entry, Unit
 from kcc.ir.translation import Compiled
 from kcc.options import Options
@@ -41,7 +42,10 @@ def link(
     own = {entry: number for number, entry in enumerate(unit.entries) if isinstance(entry, Entry)}
     asked = _asked([compile_program(program, options, None) for program in programs])
     private = [entry for entry, kinds in asked.items() if entry not in own or not _serves(entry, kinds, options)]
-    kernels = translate([*((x, options) for x in own), *((x, _private_options(options, asked[x])) for x in private)])
+    narrowed = _narrowed(programs, options)
+    kernels = translate(
+        [*((x, options) for x in own), *((narrowed.get(x, x), _private_options(options, asked[x])) for x in private)]
+    )
     facts = {entry: facts_of(kernel) for entry, kernel in zip([*own, *private], kernels, strict=True) if entry in asked}
     compiled, diagnostics = dict[HostEntry, Compiled](), list[Diagnostic]()
     for program in programs:
@@ -65,6 +69,24 @@ def _asked(programs: Sequence[Compiled]) -> dict[Entry, set[str]]:
         assert launch.callee is not None
         asked[launch.callee].add(launch.kind)
     return asked
+
+
+def _narrowed(programs: Sequence[HostEntry], options: Options) -> dict[Entry, Entry]:
+    """Each kernel, to be built only for the targets on which it may be launched."""
+    found: dict[Entry, set[str]] = defaultdict(set)
+
+    def visit(block: Block, targets: set[str]) -> None:
+        for op in block.ops:
+            if isinstance(op, HostOp) and op.detail.callee:
+                found[op.detail.callee] |= targets
+            test = op.args[0] if op.code == "if" else None
+            for number, inner in enumerate(op.blocks):
+                is_choice = isinstance(test, Input) and test.kind == "target"
+                visit(inner, {x for x in targets if not is_choice or (x == cast(Input, test).key) != number})
+
+    for program in programs:
+        visit(program.body, set(options.targets))
+    return {x: replace(x, targets=tuple(sorted(y))) for x, y in found.items() if 0 < len(y) < len(options.targets)}
 
 
 def _serves(entry: Entry, kinds: set[str], options: Options) -> bool:

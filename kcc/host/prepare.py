@@ -11,6 +11,9 @@ from dataclasses import dataclass, field, replace
 
 from kcc.diagnostics import error
 from kcc.host import effects
+from kcc.host.activity import mark_active
+from kcc.host.forward import Tangent
+from kcc.host.reverse import Adjoint
 from kcc.ir import host, idioms
 from kcc.ir.builder import TRUE, Builder
 from kcc.ir.host import HostOp, HostRewriter, Use
@@ -69,13 +72,17 @@ class Tables(HostRewriter, Inliner):
         return self.block(op.callee.body, args)
 
 
-def prepare(block: Block, mode: str, needing: str, facts: Callable[[Entry], Facts]) -> Block:
+Learn = Callable[[Entry], Facts] | None
+"""None in a draft."""
+
+
+def prepare(block: Block, mode: str, needing: str, facts: Learn) -> Block:
     """It keeps the rules for `mode`. A launch needs the values that its kernel's program `needing` takes."""
     return _Prepare(mode, needing, facts).whole(block)
 
 
 class _Prepare(Tables):
-    def __init__(self, mode: str, needing: str, facts: Callable[[Entry], Facts]) -> None:
+    def __init__(self, mode: str, needing: str, facts: Learn) -> None:
         super().__init__(differentiable=True)
         self._mode: str | None = mode
         self._needing, self._facts = needing, facts
@@ -91,7 +98,7 @@ class _Prepare(Tables):
     def host(self, op: HostOp, args: Values) -> Values:
         detail = op.detail
         if detail.callee:
-            facts = self._facts(detail.callee)
+            facts = self._facts(detail.callee) if self._facts else Facts()
             uses = [
                 replace(use, fills=use.view in facts.filled, is_needed=facts.needs(self._needing, use.view))
                 for use in detail.uses
@@ -99,6 +106,8 @@ class _Prepare(Tables):
             return self.like(op, args, replace(detail, uses=tuple(uses), order_dependent=facts.order_dependent))
         if not op.blocks:
             return super().host(op, args)
+        if op.code == "pullback":
+            return self._pullback(op, args)
         if op.code == "rule" and self._mode is not None and self._mode not in detail.modes:
             return self.block(op.blocks[0], args)
         # Inside a rule, only a tangent of the whole could still ask for other rules.
@@ -115,3 +124,30 @@ class _Prepare(Tables):
         return host.emit(
             self.b, op.code, args, (), replace(detail, uses=tuple(uses), order_dependent=is_random), blocks
         )
+
+    def _pullback(self, op: HostOp, args: Values) -> Values:
+        """It becomes a rule, whose blocks are the adjoint and any tangent of that."""
+        modes, position = op.detail.modes * (self._needing == "second"), self.b.position
+        blocks = [self._with_adjoint(op, "adjoint")]
+        if modes:
+            whole, b = self._with_adjoint(op, "second"), Builder(simplify=True)
+            values, results = ([Value(param.type, param.name) for param in whole.params] for _ in range(2))
+            tangents = [Value(host.derivative_type(param)) for param in whole.params]
+            Tangent(b).run_block(whole, values, tangents)
+            blocks.append(b.finish([*values, *results, *tangents]))
+        is_random = any(each.detail.order_dependent for each in effects.host_ops(*blocks[0].ops))
+        uses, self.b.position = tuple(effects.summary(blocks[0])), position
+        detail = replace(op.detail, uses=uses, modes=modes, explicit=len(args), order_dependent=is_random)
+        return host.emit(self.b, "rule", args, (), detail, blocks)
+
+    def _with_adjoint(self, op: HostOp, needing: str) -> Block:
+        """For a tangent, all that the block uses must count as active."""
+        outer, (self._mode, self._needing) = (self._mode, self._needing), ("adjoint", needing)
+        block = self.closed(op.blocks[0], op.blocks[0].params)
+        (self._mode, self._needing), (x, y, dx, dy, *others) = outer, block.params
+        inputs = [x, *filter(host.has_floats, others * (needing == "second"))]
+        adjoint = Adjoint(*mark_active(block, inputs, [y], is_draft=not self._facts), {})
+        kept = host.table(b := Builder(simplify=True), "kept")
+        adjoint.record(b, block.params, kept)
+        adjoint.reverse(b, block.params, {x: dx, y: dy}, kept)
+        return b.finish(block.params)

@@ -233,7 +233,7 @@ class _InRule(HostRewriter):
     """Copies an `@adjoint`, with the adjoint of a launch in place of each `k.grad(...)`."""
 
     def host(self, op: HostOp, args: Values) -> Values:
-        if op.code != "derivative":
+        if (op.code, op.detail.name) != ("derivative", "adjoint"):
             return super().host(op, args)
         (block,), count = op.blocks, len(args) // 2
         gradients = dict(zip(block.params, args[count:], strict=True))

@@ -20,7 +20,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kcc.host import effects
-from kcc.host.activity import is_active
+from kcc.host.activity import is_active, refuse
 from kcc.host.effects import host_ops, uses, written
 from kcc.host.liveness import Liveness, Roots
 from kcc.ir import host
@@ -78,6 +78,7 @@ def adjoint_needs(op: HostOp) -> list[Need]:
         return []
     if op.code != "rule":
         return [Need(op, array) for array, use in uses(op) if use.is_needed]
+    refuse(op, "adjoint")
     values, results, _ = effects.rule_parameters(op, "adjoint")
     rows = list(zip(op.args, op.detail.uses, values, results, strict=True))
     before = [Need(op, array) for array, use, value, result in rows if value or (result and not use.writes)]
@@ -227,7 +228,7 @@ def _sliced_roots(loop: LoopOp) -> Roots:
             if isinstance(op, HostOp):
                 still.update(op.results)
                 for array, _ in uses(op):
-                    starts = {view.args[1] for view in host.views(array) if view.code != "detached"}
+                    starts = {start for view in host.views(array) for start in view.args[1:2]}
                     still.update([host.root(array)] * any(each.isdisjoint(starts) for each in moving))
             for inner in () if isinstance(op, HostOp) else op.blocks:
                 visit(inner.ops, [*moving, _moving(op)] if isinstance(op, LoopOp) else moving)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from kcc import ad
@@ -13,32 +13,26 @@ from kcc.host.checks import early_checks
 from kcc.host.device_loops import DeviceLoops
 from kcc.host.finish import finish, plain
 from kcc.host.forward import Tangent
-from kcc.host.prepare import Facts, prepare
+from kcc.host.prepare import Learn, prepare
 from kcc.host.reverse import Adjoint
 from kcc.ir import host
 from kcc.ir.builder import Builder
 from kcc.ir.host import TABLE, HostEntry, HostRewriter
 from kcc.ir.nodes import Block, Buffer, Role, Value
-from kcc.ir.program import Entry
 from kcc.ir.translation import Compiled, Script
 from kcc.options import Options
 
 _PREFIXES: dict[Role, str] = {"grad": "d", "tangent": "t", "grad_tangent": "td"}
 
 
-def compile_program(entry: HostEntry, options: Options, facts: Callable[[Entry], Facts] | None) -> Compiled:
+def compile_program(entry: HostEntry, options: Options, facts: Learn) -> Compiled:
     """With no facts it is a draft, which has every launch that the real one could have."""
     return _Compilation(entry, options, facts).compiled()
 
 
 class _Compilation:
-    def __init__(self, entry: HostEntry, options: Options, facts: Callable[[Entry], Facts] | None) -> None:
-        self._entry, self._options, self._facts, self._is_draft = (
-            entry,
-            options,
-            facts or (lambda _: Facts()),
-            not facts,
-        )
+    def __init__(self, entry: HostEntry, options: Options, facts: Learn) -> None:
+        self._entry, self._options, self._facts, self._is_draft = entry, options, facts, not facts
         self._values, self._device_loops = entry.body.params, DeviceLoops(entry.signature.name)
         self._buffers = dict(zip(self._values, entry.buffers, strict=True))
         self._forward = plain(prepare(entry.body, "", "", self._facts), keeps_launches=True)

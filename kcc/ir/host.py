@@ -8,6 +8,7 @@ A table is the host's own memory. It maps integers to values of any type, and gi
 | `new`        | extents                 | makes an array of garbage                                           |
 | `index`      | array, index            | gives a view without `axis`                                         |
 | `slice`      | array, start, length    | gives a view with part of `axis`                                    |
+| `unsqueeze`  | array                   | gives a view with one more axis in front                            |
 | `detached`   | array                   | gives a view through which no derivative flows                      |
 | `extent`     | array                   | gives the length of `axis`                                          |
 | `read`       | array with no axes      | waits for the device, and gives the scalar                          |
@@ -19,6 +20,7 @@ A table is the host's own memory. It maps integers to values of any type, and gi
 | `launch`     | arrays, scalars         | runs one of a kernel's programs                                     |
 | `rule`       | arrays                  | runs its first block. The others stand for that block's derivatives |
 | `derivative` | arrays, and derivatives | runs a derivative of its block                                      |
+| `pullback`   | x, y, dx, dy, any others | runs its block, and then that block's adjoint from `dy` to `dx`    |
 | `table`, `put`, `get`                  | make a table; take a table, a key and a value; take a table and key |
 
 The blocks of `rule` and `derivative` use no array but their parameters. A rule's are the op's arrays as they were
@@ -39,7 +41,7 @@ from kcc.ir.rewrite import Rewriter, Values
 from kcc.ir.types import I64, Type
 
 TABLE = Type("table", "table", 64)
-VIEWS = frozenset({"index", "slice", "detached"})
+VIEWS = frozenset({"index", "slice", "unsqueeze", "detached"})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,7 +80,7 @@ class Detail:
     axis: int = 0
     callee: Entry | None = None
     kind: str = "forward"
-    """Which of the callee's programs."""
+    """Which of the callee's programs. A `rule` that was a `pullback` has `adjoint`."""
     uses: tuple[Use, ...] = ()
     """A launch's scalars come after these arrays: each dimension; for each axis of an `indexed` argument, whether it
     has an index array, and the extent under that; and the by-value arguments, in memory order."""
@@ -205,7 +207,7 @@ def shape_of(b: Builder, array: Value) -> list[Value]:
 
 
 def view(b: Builder, code: str, array: Value, *numbers: Operand, axis: int = 0) -> Value:
-    type = array_type(type_of(array).element, type_of(array).rank - (code == "index"))
+    type = array_type(type_of(array).element, type_of(array).rank - (code == "index") + (code == "unsqueeze"))
     if array is absent(array.type):
         return absent(type)
     return emit(b, code, [array, *(_wide(b, each) for each in numbers)], [type], Detail(array.name, axis))[0]

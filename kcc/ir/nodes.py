@@ -68,6 +68,7 @@ class Input(Value):
     | `launch`   | expression  | a launch expression                                        |
     | `grid`     | axis        | the index along a grid axis, between the axis's bounds     |
     | `thread`   | axis        | the index along a `threads` axis                           |
+    | `target`   | its name    | in a program: whether it runs on that target               |
     | `start`    | axis        | after scheduling: the first index of the box of the grid   |
     | `count`    | axis        | after scheduling: the length of that box, a `u32`          |
     | `group_id` | 0           | after scheduling: the hardware group, a `u32`              |

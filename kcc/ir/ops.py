@@ -179,7 +179,10 @@ def _of_normalize(in_length: bool) -> Partial:
 
 
 def _scaled(b: Builder, t: Value, _: Value, g: Value, __: Value) -> Value:
-    return b.mul(t, g) if isinstance(g, Const) and g.value else b.select(b.eq(t, 0), 0, b.op("scale", g, t))
+    """A zero in either factor wins. But a `t` that is zero may still have a derivative."""
+    if isinstance(g, Const) and g.value:
+        return b.mul(t, g)
+    return b.op("straight_through", b.select(b.eq(t, 0), 0, product := b.op("scale", g, t)), product)
 
 
 _pure("add", 2, NUMBER, operator.add, _through, _through, commutes=True)

@@ -20,7 +20,8 @@ fn acosh_of(x: real) -> real {
     return select(t < 0, NAN, log1p_or_doubled(t + sqrt(mad(t, t, 2 * t)), x));
 }
 
+// A GPU may give zero for a quotient of huge numbers, so the domain is tested apart.
 fn atanh_of(x: real) -> real {
     let a = abs(x);
-    return flipped(0.5 * log1p_of(2 * a / (1 - a)), bits_of(x));
+    return select(a > 1, NAN, flipped(0.5 * log1p_of(2 * a / (1 - a)), bits_of(x)));
 }

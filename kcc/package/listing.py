@@ -35,6 +35,8 @@ class _Listing:
                 self._texts[number] = view_text(views[register.view])
             elif register.value is not None:
                 self._texts[number] = spell(register.value, nested=True)
+            elif register.target:
+                self._texts[number] = f"on_{register.target}"
             elif number not in assigned and not register.kept:
                 is_scalar = register.rank is None and register.type != "table"
                 self._texts[number] = str(from_bits(register.type, register.bits)).lower() if is_scalar else "none"
@@ -52,7 +54,7 @@ class _Listing:
                 yield from self._control(instruction, args, results)
             elif instruction.op == "move" or not results:
                 yield from (f"{text};" for text in self._statements(instruction, args, results))
-            elif instruction.op in ("index", "slice") or (
+            elif instruction.op in ("index", "slice", "unsqueeze") or (
                 instruction.op in (*ARITHMETIC, "get", "extent") and self._uses[instruction.results[0]] == 1
             ):
                 self._texts[instruction.results[0]] = self._expression(instruction, args)

@@ -50,7 +50,9 @@ class _Writer:
             register: Json = (
                 {"type": type.element.name, "rank": type.rank} if isinstance(type, ArrayType) else {"type": type.name}
             )
-            if isinstance(value, Input):
+            if isinstance(value, Input) and value.kind == "target":
+                register["target"] = value.key
+            elif isinstance(value, Input):
                 register["value"] = describe_expr(value.key)
             elif isinstance(value, Const) and value.bits:
                 register["bits"] = value.bits

@@ -457,3 +457,84 @@ fn matrix_exp<T: f32 | f64, N>(a: mat<T, N, N>) -> mat<T, N, N> {
     for _ in 0..halvings { result = result @ result; }
     return result;
 }
+
+/// `(q, r)` with `a = q @ r`, for a matrix with at least as many rows as columns. `q` has the shape of `a`, and orthonormal
+/// columns. `r` is upper-triangular, with no negative number on its diagonal.
+fn qr<T: f32 | f64, R, C>(a: mat<T, R, C>) -> (mat<T, R, C>, mat<T, C, C>) {
+    // Householder's reflections, on the columns, which are held as rows here.
+    var (columns, basis) = (transpose(a), identity<T, R>());
+    @unroll for k in 0..C {
+        var mirror = columns[k];
+        @unroll for i in 0..k { mirror[i] = 0; }
+        mirror = normalize(mirror);
+        mirror[k] += mirror[k] < 0 ? -1 : 1;
+        mirror = normalize(mirror);
+        columns -= outer(2 * (columns @ mirror), mirror);
+        basis -= outer(2 * (basis @ mirror), mirror);
+    }
+    var (q, r) = (basis[.., ..C], mat<T, C, C>(0));
+    @unroll for i in 0..C {
+        let flip = columns[i, i] < 0 ? T(-1) : T(1);
+        q[.., i] *= flip;
+        @unroll for j in i..C { r[i, j] = flip * columns[j, i]; }
+    }
+    return (q, r);
+}
+
+// Whether `f` is so nearly a cubic from `a` to `b` that its slopes give (f(b) - f(a)) / (b - a) better than its values do,
+// and that divided difference. Each end is a position, with the value and the slope there.
+fn _divided<T>(a: vec<T, 3>, b: vec<T, 3>, middle: T) -> (bool, T) {
+    let is_near = abs(b.x - a.x) <= 0.05 * max(abs(a.x), abs(b.x), 1);
+    let is_close = is_near && abs(0.5 * (a.z + b.z) - middle) <= sqrt(_epsilon(middle)) * (abs(a.z) + abs(b.z));
+    return (is_close, is_close ? (a.z + 4 * middle + b.z) / 6 : (b.y - a.y) / (b.x - a.x));
+}
+
+/// `v @ diag(f(w)) @ transpose(v)`, where `(w, v)` is `eigh(a)`. Its first and second derivatives are right where eigenvalues
+/// meet, if `f` is smooth there. `f` may use other values, and gradients reach them.
+fn symmetric_map<T: f32 | f64, N>(f: fn(T) -> T, a: mat<T, N, N>) -> mat<T, N, N> {
+    let (values, vectors) = _eigh(a);
+    let (w, v) = (detach(values), detach(vectors));
+    var (ends, slopes, are_close) = (mat<T, N, 3>(0), mat<T, N, N>(0), mat<bool, N, N>(false));
+    var (mapped, bends) = (vec<T, N>(0), vec<T, N>(0));
+    @unroll for j in 0..N {
+        (ends[j], bends[j]) = (vec<T, 3>(w[j], f(w[j]), grad(f)(w[j])), grad(grad(f))(w[j]));
+        slopes[j, j] = ends[j].z;
+        @unroll for i in 0..j {
+            (are_close[i, j], slopes[i, j]) = _divided(ends[i], ends[j], grad(f)(0.5 * (w[i] + w[j])));
+            slopes[j, i] = slopes[i, j];
+        }
+    }
+    if !any(are_close) {
+        @unroll for i in 0..N { mapped[i] = f(values[i]); }
+        return vectors @ diag(mapped) @ transpose(vectors);
+    }
+    // The vectors have no derivative here. So hold them still, and take the series of Daleckii and Krein in the change of
+    // `a`. That change is zero, so only a derivative pays for the series.
+    let change = _straight_through(mat<T, N, N>(0), transpose(v) @ _from_lower(a) @ v);
+    var series = slopes * change;
+    @unroll for i in 0..N {
+        @unroll for j in i..N {
+            @unroll for k in 0..N {
+                let (low, high) = (min(i, k), max(j, k));
+                let middle = i + j + k - low - high;
+                let bend = low == high || are_close[low, high] ? (bends[i] + bends[j] + bends[k]) / 6
+                    : (slopes[middle, high] - slopes[low, middle]) / (w[high] - w[low]);
+                series[i, j] += bend * change[i, k] * change[k, j];
+            }
+            series[j, i] = series[i, j];
+        }
+    }
+    return v @ (diag(ends[.., 1]) + _straight_through(mat<T, N, N>(0), series)) @ transpose(v);
+}
+
+/// `u @ diag(f(s)) @ transpose(v)`, where `(u, s, v)` is `svd(a)`, for a 2×2 or 3×3 matrix. Its derivatives are right where
+/// singular values meet, as those of `symmetric_map` are.
+fn singular_map<T: f32 | f64, N: 2 | 3>(f: fn(T) -> T, a: mat<T, N, N>) -> mat<T, N, N> {
+    let (r, p) = polar(a);
+    return r @ symmetric_map(f, p);
+}
+
+/// The sum of `f` over those singular values, such as an elastic energy. Its derivatives are right likewise.
+fn singular_sum<T: f32 | f64, N: 2 | 3>(f: fn(T) -> T, a: mat<T, N, N>) -> T {
+    return trace(symmetric_map(f, polar(a)[1]));
+}

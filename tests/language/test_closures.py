@@ -121,3 +121,16 @@ def test_second_derivatives_through_grad():
     with kcc.Tape() as tape:
         m.k(x, y)
     assert tape.hvp(y, {x: f32(1)})[x].item() == 60 * 2**2
+
+
+def test_a_gradient_that_is_zero_still_has_a_derivative():
+    """At the least loss, the Hessian is twice the square of the residual's slope."""
+    source = """kernel k(x: f32[], y: mut f32[]) {
+        let slope = grad(fn(t: f32) -> f32 { return exp(x[] * t); })(1);
+        y[] = (slope - detach(slope)) ** 2;
+    }"""
+    m = kcc.compile(source, second=True, device="cpu")
+    x, y = kcc.array(1.0, device="cpu", requires_grad=True), kcc.zeros((), device="cpu")
+    with kcc.Tape() as tape:
+        m.k(x, y)
+    close(tape.hvp(y, {x: f32(1)})[x].item(), 2 * (2 * np.e) ** 2)

@@ -115,7 +115,7 @@ class Trial:
             checks.append("second")
         if self.dtype is np.float64 and "detach" not in program.features:
             coarse, fine = (self.difference(step) for step in (1e-6, 2e-7))
-            if abs(coarse - fine) < 1e-6 * size:  # otherwise a branch lies between the samples, or chaos does
+            if abs(coarse - fine) < 1e-6 * min(size, 1e3):  # otherwise a branch lies between the samples, or chaos does
                 assert_allclose(fine, slope, 0, 1e-5 * size, err_msg="differences")
                 checks.append("differences")
         return checks

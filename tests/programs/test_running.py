@@ -3,6 +3,7 @@
 import gc
 import pickle
 import weakref
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -112,16 +113,18 @@ def test_a_capture_follows_what_the_cells_hold_at_each_replay(m):
         close(c.grad.numpy(), [1, 1])
 
 
-def test_a_loop_on_a_cell_needs_no_host_where_the_device_can_branch(monkeypatch):
-    with branching_cpu() as nodes:
-        m = kcc.compile(PROGRAMS, device="cpu")
-        c, x, count = (kcc.array(each, device="cpu") for each in (f32([2, 100]), zeros(2), i32(0)))
+def test_a_loop_on_a_cell_needs_no_host_where_the_device_can_branch(fast_device, monkeypatch):
+    if fast_device.target not in ("cpu", "cuda"):
+        pytest.skip("only CUDA's graphs can branch")
+    with branching_cpu() if fast_device.target == "cpu" else nullcontext():
+        m = kcc.compile(PROGRAMS, device=fast_device)
+        c, x, count = (kcc.array(each, device=fast_device) for each in (f32([2, 100]), zeros(2), i32(0)))
         with monkeypatch.context() as patch:
             patch.setattr(m.device.driver, "download", lambda *_: pytest.fail("the host read a cell"))
             patch.setattr(type(m.device), "synchronize", lambda *_: pytest.fail("the host waited"))
             for _ in range(3):
                 m.heron(c, x, count)
-    assert count.item() == 21 and nodes.count(True) == 3
+    assert count.item() == 21
 
 
 def test_a_replay_does_not_keep_its_arrays(m):

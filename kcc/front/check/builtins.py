@@ -59,7 +59,7 @@ _ROWS = {
     **_rows("sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh", _Row(1, FLOAT)),
     **_rows("erf erfc lgamma cbrt log10 sigmoid softplus", _Row(1, FLOAT)),
     **_rows("isnan isinf isfinite", _Row(1, FLOAT, gives_bool=True)),
-    **_rows("copysign atan2 hypot _kink", _Row(2, FLOAT)),
+    **_rows("copysign atan2 hypot _kink _straight_through", _Row(2, FLOAT)),
     **_rows("lerp smoothstep fma mad", _Row(3, FLOAT)),
     **_rows("any all", _Row(1, _BOOL, lambda _: ())),
     **dict.fromkeys(GROUP_COMBINES, _Row(1, NUMBER)),
@@ -81,9 +81,9 @@ _ROWS = {
     "diag": _Row(1, ANY, lambda a: a + a if len(a) == 1 else (min(a),) if a else None, "a vector or a matrix"),
 }
 ATOMICS = frozenset({"atomic_sub", *(name for name in OPS if name.startswith("atomic_"))})
-OF_LIBRARIES = frozenset({"mad", "_kink"})
+OF_LIBRARIES = frozenset({"mad", "_kink", "_straight_through", "_on_cpu", "_pullback"})
 """Only the files that ship with kcc can call these."""
-_OTHERS = ("barrier", "assert", "print", "bitcast", "identity", "grad", "jacobian")
+_OTHERS = ("barrier", "assert", "print", "bitcast", "identity", "grad", "jacobian", "unsqueeze")
 NAMES = frozenset({*filter(str.isidentifier, _ROWS), *ATOMICS, *_OTHERS}) - OF_LIBRARIES - {"negate"}
 
 

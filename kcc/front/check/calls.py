@@ -86,6 +86,8 @@ def _call(scope: Scope, expr: s.Call, use: str) -> t.Expr:
     operands = arguments.unnamed(name, given)
     if name in ("grad", "jacobian"):
         return closures.derivative(name, at, operands)
+    if name in programs.BUILT_INS:
+        return programs.BUILT_INS[name](scope, at, operands)
     if (
         name == "detach"
         and scope.body.is_program

@@ -112,7 +112,7 @@ def anonymous(scope: Scope, launch: s.Launch) -> t.Statement:
     if not scope.body.is_program:
         raise error("only a program can launch a kernel", launch.at, "write a `for` loop, or make this a `program`")
     inner, host = scope.enclosed(), replace(scope, mixes_integers=True)
-    attributes = scope.body.attributes | _attributes(scope.program, launch.attributes)
+    attributes = scope.body.attributes - {"nograd"} | _attributes(scope.program, launch.attributes)
     inner.body.index = I64 if "wide" in attributes else inner.body.index
 
     def bounds(axis: s.Range) -> tuple[t.Expr, t.Expr]:

@@ -54,7 +54,7 @@ def find(scope: Scope, name: str, at: Position, use: str = "name") -> Meaning | 
     if meaning is None or (use != "name" and isinstance(meaning, t.Variable | t.Expr)):
         if use == "name" and name in scope.file.modules:
             meaning = scope.file.modules[name]
-        elif item := scope.file.find(name, at, _ITEMS[use]):
+        elif (item := scope.file.find(name, at, _ITEMS[use])) and not _yields(scope, name, item):
             meaning = meaning_of(scope.program, item)
         elif name in _CONSTANTS and use == "name":
             meaning = t.Literal(at, Numeric(LOOSE_FLOAT), _CONSTANTS[name], constant=True)
@@ -63,6 +63,11 @@ def find(scope: Scope, name: str, at: Position, use: str = "name") -> Meaning | 
     if isinstance(meaning, Broken):
         raise already_reported()
     return meaning
+
+
+def _yields(scope: Scope, name: str, item: s.Item) -> bool:
+    """`scan.sum` is reached only through its module, so that a plain import never hides the built-in."""
+    return name in builtins.NAMES and scope.program.file_of[item.at.source].is_library
 
 
 def unknown(scope: Scope, name: str, at: Position, use: str) -> CompileError:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from kcc import limits
 from kcc.diagnostics import Position, error
 from kcc.front import syntax as s
 from kcc.front import typed as t
-from kcc.front.check import access, arguments, calls, functions, names, spelled_types
+from kcc.front.check import access, arguments, builtins, calls, closures, functions, names, spelled_types
 from kcc.front.check.literals import as_value, coerce, settle_widely
 from kcc.front.check.scope import Scope
 from kcc.front.types import (
+    BOOLEAN,
     NOTHING,
     AnyType,
     Array,
@@ -112,7 +113,9 @@ def on_device(scope: Scope, statement: t.Assign) -> t.Statement:
     """A program's assignment to a cell is a kernel of one thread, so it waits for nothing and keeps its gradient."""
     if not statement.symbol and _is_zero(statement.value):
         return t.Fill(statement.at, statement.target, None)
-    return t.Launch(statement.at, scope.body.attributes, scope.body.index, [], [], t.Block(statement.at, [statement]))
+    return t.Launch(
+        statement.at, scope.body.attributes - {"nograd"}, scope.body.index, [], [], t.Block(statement.at, [statement])
+    )
 
 
 def new_bundle(scope: Scope, contents: Members, at: Position, given: Sequence[arguments.Argument]) -> t.Expr:
@@ -185,3 +188,26 @@ def derivative_launch(scope: Scope, expr: s.Call) -> t.Expr | None:
     if calls.kind_of(launch) != "kernel":
         raise error(f"`{owner}` is not a kernel or a program", expr.callee.at, f"for a function, use `grad({owner})`")
     return t.Differentiate(expr.at, NOTHING, mode, launch)
+
+
+def _unsqueezed(scope: Scope, at: Position, operands: list[t.Expr]) -> t.Expr:
+    builtins.count_arguments("unsqueeze", 1, len(operands), at)
+    if not scope.body.is_program or not isinstance(type := operands[0].type, Array):
+        raise error("`unsqueeze` takes an array, in a program", at)
+    if len(type.shape) == limits.ARRAY_AXES:
+        raise error(f"an array has at most {limits.ARRAY_AXES} axes", at)
+    return t.Unsqueezed(at, replace(type, shape=(1, *type.shape)), operands[0])
+
+
+def _pullback(scope: Scope, at: Position, operands: list[t.Expr]) -> t.Expr:
+    """`_pullback(f, x, y, dx, dy)` launches `f(x, y)`, and then its adjoint for those two arrays alone."""
+    function, *arrays = operands
+    launch = closures.invoke(scope, function, at, [arguments.Argument(None, each) for each in arrays[:2]])
+    return t.Pullback(at, NOTHING, launch, arrays)
+
+
+BUILT_INS: dict[str, Callable[[Scope, Position, list[t.Expr]], t.Expr]] = {
+    "unsqueeze": _unsqueezed,
+    "_pullback": _pullback,
+    "_on_cpu": lambda scope, at, _: t.OnTarget(at, BOOLEAN, "cpu"),
+}

@@ -178,7 +178,7 @@ class Scope:
     def enclosed(self) -> Scope:
         """For a function or a kernel with no name, which sees the names here."""
         outer = self.body
-        body = Body(outer.index, attributes=outer.attributes, rule=outer.rule, is_generic=outer.is_generic)
+        body = Body(outer.index, attributes=outer.attributes - {"nograd"}, rule=outer.rule, is_generic=outer.is_generic)
         return Scope(self.program, self.file, body, self.names.new_child(), is_dead=self.is_dead)
 
     def define(self, name: str, meaning: Meaning) -> None:

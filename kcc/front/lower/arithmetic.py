@@ -137,6 +137,7 @@ _EXPANSIONS: dict[str, Callable[..., Value]] = {
     "detach": storage.detached,
     "fract": lambda b, x: b.sub(x, b.op("floor", x)),
     "_kink": lambda b, x, flag: b.op("kink", x, flag) if b.build.options.debug else x,
+    "_straight_through": lambda b, x, source: b.op("straight_through", x, source),
     "isinf": lambda b, x: b.eq(b.op("abs", x), math.inf),
     "isfinite": lambda b, x: b.lt(b.op("abs", x), math.inf),
 }

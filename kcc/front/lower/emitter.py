@@ -152,6 +152,11 @@ class HostEmitter(Emitter):
         self.numbers: dict[Value, int] = {}
         """The arrays that ops have given, in order."""
 
+    def __setattr__(self, name: str, value: object) -> None:
+        """What a program of the standard library does is laid at the user's call of it."""
+        if not (name == "position" and isinstance(value, Position) and value.source.name.startswith("std/")):
+            super().__setattr__(name, value)
+
     def append(self, op: Op) -> None:
         super().append(op)
         self.numbers.update((result, len(self.numbers)) for result in op.results if result.type.kind == "array")

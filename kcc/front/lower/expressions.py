@@ -8,7 +8,7 @@ from math import prod
 
 from kcc.diagnostics import error
 from kcc.front import typed as t
-from kcc.front.lower import allocations, arithmetic, arrays, calls, launch_rules, storage
+from kcc.front.lower import allocations, arithmetic, arrays, calls, launch_rules, programs, storage
 from kcc.front.lower.arrays import ArrayView, Binding, Closure
 from kcc.front.lower.emitter import Emitter
 from kcc.front.lower.storage import Cells, Memory, Place, Span
@@ -123,6 +123,13 @@ class Activation:
             case t.Differentiate():
                 launch_rules.differentiate(self, expr)
                 return ()
+            case t.Pullback():
+                launch_rules.pull_back(self, expr)
+                return ()
+            case t.OnTarget():
+                return programs.on_target(b, expr.target)
+            case t.Unsqueezed():
+                return programs.unsqueezed(b, self.view(expr.base))
             case t.Allocation() | t.Duplicate() | t.NewBundle():
                 return allocations.lower(self, expr)
             case t.Swizzle():

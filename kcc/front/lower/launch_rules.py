@@ -1,4 +1,7 @@
-"""Lowers a launch that has rules, to a `rule` op; and a rule's `k.grad(...)` or `k.jvp(...)`, to a `derivative` op."""
+"""Lowers a launch that has rules, to a `rule` op; and a rule's `k.grad(...)` or `k.jvp(...)`, to a `derivative` op.
+
+The standard library's `_pullback` becomes a `pullback` op.
+"""
 
 from __future__ import annotations
 
@@ -43,7 +46,7 @@ class Region:
         if self._b.numbers.get(array, -1) < self._start and array not in self.companions.values():
             return self.companions.setdefault((array, is_result), Value(type, array.name))
         op = array.op
-        if not isinstance(op, host.HostOp) or op.code not in ("index", "slice"):
+        if not isinstance(op, host.HostOp) or op.code not in host.VIEWS - {"detached"}:
             return host.absent(type)
         return host.view(self._b, op.code, self.of(op.args[0], is_result), *op.args[1:], axis=op.detail.axis)
 
@@ -90,6 +93,18 @@ def differentiate(a: expressions.Activation, expr: t.Differentiate) -> None:
     assert a.rule is not None
     derivatives = [a.rule.of(x, False) if host.has_floats(x) else host.absent(host.derivative_type(x)) for x in values]
     host.emit(b, "derivative", [*values, *derivatives], (), host.Detail(expr.mode), [_closed(block, values)])
+
+
+def pull_back(a: expressions.Activation, expr: t.Pullback) -> None:
+    b = programs.host_of(a.b)
+    given = [array for each in expr.arrays for array in programs.device_arrays(b, arrays.whole(b, a.view(each)))]
+    modes = ("tangent",) * (b.build.options.second and "tangent" in b.modes)
+    outer, b.is_nograd = b.is_nograd, False
+    block = _apart(b, ["adjoint", *modes], lambda: a.binding(expr.launch))
+    b.is_nograd = outer
+    values = list(dict.fromkeys([*given, *host.free_arrays(block)]))
+    detail = host.Detail(b.routine, kind="adjoint", modes=modes, nograd=b.is_nograd)
+    host.emit(b, "pullback", values, (), detail, [_closed(block, values)])
 
 
 def _apart(b: HostEmitter, modes: list[str], lower: Callable[[], object]) -> Block:

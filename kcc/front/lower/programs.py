@@ -27,7 +27,8 @@ from kcc.front.lower.emitter import Build, Emitter, HostEmitter
 from kcc.front.lower.storage import Device
 from kcc.front.types import NOTHING, AnyType, Array, Bundle
 from kcc.ir import host
-from kcc.ir.nodes import Value
+from kcc.ir.nodes import Value, const, input_value
+from kcc.ir.types import BOOL
 
 
 def lower(build: Build, source: t.Kernel, instance: t.Instance) -> host.HostEntry:
@@ -69,7 +70,22 @@ def run(inner: expressions.Activation, callee: t.Instance, bindings: Sequence[Bi
     b.wraps, b.is_nograd = "nowrap" not in callee.attributes, b.is_nograd or "nograd" in callee.attributes
     b.routine, b.call_site = b.routine if inner.around else callee.name, b.position
     statements.lower_body(inner, callee.body, NOTHING)
-    b.routine, b.wraps, b.is_nograd, b.call_site = outer
+    b.position, (b.routine, b.wraps, b.is_nograd, b.call_site) = b.call_site, outer
+
+
+def on_target(b: Emitter, target: str) -> Binding:
+    targets = b.build.options.targets
+    is_open = target in targets and len(targets) > 1
+    return kernels.scalar(input_value(BOOL, "target", target) if is_open else const(BOOL, target in targets))
+
+
+def unsqueezed(b: Emitter, view: ArrayView) -> ArrayView:
+    if view.remaps:
+        raise error(f"`{view.name}` is `indexed`, so it cannot get another axis", b.position, "pass a copy")
+    view = arrays.whole(b, view)
+    pairs = zip(device_arrays(b, view), view.place, strict=True)
+    place = tuple(Device(host.view(b, "unsqueeze", x), store.inner) for x, store in pairs if isinstance(store, Device))
+    return ArrayView(view.name, place, (const(b.index, 1), *view.extents))
 
 
 def device_arrays(b: Emitter, view: ArrayView) -> list[Value]:

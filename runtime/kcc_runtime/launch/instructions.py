@@ -115,7 +115,10 @@ class Interpreter:
     # Control
 
     def _if(self, instruction: records.Instruction) -> Action:
-        (condition,), (then, otherwise) = instruction.args, map(self.block, instruction.blocks)
+        (condition,) = instruction.args
+        if target := self._registers[condition].target:  # the other block's kernels have no code for this device
+            return self.block(instruction.blocks[target != self._device.target])
+        then, otherwise = map(self.block, instruction.blocks)
         return lambda r: then(r) if r[condition] else otherwise(r)
 
     def _for(self, instruction: records.Instruction) -> Action:
@@ -229,6 +232,15 @@ class Interpreter:
         return run
 
     _slice = _index
+
+    def _unsqueeze(self, instruction: records.Instruction) -> Action:
+        (array,), (result,) = instruction.args, instruction.results
+
+        def run(r: Registers) -> None:
+            view = r[array]
+            r[result] = view and view.restrided((1, *view.layout.shape), (0, *view.layout.strides), 0)
+
+        return run
 
     def _extent(self, instruction: records.Instruction) -> Action:
         (array,), (result,) = instruction.args, instruction.results

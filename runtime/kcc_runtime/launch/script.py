@@ -52,6 +52,8 @@ class Script:
         self._waits, self._fills_table = _waits(record.body, device), kind == "record"
         registers = list(enumerate(record.registers))
         self._start = [arithmetic.from_bits(x.type, x.bits) if x.bits else zero(x) for x in record.registers] + [0]
+        for at in (at for at, x in registers if x.target):
+            self._start[at] = record.registers[at].target == device.target
         self._views = [(at, x.view) for at, x in registers if x.view is not None]
         self._values = [(at, x.value, arithmetic.coercion(x.type)) for at, x in registers if x.value is not None]
         self._tables = [at for at, x in registers if x.kept]

@@ -171,6 +171,7 @@ class Register(Struct, frozen=True):
     value: Expr = None
     view: Count | None = None
     kept: bool = False
+    target: str = ""
 
 
 class Launch(Struct, frozen=True):

@@ -36,6 +36,8 @@ def walk(body: Iterable[Instruction]) -> Iterator[Instruction]:
 
 def is_sound(register: Register) -> bool:
     starts = [register.bits != 0, register.value is not None, register.view is not None, register.kept]
+    if register.target:
+        return (register.type, register.rank) == _BOOL and not any(starts)
     if register.type == "table":
         return register.rank is None and not any(starts[:3])
     if register.rank is not None:
@@ -105,6 +107,8 @@ def _is_on_arrays(op: str, axis: int, args: list[Kind], results: list[Kind]) -> 
                 and numbers == [_INTEGER] * (1 + (op == "slice"))
                 and result == (type, rank - (op == "index"))
             )
+        case "unsqueeze", [(type, int(rank))], [result]:
+            return result == (type, rank + 1)
         case "extent", [(_, int(rank))], [result]:
             return axis < rank and result == _INTEGER
         case "read", [(type, 0)], [result]:
