@@ -33,10 +33,12 @@ bench: $(VENV)/.bench
 	done; \
 	measure bench/autodiff.py; \
 	measure bench/ml.py; \
+	measure bench/library.py; \
+	if command -v nvidia-smi >/dev/null; then measure bench/library.py --on cpu; fi; \
 	echo; cat $(SUMMARY); exit $$status
 
 golden: $(VENV)/.tools
-	KCC_REFRESH_GOLDEN=1 $(BIN)/python -m pytest -q tests/test_golden.py tests/front/test_diagnostics.py
+	KCC_REFRESH_GOLDEN=1 $(BIN)/python -m pytest -q tests/test_golden.py tests/front/test_diagnostics.py tests/std/test_reference.py
 
 support: $(VENV)/.tools
 	$(BIN)/python runtime/build_support.py

@@ -1,62 +1,81 @@
-// A hanging cloth, of which only the energy is written. `grad` gives its forces, and `jacobian` how they change.
+// A square cloth that falls on a mesh. Only its energy is written: `grad` gives the forces, and `jacobian` how they change.
 
-import "cg.k" as cg;
+import "std/mesh.k" as mesh;
+import "std/sparse.k" as sparse;
 
-const WIDTH = 4;                        // particles in a row; the first row is pinned
-const SPACING = 0.25;
-const DT = 0.02;
-const TOLERANCE = 1e-10;                // of the solver: differences magnify its error, so it is small
-const GRAVITY = vec3(0, -9.81, 0);
-const NEIGHBOURS = [ivec2(1, 0), ivec2(0, 1), ivec2(1, 1), ivec2(-1, 1)];
+type real = f32;
+type Vec = vec<real, 3>;
+type Mat = mat<real, 3, 3>;
 
-// The springs from particle i to those after it: their other ends, and their lengths at rest.
-fn springs(i: i32, n: i32) yields (i32, f32) {
+const DT = 0.01;
+const GRAVITY = Vec(0, 0, -9.81);
+const DRAG = 2;
+const MARGIN = 0.05;        // the mesh pushes on what is nearer than this
+const FIRMNESS = 1e5;
+const SPRINGS = [ivec2(1, 0), ivec2(0, 1), ivec2(1, 1), ivec2(-1, 1)];
+
+// The springs from particle i to those after it: their numbers, their other ends, and their lengths at rest.
+fn springs(i: i32, n: i32) yields (i32, i32, real) {
+    let side = i32(round(sqrt(f32(n))));
     for k in 0..4 {
-        let (column, j) = (i % WIDTH + NEIGHBOURS[k].x, i + dot(NEIGHBOURS[k], ivec2(1, WIDTH)));
-        if column >= 0 && column < WIDTH && j < n { yield (j, SPACING * length(vec2(NEIGHBOURS[k]))); }
+        let (column, j) = (i % side + SPRINGS[k].x, i + dot(SPRINGS[k], ivec2(1, side)));
+        if column >= 0 && column < side && j < n { yield (k, j, 2 * length(vec<real, 2>(SPRINGS[k])) / real(side - 1)); }
     }
 }
 
-fn energy(span: vec3, rest: f32, stiffness: f32) -> f32 {
+fn spring_energy(span: Vec, rest: real, stiffness: real) -> real {
     return stiffness / 2 * (length(span) - rest) ** 2;
 }
 
-fn tension(span: vec3, rest: f32, stiffness: f32) -> vec3 {
-    return grad(energy)(span, rest, stiffness)[0];
+fn contact_energy(distance: real) -> real {
+    return FIRMNESS / 3 * max(MARGIN - distance, 0) ** 3;
 }
 
-fn free(i: i32) -> f32 {
-    return i < WIDTH ? 0 : 1;
-}
-
-/// Adds to each particle's force. Its mass is 1.
-kernel forces(pos: vec3[n], stiffness: f32[], force: mut vec3[n]) for i in 0..n {
-    force[i] += free(i) * GRAVITY;
-    for (j, rest) in springs(i, n) {
-        let pull = tension(pos[j] - pos[i], rest, stiffness[]);
-        force[i] += free(i) * pull;
-        force[j] -= free(j) * pull;
-    }
-}
-
-/// Backward Euler, with one step of Newton's method: (1 + DT² K) vel = vel + DT force, for the energy's Hessian K.
-program simulate(steps: i32, stiffness: f32[], pos: mut vec3[n], vel: mut vec3[n]) {
+/// Backward Euler, with one step of Newton's method: (1 + DT² K) vel = vel + DT force, for the energy's Hessian K. Each
+/// particle's mass is 1.
+program simulate(steps: i32, stiffness: real[], vertices: Vec[_], faces: ivec3[m], pos: mut Vec[n], vel: mut Vec[n]) {
+    var obstacle = mesh.Mesh<real>(n = m);
+    mesh.build(vertices, faces, obstacle);
     for _ in 0..steps {
-        var momentum: vec3[n];
-        forces(pos, stiffness, momentum);
-        kernel for i in 0..n { momentum[i] = free(i) * vel[i] + DT * momentum[i]; }
-        let apply = program(v: vec3[n], y: mut vec3[n]) {
-            y = v;
-            kernel for i in 0..n {
-                for (j, rest) in springs(i, n) {
-                    let pull = fn(span: vec3) -> vec3 { return tension(span, rest, stiffness[]); };
-                    let change = DT ** 2 * jacobian(pull)(pos[j] - pos[i]) @ (free(j) * v[j] - free(i) * v[i]);
-                    y[i] -= free(i) * change;
-                    y[j] += free(j) * change;
-                }
+        var momentum: Vec[n];
+        var own: Mat[n];            // the system's blocks, on the diagonal and for each spring
+        var between: Mat[n, 4];
+        var diagonal: Vec[n];
+        kernel for i in 0..n {
+            let distance = fn(p: Vec) -> real { return mesh.signed_distance(obstacle, p, 4 * MARGIN); };
+            let (gap, normal) = (distance(pos[i]), grad(distance)(pos[i]));
+            momentum[i] += vel[i] + DT * (GRAVITY - grad(contact_energy)(gap) * normal);
+            own[i] = (1 + DT * DRAG) * identity(3) + DT ** 2 * grad(grad(contact_energy))(gap) * outer(normal, normal);
+            diagonal[i] += diag(own[i]);
+            for (k, j, rest) in springs(i, n) {
+                let tension = fn(span: Vec) -> Vec { return grad(spring_energy)(span, rest, stiffness[])[0]; };
+                let (pull, block) = (DT * tension(pos[j] - pos[i]), DT ** 2 * jacobian(tension)(pos[j] - pos[i]));
+                between[i, k] = block;
+                momentum[i] += pull;
+                momentum[j] -= pull;
+                diagonal[i] += diag(block);
+                diagonal[j] += diag(block);
+            }
+        }
+        let apply = kernel(v: Vec[n], y: mut Vec[n]) for i in 0..n {
+            y[i] += own[i] @ v[i];
+            for (k, j, _) in springs(i, n) {
+                y[i] += between[i, k] @ (v[i] - v[j]);
+                y[j] -= between[i, k] @ (v[i] - v[j]);
             }
         };
-        cg.solve(apply, momentum, vel, TOLERANCE);
+        sparse.cg(apply, diagonal, momentum, vel);
         kernel for i in 0..n { pos[i] += DT * vel[i]; }
     }
+}
+
+/// Lets the cloth go from rest, and measures how far it ends from where it was `seen`.
+program mismatch(
+    steps: i32, stiffness: real[], vertices: nograd Vec[_], faces: ivec3[_], start: nograd Vec[n], seen: nograd Vec[n],
+    loss: mut real[],
+) {
+    var pos = start;
+    var vel: Vec[n];
+    simulate(steps, stiffness, vertices, faces, pos, vel);
+    kernel for i in 0..n { loss[] += dot(pos[i] - seen[i], pos[i] - seen[i]) / real(n); }
 }

@@ -57,6 +57,18 @@ fn _twiddle<T>(v: mut vec<T, 2>[16], roots: vec<T, 2>[_], step: i32) {
     }
 }
 
+// Radix 16. Each point does one butterfly.
+@nowrap kernel _in_registers<T>(pass: _Pass<T>, roots: nograd vec<T, 2>[n], x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], shape: ivec4)
+for i in 0..b, j in 0..shape.y, k in 0..shape.z, l in 0..shape.w {
+    let (cell, unit, gap) = (ivec4(i, j, k, l), _unit(pass.axis), n / 16);
+    let low = dot(cell, unit) & pass.done - 1;      // these passes come first
+    var v: vec<T, 2>[16];
+    @unroll for r in 0..16 { v[r] = x[cell + unit * (r * gap)] * pass.before; }
+    if pass.done > 1 { _twiddle(v, roots, low * (gap / pass.done)); }
+    @unroll for level in 0..4 { v = _butterflies(v, 1 << level); }
+    @unroll for r in 0..16 { y[cell + unit * (15 * (dot(cell, unit) - low) + r * pass.done)] = v[r] * pass.after; }
+}
+
 // A radix that is a power of two, from 16 up to a group's 16 values for each thread. A group takes as many columns as fit,
 // and each column is one butterfly of that radix, which passes through shared memory after every four levels.
 @nowrap kernel _in_groups<T, THREADS>(
@@ -123,7 +135,7 @@ fn _twiddle<T>(v: mut vec<T, 2>[16], roots: vec<T, 2>[_], step: i32) {
 // The radix of the next pass, of which `left` is a multiple.
 fn _radix(left: i32, most_levels: i32) -> i32 {
     let twos = 31 - clz(left & -left);
-    if twos >= 4 && most_levels >= 4 { return 1 << (twos - 1) / ((twos - 1) / most_levels + 1) + 1; }
+    if twos >= 4 { return 1 << max((twos - 1) / ((twos - 1) / most_levels + 1) + 1, 4); }
     var radix = 8;
     while left % radix != 0 { radix -= 1; }
     if radix > 1 || left == 1 { return radix; }
@@ -137,7 +149,7 @@ program _passes<T>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], axis:
     const THREADS = T == f32 ? 256 : 128;
     let n = axis == 3 ? w : axis == 2 ? h : d;
     // Short of a whole row, a group needs several columns side by side in order to use what it loads.
-    let most_levels = _on_cpu() ? 0 : axis == 3 && n <= 16 * THREADS ? 12 : 32 - clz(THREADS);
+    let most_levels = _on_cpu() ? 4 : axis == 3 && n <= 16 * THREADS ? 12 : 32 - clz(THREADS);
     var roots: vec<T, 2>[n];
     kernel for k in 0..n { roots[k] = _root<T>(i64(k), i64(n)); }
     var (count, done) = (0, 1);
@@ -148,12 +160,12 @@ program _passes<T>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], axis:
         let (radix, conjugate) = (_radix(n / done, most_levels), vec<T, 2>(1, -sign));
         let pass = _Pass<T>(axis, radix, done, left == count ? conjugate : vec<T, 2>(1), left == 1 ? conjugate * scale : vec<T, 2>(1));
         let run = program(source: vec<T, 2>[_, _, _, _], target: mut vec<T, 2>[_, _, _, _]) {
-            if _on_cpu() {
+            if radix % 16 != 0 {
                 _direct(pass, roots, source, target);
-            } else if radix % 16 == 0 {
-                _in_groups(pass, i32(i64(b) * i64(d) * i64(h) * i64(w) / i64(radix)), roots, source, target, THREADS = THREADS);
+            } else if _on_cpu() {
+                _in_registers(pass, roots, source, target, select(_unit(axis) == 1, n / 16, ivec4(b, d, h, w)));
             } else {
-                _direct(pass, roots, source, target);
+                _in_groups(pass, i32(i64(b) * i64(d) * i64(h) * i64(w) / i64(radix)), roots, source, target, THREADS = THREADS);
             }
         };
         if left % 2 == 1 {

@@ -23,18 +23,19 @@ program _conjugate_gradients<V, T>(
         if !(state[0] > goal[]) { break; }
         for k in done..done + _UNWATCHED {
             var q: V[n];
-            var sums: T[3];     // the curvature along `p`, and the next state
+            var sums: T[3];
+            let (curvature, next) = (sums[..1], sums[1..]);
             apply(p, q);
-            kernel for i in 0..n { sums[0] += dot(p[i], q[i]); }
+            kernel for i in 0..n { curvature[0] += dot(p[i], q[i]); }
             kernel for i in 0..n {
-                let length = k < limit && state[0] > goal[] ? state[1] / sums[0] : 0;
+                let length = k < limit && state[0] > goal[] ? state[1] / curvature[0] : 0;
                 let rest = r[i] - length * q[i];
                 (x[i], r[i]) = (x[i] + length * p[i], rest);
-                sums[1] += dot(rest, rest);
-                sums[2] += dot(rest, weights[i] * rest);
+                next[0] += dot(rest, rest);
+                next[1] += dot(rest, weights[i] * rest);
             }
-            kernel for i in 0..n { p[i] = weights[i] * r[i] + _ratio(sums[2], state[1]) * p[i]; }
-            state = sums[1..];
+            kernel for i in 0..n { p[i] = weights[i] * r[i] + _ratio(next[1], state[1]) * p[i]; }
+            state = next;
         }
     }
     size = state[0];
@@ -53,14 +54,15 @@ program _stabilised<V, T>(
         var v: V[n];
         var t: V[n];
         var sums: T[5];
-        let alpha = fn() -> T { return _ratio(state[1], sums[0]); };
-        let omega = fn() -> T { return _ratio(sums[1], sums[2]); };
+        let (along, stabiliser, next) = (sums[..1], sums[1..3], sums[3..]);
+        let alpha = fn() -> T { return _ratio(state[1], along[0]); };
+        let omega = fn() -> T { return _ratio(stabiliser[0], stabiliser[1]); };
         let is_lost = fn() -> bool {
-            return !(abs(sums[4]) > _epsilon(sums[4]) * sqrt(sums[3]) * sqrt(state[2])) || alpha() == 0 || omega() == 0;
+            return !(abs(next[1]) > _epsilon(next[1]) * sqrt(next[0]) * sqrt(state[2])) || alpha() == 0 || omega() == 0;
         };
         kernel for i in 0..n { scaled[i] = weights[i] * p[i]; }
         apply(scaled, v);
-        kernel for i in 0..n { sums[0] += dot(shadow[i], v[i]); }
+        kernel for i in 0..n { along[0] += dot(shadow[i], v[i]); }
         kernel for i in 0..n {
             x[i] += alpha() * scaled[i];
             r[i] -= alpha() * v[i];
@@ -68,23 +70,23 @@ program _stabilised<V, T>(
         }
         apply(scaled, t);
         kernel for i in 0..n {
-            sums[1] += dot(t[i], r[i]);
-            sums[2] += dot(t[i], t[i]);
+            stabiliser[0] += dot(t[i], r[i]);
+            stabiliser[1] += dot(t[i], t[i]);
         }
         kernel for i in 0..n {
             x[i] += omega() * scaled[i];
             r[i] -= omega() * t[i];
-            sums[3] += dot(r[i], r[i]);
-            sums[4] += dot(shadow[i], r[i]);
+            next[0] += dot(r[i], r[i]);
+            next[1] += dot(shadow[i], r[i]);
         }
         kernel for i in 0..n {
             if is_lost() {
                 (shadow[i], p[i]) = (r[i], r[i]);
             } else {
-                p[i] = r[i] + sums[4] / state[1] * (alpha() / omega()) * (p[i] - omega() * v[i]);
+                p[i] = r[i] + next[1] / state[1] * (alpha() / omega()) * (p[i] - omega() * v[i]);
             }
         }
-        kernel { state = is_lost() ? [sums[3], sums[3], sums[3]] : [sums[3], sums[4], state[2]]; }
+        kernel { state = is_lost() ? [next[0], next[0], next[0]] : [next[0], next[1], state[2]]; }
     }
     size = state[0];
 }

@@ -1,5 +1,7 @@
-// Decompositions of small matrices. The iterations are never differentiated: each has a rule in terms of its own
-// results, so a derivative costs no second decomposition, and can be differentiated again.
+// Decompositions and functions of small matrices.
+
+// The iterations are never differentiated: each has a rule in terms of its own results, so a derivative costs no second
+// decomposition, and can be differentiated again.
 
 const _MOST_ROUNDS = 24;    // never reached: the iterations converge quadratically, and NaN stops them
 

@@ -15,38 +15,48 @@ const MIRROR = 2;
 /// A border: an array is zero past its edge.
 const ZERO = 3;
 
-// Yields the `TAPS` cells around a position on one axis, with their weights.
-fn _taps<T, TAPS>(at: T, n: i32, border: i32) yields (i32, T) {
+// The cells around a position on one axis, and their weights. A cell that counts as zero is -1.
+struct _Taps<T, N> { cells: vec<i32, N>, weights: vec<T, N> }
+
+fn _taps<T, N>(at: T, n: i32, border: i32) -> _Taps<T, N> {
     assert(u32(border) <= ZERO && (n > 0 || border == ZERO), "an array to sample needs a cell, and one of the four borders");
-    // The whole part is brought near the array before it becomes an integer.
-    let (t, size) = (isinf(at) ? 0 : at - floor(at), T(n));
-    let first = i32(border == WRAP || border == MIRROR ? floor(at) % (2 * size) : clamp(floor(at), -3, size + 1));
-    var weights = vec<T, 4>(1 - t, t, 0, 0);
-    if TAPS == 4 { weights = 0.5 * vec<T, 4>(-t * (1 - t) ** 2, 2 + t * t * (3 * t - 5), t * (1 + t * (4 - 3 * t)), t * t * (t - 1)); }
-    @unroll for k in 0..TAPS {
-        let i = first + k + 1 - TAPS / 2;
-        let folded = i % (2 * n);
-        let cell = border == WRAP ? i % n : border == MIRROR ? min(folded, 2 * n - 1 - folded) : clamp(i, 0, n - 1);
-        if border != ZERO || u32(i) < u32(n) { yield (cell, weights[k]); }
+    let t = isinf(at) ? 0 : fract(at);
+    var taps = _Taps<T, N>(vec<i32, N>(0), vec<T, N>(0));
+    if N == 2 {
+        taps = _Taps<T, N>(ivec2(0, 1), vec<T, 2>(1 - t, t));
+    } else {
+        let doubled = vec<T, 4>(-t * (1 - t) ** 2, 2 + t * t * (3 * t - 5), t * (1 + t * (4 - 3 * t)), t * t * (t - 1));
+        taps = _Taps<T, N>(ivec4(-1, 0, 1, 2), 0.5 * doubled);
     }
+    let cells = taps.cells + i32(clamp(floor(at), -0x1p30, 0x1p30));
+    let folded = cells % (border == MIRROR ? 2 * n : n);
+    taps.cells = border == CLAMP ? clamp(cells, 0, n - 1) : border == WRAP ? folded
+        : border == MIRROR ? min(folded, 2 * n - 1 - folded) : select(cells < n, cells, -1);
+    return taps;
 }
 
-fn _blend<V, T, TAPS>(cell: fn(i32) -> V, at: T, n: i32, border: i32) -> V {
+fn _blend<V, T, N>(taps: _Taps<T, N>, cell: fn(i32) -> V) -> V {
     var total = V(0);
-    for (i, weight) in _taps<T, TAPS>(at, n, border) { total += V(weight) * cell(i); }
-    return isnan(at) ? V(at) : total;
+    @unroll for k in 0..N { total += V(taps.weights[k]) * (taps.cells[k] < 0 ? V(0) : cell(taps.cells[k])); }
+    return total;
 }
 
-fn _line<V, T, TAPS>(x: V[n], at: T, border: i32) -> V {
-    return _blend<V, T, TAPS>(fn(i: i32) -> V { return x[i]; }, at, i32(n), border);
+fn _line<V, T, N>(x: V[n], at: T, border: i32) -> V {
+    return _blend(_taps<T, N>(at, i32(n), border), fn(i: i32) -> V { return x[i]; });
 }
 
-fn _plane<V, T, TAPS>(x: V[n, _], at: vec<T, 2>, border: i32) -> V {
-    return _blend<V, T, TAPS>(fn(i: i32) -> V { return _line<V, T, TAPS>(x[i], at.y, border); }, at.x, i32(n), border);
+fn _plane<V, T, N>(x: V[h, w], at: vec<T, 2>, border: i32) -> V {
+    let across = _taps<T, N>(at.y, i32(w), border);
+    return _blend(_taps<T, N>(at.x, i32(h), border), fn(i: i32) -> V {
+        return _blend(across, fn(j: i32) -> V { return x[i, j]; });
+    });
 }
 
-fn _volume<V, T, TAPS>(x: V[n, _, _], at: vec<T, 3>, border: i32) -> V {
-    return _blend<V, T, TAPS>(fn(i: i32) -> V { return _plane<V, T, TAPS>(x[i], at.yz, border); }, at.x, i32(n), border);
+fn _volume<V, T, N>(x: V[d, h, w], at: vec<T, 3>, border: i32) -> V {
+    let (down, across) = (_taps<T, N>(at.y, i32(h), border), _taps<T, N>(at.z, i32(w), border));
+    return _blend(_taps<T, N>(at.x, i32(d), border), fn(i: i32) -> V {
+        return _blend(down, fn(j: i32) -> V { return _blend(across, fn(k: i32) -> V { return x[i, j, k]; }); });
+    });
 }
 
 /// Interpolates linearly. Gradients reach the cells and the position.

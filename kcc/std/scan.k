@@ -2,7 +2,7 @@
 
 const _FAN = 32;        // how many cells become one, at each level of a reduction
 const _BLOCK = 256;
-const _ITEMS = 15;      // for each thread. An odd number keeps a subgroup in different banks of shared memory
+const _ITEMS = 13;      // for each thread. An odd number keeps a subgroup in different banks of shared memory
 
 // Converting to an integer saturates, so these are the ends of any type's range.
 fn _greatest<T>() -> T { return T(f32(INF)); }

@@ -18,7 +18,7 @@ seeded = settings(
     suppress_health_check=list(HealthCheck),
 )
 generators = st.integers(0, 2**32).map(np.random.default_rng)
-sizes = st.sampled_from([0, 1, 2, 31, 32, 33, 257, 1025, 3839, 3840, 3841, 8200]) | st.integers(0, 300)
+sizes = st.sampled_from([0, 1, 2, 31, 32, 33, 257, 1025, 3328, 3329, 3839, 3840, 3841, 8200]) | st.integers(0, 300)
 """Around the ends of the library's tiles and levels."""
 _modules = {}
 

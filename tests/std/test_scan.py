@@ -40,7 +40,7 @@ def test_prefix_sums(device, random, n):
 
 @pytest.mark.huge
 def test_more_tiles_than_one_tile_holds(fast_device):
-    counts = np.random.default_rng(0).integers(0, 9, 3840**2 + 5000)
+    counts = np.random.default_rng(0).integers(0, 9, 3328**2 + 5000)
     wrapped("scan", fast_device, "prefix").prefix(zeros(0), counts, zeros(0), start := np.ones(len(counts) + 1, int))
     same(start[1:], np.cumsum(counts))
 

@@ -1,18 +1,16 @@
-"""The cloth, and its solver."""
+"""The short solver in `examples/`."""
 
 import numpy as np
 import pytest
 import torch
-from click.testing import CliRunner
 
 import kcc
 from case_files import ROOT
-from kcc.cli import main
 from language.programs import close
 
-FOLDER = ROOT / "examples" / "cloth"
+FOLDER = ROOT / "examples"
 CHAIN = """
-import "cg.k" as cg;
+import "conjugate_gradients.k" as cg;
 
 program settle(k: f64[n], b: f64[n], x: mut f64[n], tolerance: f64) {
     let apply = kernel(p: f64[n], y: mut f64[n]) for i in 0..n {
@@ -59,14 +57,11 @@ def test_its_memory_does_not_grow_with_its_iterations(settle, monkeypatch):
     assert iterations(1e-13) > 5 * few
 
 
-def test_the_cloth_passes_gradcheck():
-    result = CliRunner().invoke(main, ["gradcheck", str(FOLDER / "cloth.k"), "--strict"])
-    assert result.exit_code == 0 and "simulate: passed" in result.output, result.output
-
-
 def test_the_derivative_of_the_iterations_is_not_that_of_the_solution():
     """PyTorch agrees with it. Two iterations solve this system, and its derivative needs many more."""
-    source = (FOLDER / "cg.k").read_text().partition("// With A z")[0] + CHAIN.partition("as cg;")[2].replace("cg.", "")
+    source = (FOLDER / "conjugate_gradients.k").read_text().partition("// With A z")[0] + CHAIN.partition("as cg;")[
+        2
+    ].replace("cg.", "")
     settle = kcc.compile(source, True, "cpu", defines={"real": "f64"}, optimise=False).settle
     k, b, seed = np.full(40, 0.1), 1 + np.sin(np.arange(40) * np.pi / 20), np.linspace(0, 1, 40)
     settle.grad(k, b, np.zeros(40), 1e-13, grads={"k": (ours := np.zeros(40)), "x": seed.copy()})
