@@ -166,7 +166,7 @@ def main(names, target, profile, summary):
                 [f"{tables.number(peer_time)} ({peer[0]})", tables.number(times[0] / peer_time)] if peer else [""] * 2
             )
             lines.append([row, *map(tables.number, times), *beside])
-        for work, _ in getattr(sides[0], name)(**inputs) if profile else ():
+        for work, _ in (row for side in sides * profile for row in getattr(side, name)(**inputs)):
             work()
             with kcc.profile() as kernels:
                 work()

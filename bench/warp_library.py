@@ -1,4 +1,4 @@
-"""The problems of `library.py` in Warp, with its default structures. Each function yields `(work, result)` for each row."""
+"""The problems of `library.py` in Warp, with its defaults. Each function yields `(work, result)` for each row."""
 
 import numpy as np
 import warp as wp
@@ -25,8 +25,8 @@ def density(grid: wp.uint64, points: wp.array(dtype=wp.vec3), radius: float, out
 def overlaps(tree: wp.uint64, lower: wp.array(dtype=wp.vec3), upper: wp.array(dtype=wp.vec3), out: wp.array(dtype=int)):
     i = wp.tid()
     query = wp.bvh_query_aabb(tree, lower[i], upper[i])
-    j = 0
-    total = 0
+    j = int(0)
+    total = int(0)
     while wp.bvh_query_next(query, j):
         total += j & 255
     out[i] = total

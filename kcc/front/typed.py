@@ -261,6 +261,8 @@ class Block(Statement):
 class Declare(Statement):
     pattern: Pattern
     value: Expr
+    is_unset: bool = False
+    """In the standard library, `= _unset` leaves an array as garbage, where zeros would never be read."""
 
 
 @dataclass(eq=False, slots=True)

@@ -26,8 +26,8 @@ from kcc.ir.rewrite import Rewriter, Values, assign, read
 from kcc.ir.serial import serialise
 from kcc.ir.types import BOOL, I32, I64, U64
 
-TARGETS = ("cuda",)
-"""Those whose graphs can branch and loop."""
+TARGETS = ("cuda", "vulkan")
+"""Those that have graphs. Where a graph cannot branch, the host reads the flags, and replays the parts in between."""
 _EFFECTS = frozenset({"launch", "copy", "add_to", "clear", "duplicate"})
 
 

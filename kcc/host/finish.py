@@ -40,7 +40,7 @@ class _Plain(Tables):
 
 def finish(block: Block) -> Block:
     expanded = _Expanded(differentiable=False).whole(block)
-    return _with_frees(keep_only(expanded, lambda op: not op.results))
+    return _with_frees(keep_only(expanded, lambda op: not op.results and not op.detail.is_optional))
 
 
 class _Expanded(Tables):

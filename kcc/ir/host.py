@@ -88,6 +88,8 @@ class Detail:
     """What a rule's later blocks are: `adjoint` or `tangent`."""
     explicit: int = 0
     """How many of a rule's arrays are its parameters. It has the rest only through the kernels that it is given."""
+    is_optional: bool = False
+    """A `clear` of zeros that nothing will read. Analyses take it for a fill, and a script leaves it out."""
     nograd: bool = False
     order_dependent: bool = False
     is_active: bool = False

@@ -58,7 +58,7 @@ def const(type: Type, number: Number) -> Const:
     return const_from_bits(type, type.to_bits(type.coerce(number)))
 
 
-InputKind = Literal["launch", "grid", "thread", "start", "count", "group_id", "subgroup", "field", "local_id"]
+InputKind = Literal["launch", "target", "grid", "thread", "start", "count", "group_id", "subgroup", "field", "local_id"]
 
 
 class Input(Value):

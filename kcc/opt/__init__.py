@@ -30,6 +30,7 @@ from kcc.opt.simplify import Simplifier, refuse_rolled_loops, simplify
 from kcc.opt.stores import sink_constant_stores
 from kcc.opt.transpose import split_transposes
 from kcc.opt.unroll import WORTH_REGISTERS, WORTH_REGISTERS_IN_DERIVATIVES, constant_indices
+from kcc.opt.zero_terms import guard_zero_terms
 
 _MAX_ROUNDS = 6
 
@@ -55,7 +56,8 @@ def restructure(program: Program, optimise: bool, is_derivative: bool) -> Progra
         lambda kernel: merge_branches(collect_like_terms(_settle(kernel, differentiable=False, most_unrolled=most)))
     )
     program = widen_half_sums(prune_program(program.split_kernels(_unflattened).map_kernels(_narrowed)), optimise)
-    return program.split_kernels(_restructure)
+    program = program.split_kernels(_restructure)
+    return program.map_kernels(guard_zero_terms) if is_derivative else program
 
 
 def finish(program: Program, optimise: bool) -> Program:

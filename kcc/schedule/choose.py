@@ -14,7 +14,7 @@ from kcc.analysis.accesses import Access, Accesses, counter_of
 from kcc.analysis.effects import block_effects
 from kcc.ir import expr
 from kcc.ir.expr import Expr
-from kcc.ir.nodes import Axis, Block, Buffer, Kernel, LoopOp, launch_expr
+from kcc.ir.nodes import Axis, Block, Buffer, Kernel, LoopOp, MemoryOp, launch_expr
 from kcc.ir.ops import OPS
 from kcc.ir.remarks import spoken
 from kcc.opt.unroll import cost
@@ -249,7 +249,17 @@ class _Chooser:
                 yield from self._for_few_points(spread)
         widest = max(each.buffer.element.size for each in self._accesses.in_memory if each.loops)
         when = self._length(spread, max(_TEAM, _FEWEST_BYTES_FOR_A_TEAM // widest))
+        if len(means := [self._mean_length(loop) for loop in spread]) == 1 and means[0] is not None:
+            when &= Bound(means[0], "the lists' mean length", _TEAM)
         yield self._in_teams(spread, _TEAM, "overlapped").complete(Tile(_LOOPING_GROUP_SIZE), when)
+
+    def _mean_length(self, loop: LoopOp) -> Expr | None:
+        """Of lists that lie end to end in one array, and whose ends another array has."""
+        ends = loop.args[1].op
+        walked = (each.buffer for each in self._accesses.in_memory if each.op.indices[:1] == loop.body.params[:1])
+        if not (isinstance(ends, MemoryOp) and len(ends.buffer.shape) == 1 and (items := next(walked, None))):
+            return None
+        return expr.combine("/", items.shape[0], ends.buffer.shape[0])
 
     def _for_few_points(self, spread: dict[LoopOp, SpreadLoop]) -> Iterator[Schedule]:
         when = self._length(spread, 2 * _LARGE_GROUP_SIZE) & Bound(self._kernel.points, _POINTS, most=_FEW_POINTS)

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import reduce
+from functools import partial, reduce
 
 from kcc.analysis.accesses import Accesses
 from kcc.analysis.effects import block_effects
@@ -24,6 +24,7 @@ from kcc.schedule.copier import Copier
 from kcc.schedule.plan import Schedule
 from kcc.schedule.reducer import Reducer, Term
 from kcc.schedule.staging import Stager
+from kcc.schedule.subgroup import Subgroup
 from kcc.schedule.teams import Teams
 from kcc.schedule.uniformity import Uniformity
 
@@ -42,7 +43,7 @@ class Lockstep:
         self.b, self._schedule, self._uniformity = b, schedule, uniformity
         self.reducer = Reducer(b, schedule, uniformity, thread)
         self._stager = Stager(b, uniformity, thread, schedule.tile.group_size)
-        self._teams = Teams(b, schedule, thread)
+        self._teams, self._subgroup = Teams(b, schedule, thread), Subgroup(b, thread)
         self._points: Sequence[Copier] = ()
         self._guard: Value = TRUE
         self._speculates = False
@@ -59,7 +60,7 @@ class Lockstep:
         if schedule.tile.copies > 1:
             needs |= {each.op for each in accesses if each.loops and not each.is_rare and self._is_common(each.op)}
         self._together = _with_ancestors(body, needs) - (uniformity.aligned - self._cooperative)
-        with_barriers = {*schedule.staged, *(uniformity.aligned & self._cooperative)}
+        with_barriers = {*schedule.staged, *filter(_counts_up, uniformity.aligned & self._cooperative)}
         self._whole_group = _with_ancestors(body, with_barriers | (team_ops if self._teams.need_barriers else set()))
 
     @property
@@ -242,7 +243,9 @@ class Lockstep:
             self.reducer.flush()
         state = _State(b, op, self._values(op.initial), self._uniformity, diverges)
         bounds = self._values(op.args[: 2 * op.counted])
-        if op in self._schedule.staged or op in self._uniformity.aligned:
+        if op in self._uniformity.aligned and not _counts_up(op):
+            self._countdown(op, masks, bounds, state)
+        elif op in self._schedule.staged or op in self._uniformity.aligned:
             self._simple_loop(op, masks, bounds, state)
         elif diverges:
             self._masked_loop(op, masks, bounds, state)
@@ -301,6 +304,15 @@ class Lockstep:
                 with b.counted(start, stop, 1, op.body.params[0].name) as loop:
                     iterate(lambda _: loop.index, 1)
 
+    def _countdown(self, op: LoopOp, masks: Values, bounds: Rows, state: _State) -> None:
+        """It starts at the highest start, and each point joins in at its own."""
+        b, starts = self.b, [row[0] for row in bounds]
+        own = reduce(partial(b.op, "max"), (b.select(m, x, x.type.lowest) for m, x in zip(masks, starts, strict=True)))
+        first = b.group("group_max", own) if op in self._whole_group else self._subgroup.reduce("max", own)
+        with b.counted(first, bounds[0][1], -1, op.body.params[0].name) as loop, self.reducer.block():
+            active = [b.and_(mask, b.le(loop.index, start)) for mask, start in zip(masks, starts, strict=True)]
+            self._iteration(op, [loop.index] * len(masks), active, state)
+
     def _masked_loop(self, op: LoopOp, masks: Values, bounds: Rows, state: _State) -> None:
         """It runs while any point goes on."""
         b = self.b
@@ -349,6 +361,10 @@ class _State:
 
     def results(self) -> Rows:
         return _read(self._results) if self._diverges else self.get()
+
+
+def _counts_up(op: Op) -> bool:
+    return isinstance(op, LoopOp) and op.step > 0
 
 
 def _has_next(b: Builder, op: LoopOp, index: Value, stop: Value) -> Value:

@@ -27,14 +27,14 @@ class Uniformity:
         copied = [] if tile.copies == 1 else [accesses.grid[tile.row_axes - 1]] if tile.copies_rows else points
 
         self.aligned: set[Op] = set()
-        """Loops from a start that moves with the point to a common stop, as in a triangle."""
+        """Loops to a common stop from starts that differ: a triangle, or the adjoint of a loop with a `break`."""
         spread = self._spread()
         self.tile: Divergence = spread.of([*points, *members, *copied])
         """Between any two of the tile's threads and points."""
-        if not kernel.threads and (aligned := {op for op in self._blocks if self._aligns(op, accesses)}):
+        if not self.packs_teams and (aligned := {op for op in self._blocks if self._aligns(op, accesses)}):
             self.aligned = aligned
             spread = self._spread()
-            self.tile = spread.of([*points, *copied])
+            self.tile = spread.of([*points, *members, *copied])
         skipped = list(self._skipped())
         self._garbage = spread.of(skipped)
         self.threads = spread.of([*skipped, *points, *members])
@@ -55,11 +55,16 @@ class Uniformity:
         return buffer.space != "local" and buffer in self._written
 
     def _aligns(self, op: Op, accesses: Accesses) -> bool:
-        if not (isinstance(op, LoopOp) and is_simple(op)):
+        if not (isinstance(op, LoopOp) and op.counted and op.go is TRUE):
             return False
         start, stop = op.args[:2]
+        if not self.tile.varies(start) or self.tile.varies(stop):
+            return False
+        if op.step == -1:  # the lanes would wait for the longest anyway, and so may as well add to the same cells
+            adds = (each for each in accesses.in_memory if op in each.loops and each.op.code == "atomic_add")
+            return any(adds) and not block_effects(op.body).synchronises
         moves_slowly = all(abs(slope) <= 1 for slope in accesses.slopes(start).values())
-        return self.tile.varies(start) and not self.tile.varies(stop) and moves_slowly
+        return is_simple(op) and moves_slowly and not self._kernel.threads
 
     def _skipped(self) -> Iterator[Hashable]:
         """Where garbage starts."""

@@ -20,7 +20,7 @@ struct _Pass<T> { axis: i32, radix: i32, done: i32, before: vec<T, 2>, after: ve
 fn _unit(axis: i32) -> ivec4 { return ivec4(0, i32(axis == 1), i32(axis == 2), i32(axis == 3)); }
 
 // Any radix. Each point sums the terms of one result.
-@nowrap kernel _direct<T>(pass: _Pass<T>, roots: nograd vec<T, 2>[n], x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w])
+@nowrap @_unchecked kernel _direct<T>(pass: _Pass<T>, roots: nograd vec<T, 2>[n], x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w])
 for i in 0..b, j in 0..d, k in 0..h, l in 0..w {
     let (cell, unit, joined) = (ivec4(i, j, k, l), _unit(pass.axis), pass.done * pass.radix);
     let at = dot(cell, unit);
@@ -58,7 +58,7 @@ fn _twiddle<T>(v: mut vec<T, 2>[16], roots: vec<T, 2>[_], step: i32) {
 }
 
 // Radix 16. Each point does one butterfly.
-@nowrap kernel _in_registers<T>(pass: _Pass<T>, roots: nograd vec<T, 2>[n], x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], shape: ivec4)
+@nowrap @_unchecked kernel _in_registers<T>(pass: _Pass<T>, roots: nograd vec<T, 2>[n], x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], shape: ivec4)
 for i in 0..b, j in 0..shape.y, k in 0..shape.z, l in 0..shape.w {
     let (cell, unit, gap) = (ivec4(i, j, k, l), _unit(pass.axis), n / 16);
     let low = dot(cell, unit) & pass.done - 1;      // these passes come first
@@ -71,10 +71,10 @@ for i in 0..b, j in 0..shape.y, k in 0..shape.z, l in 0..shape.w {
 
 // A radix that is a power of two, from 16 up to a group's 16 values for each thread. A group takes as many columns as fit,
 // and each column is one butterfly of that radix, which passes through shared memory after every four levels.
-@nowrap kernel _in_groups<T, THREADS>(
+@nowrap @_unchecked kernel _in_groups<T, THREADS>(
     pass: _Pass<T>, columns: i32, roots: nograd vec<T, 2>[n], x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w],
 ) for group in 0..(columns - 1) / (16 * THREADS / pass.radix) + 1, t in threads(THREADS) {
-    shared tile: T[2, 16 * THREADS];
+    shared tile: T[2, 16 * THREADS] = _unset;
     let (levels, unit, gap) = (31 - clz(pass.radix), _unit(pass.axis), n >> 31 - clz(pass.radix));
     let (deep, wide) = (levels - 4, 35 - clz(THREADS) - levels);    // the bits of a column's threads, and of the columns
     // A thread's column, and its first value there. Neighbours take the next value where that is next in memory.
@@ -89,9 +89,10 @@ for i in 0..b, j in 0..shape.y, k in 0..shape.z, l in 0..shape.w {
     };
     let is_last = pass.axis == 3 || (w == 1 && (pass.axis == 2 || h == 1));
     let (loads_along, stores_along) = (is_last && gap == 1, is_last && pass.done == 1);
+    let (across, along) = stores_along ? (levels, 0) : (0, wide);
     let slot = fn(column: i32, at: i32) -> i32 {
-        let i = stores_along ? (column << levels) + at : (at << wide) + column;
-        return (i ^ i >> 4 & 31) & 16 * THREADS - 1;       // so that a subgroup meets different banks
+        let i = (column << (across & 15)) + (at << (along & 15));
+        return i ^ i >> 4 & 31;     // so that a subgroup meets different banks
     };
 
     var v: vec<T, 2>[16];
@@ -154,7 +155,7 @@ program _passes<T>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], axis:
     kernel for k in 0..n { roots[k] = _root<T>(i64(k), i64(n)); }
     var (count, done) = (0, 1);
     while count == 0 || done < n { (count, done) = (count + 1, done * _radix(n / done, most_levels)); }
-    var spare: vec<T, 2>[count > 1 ? b : 0, d, h, w];
+    var spare: vec<T, 2>[count > 1 ? b : 0, d, h, w] = _unset;
     done = 1;
     for left in count..0 step -1 {
         let (radix, conjugate) = (_radix(n / done, most_levels), vec<T, 2>(1, -sign));
@@ -186,7 +187,7 @@ program _convolved<T>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], ax
     var chirp: vec<T, 2>[1, 1, 1, m];
     var filter: vec<T, 2>[1, 1, 1, m];
     var signal: vec<T, 2>[b, shape.y, shape.z, shape.w];
-    var spectrum: vec<T, 2>[b, shape.y, shape.z, shape.w];
+    var spectrum: vec<T, 2>[b, shape.y, shape.z, shape.w] = _unset;
     kernel for k in 0..m {
         let lag = i64(min(k, m - k));
         if lag < i64(n) { chirp[0, 0, 0, k] = _root<T>(lag * lag % (2 * i64(n)), 2 * i64(n)) * vec<T, 2>(1, sign); }
@@ -221,7 +222,7 @@ program _transform<T, AXES>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, 
     } else if AXES == 1 {
         _along(x, y, last, sign, scale);
     } else {
-        var between: vec<T, 2>[b, d, h, w];
+        var between: vec<T, 2>[b, d, h, w] = _unset;
         if AXES == 2 {
             _along(x, between, last, sign, 1);
         } else {
@@ -234,7 +235,7 @@ program _transform<T, AXES>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, 
 
 @adjoint(_transform)
 program _transform_adjoint<T, AXES>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], last: i32, sign: T, scale: T) {
-    var back: vec<T, 2>[b, d, h, w];
+    var back: vec<T, 2>[b, d, h, w] = _unset;
     _transform<T, AXES>(y.grad, back, last, -sign, scale);
     kernel for i in 0..b, j in 0..d, k in 0..h, l in 0..w {
         (x.grad[i, j, k, l], y.grad[i, j, k, l]) = (x.grad[i, j, k, l] + back[i, j, k, l], vec<T, 2>(0));

@@ -69,7 +69,7 @@ fn _spread(bits: ivec3) -> ivec3 {
 // Going up the tree would have threads wait for each other. But a child's leaves are a range, and the union of a range
 // can be read from a pyramid, whose every level has the unions of eight cells of the one below.
 @nowrap program _fit<T>(leaf: fn(i32) -> _Box<T>, children: ivec2[n], boxes: mut nograd vec<T, 12>[n]) {
-    var pyramid: vec<T, 6>[n + n / 7 + 1];
+    var pyramid: vec<T, 6>[n + n / 7 + 1] = _unset;
     kernel for k in 0..n {
         let box = _packed(leaf(k));
         pyramid[k] = any(isnan(box)) ? vec<T, 6>(NAN) : detach(box);
@@ -116,7 +116,7 @@ fn _epsilon<T>(like: T) -> T { return T == f32 ? T(1.2e-7) : T(2.3e-16); }
 
 // Yields the leaves whose boxes `meets` accepts.
 fn _filter<T>(children: ivec2[n], boxes: nograd vec<T, 12>[_], meets: fn(_Box<T>) -> bool) yields i32 {
-    var stack: i32[_DEPTH];
+    var stack: i32[_DEPTH] = _unset;
     var (node, depth) = (n > 0 ? 0 : _DONE, 0);
     while node != _DONE {
         if node >= 0 {
@@ -142,8 +142,8 @@ fn _filter<T>(children: ivec2[n], boxes: nograd vec<T, 12>[_], meets: fn(_Box<T>
 
 // Yields the leaves within `reach`, and takes the nearer child first.
 fn _nearest<T>(children: ivec2[n], boxes: nograd vec<T, 12>[_], distance: fn(_Box<T>) -> T, reach: mut T) yields i32 {
-    var stack: i32[_DEPTH];
-    var distances: T[_DEPTH];
+    var stack: i32[_DEPTH] = _unset;
+    var distances: T[_DEPTH] = _unset;
     var (node, depth) = (n > 0 ? 0 : _DONE, 0);
     while node != _DONE {
         while node >= 0 && node != _DONE {

@@ -1,6 +1,5 @@
 // A hash grid, which finds the points within a radius, in two or three dimensions.
 
-import "scan.k" as scan;
 import "sort.k" as sort;
 
 /// Holds `n` points of type `vec<T, N>`, in cells of size `cell`. That is best about the radius of the searches. An axis
@@ -48,14 +47,17 @@ program build<T, N>(points: vec<T, N>[n], g: mut Grid<T, N>) {
     assert(g.cell > 0 && isfinite(g.cell), "a grid's `cell` must be positive");
     assert(all(g.period >= 0) && all(isfinite(g.period)), "a grid's `period` must be positive, or 0 for an open axis");
     var buckets: i32[n];
-    var counts: i32[2 * n + 2];
     kernel for i in 0..n { (buckets[i], g.order[i]) = (_bucket(_cells(g), _cell(_cells(g), _wrapped(g, points[i]))), i); }
-    sort.pairs(buckets, g.order, 31 - clz(2 * n + 2));
-    kernel for k in 0..n {
-        g._points[k] = _wrapped(g, points[g.order[k]]);
-        counts[buckets[k]] += 1;
+    let bits = 31 - clz(2 * n + 2);
+    sort.pairs(buckets, g.order, bits);
+    // Every 64th bucket is searched for first, which leaves a short way to search for the others.
+    var coarse: i32[(1 << bits) / 64 + 2];
+    kernel for c in 0..(1 << bits) / 64 + 2 { coarse[c] = sort.lower_bound(buckets, 64 * c); }
+    @nowrap kernel for b in 0..(1 << bits) + 1 {
+        let (first, stop) = (coarse[b / 64], coarse[b / 64 + 1]);
+        g._start[b] = first + sort.lower_bound(buckets[first..stop], b);
+        if b < n { g._points[b] = _wrapped(g, points[g.order[b]]); }
     }
-    scan.offsets(counts, g._start);
 }
 
 /// Yields `(j, offset)` for each point `j` that is at most `radius` from `centre`, once. `offset` leads from `centre` to

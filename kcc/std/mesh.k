@@ -5,7 +5,7 @@ import "_tree.k";
 /// Holds `n` triangles.
 bundle Mesh<T: f32 | f64> {
     _order: i32[n],
-    _corners: mat<T, 3, 3>[n],      // in that order
+    _corners: mat<T, 3, 4>[n],      // in that order, and padded for wide loads
     _children: ivec2[n],
     _boxes: nograd vec<T, 12>[n],
 }
@@ -17,6 +17,8 @@ struct Hit<T> { face: i32, distance: T, point: vec<T, 3>, normal: vec<T, 3>, wei
 fn _triangle<T>(vertices: vec<T, 3>[_], face: ivec3) -> mat<T, 3, 3> {
     return mat<T, 3, 3>(vertices[face.x], vertices[face.y], vertices[face.z]);
 }
+
+fn _leaf<T>(mesh: Mesh<T>, k: i32) -> mat<T, 3, 3> { return mesh._corners[k][.., ..3]; }
 
 fn _bounds<T>(t: mat<T, 3, 3>) -> _Box<T> {
     return _Box<T>(any(isnan(t)) ? vec<T, 3>(NAN) : min(t[0], t[1], t[2]), max(t[0], t[1], t[2]));
@@ -33,8 +35,12 @@ program build<T>(vertices: vec<T, 3>[_], faces: ivec3[n], mesh: mut Mesh<T>) {
 
 /// Moves the vertices of a mesh that has been built. That is quicker than `build`, but searches slow down as they stray.
 program refit<T>(vertices: vec<T, 3>[_], faces: ivec3[n], mesh: mut Mesh<T>) {
-    kernel for k in 0..n { mesh._corners[k] = _triangle(vertices, faces[mesh._order[k]]); }
-    _fit(fn(k: i32) -> _Box<T> { return _bounds(mesh._corners[k]); }, mesh._children, mesh._boxes);
+    kernel for k in 0..n {
+        var padded = mat<T, 3, 4>(0);
+        padded[.., ..3] = _triangle(vertices, faces[mesh._order[k]]);
+        mesh._corners[k] = padded;
+    }
+    _fit(fn(k: i32) -> _Box<T> { return _bounds(_leaf(mesh, k)); }, mesh._children, mesh._boxes);
 }
 
 /// Sets each vertex's normal to the mean of those of its faces, weighted by area. It is zero for a vertex with no face.
@@ -86,14 +92,14 @@ fn _closest_leaf<T>(mesh: nograd Mesh<T>, point: nograd vec<T, 3>, reach: nograd
     };
     if any(isnan(point)) { return -1; }
     for k in _nearest(mesh._children, mesh._boxes, distance, least) {
-        let gap = _weights(mesh._corners[k], point) @ _seen_from(mesh._corners[k], point);
+        let gap = _weights(_leaf(mesh, k), point) @ _seen_from(_leaf(mesh, k), point);
         if dot(gap, gap) <= least { (least, found) = (dot(gap, gap), k); }
     }
     return found;
 }
 
 fn _hit<T>(mesh: Mesh<T>, k: i32, distance: T, weights: vec<T, 3>) -> Hit<T> {
-    return Hit<T>(mesh._order[k], distance, weights @ mesh._corners[k], normalize(_area(mesh._corners[k])), weights);
+    return Hit<T>(mesh._order[k], distance, weights @ _leaf(mesh, k), normalize(_area(_leaf(mesh, k))), weights);
 }
 
 fn _miss<T>(reach: T) -> Hit<T> { return Hit<T>(-1, reach, vec<T, 3>(0), vec<T, 3>(0), vec<T, 3>(0)); }
@@ -102,8 +108,8 @@ fn _miss<T>(reach: T) -> Hit<T> { return Hit<T>(-1, reach, vec<T, 3>(0), vec<T, 
 fn closest<T>(mesh: Mesh<T>, point: vec<T, 3>, reach: T = INF) -> Hit<T> {
     let k = _closest_leaf(mesh, point, reach);
     if k < 0 { return _miss(reach); }
-    let weights = _weights(mesh._corners[k], point);
-    return _hit(mesh, k, length(weights @ _seen_from(mesh._corners[k], point)), weights);
+    let weights = _weights(_leaf(mesh, k), point);
+    return _hit(mesh, k, length(weights @ _seen_from(_leaf(mesh, k), point)), weights);
 }
 
 // The normal that tells outside from inside at an edge or a corner: the sum of those of the faces that meet there, each
@@ -112,7 +118,7 @@ fn _pseudonormal<T>(mesh: nograd Mesh<T>, a: nograd vec<T, 3>, b: nograd vec<T, 
     var total = vec<T, 3>(0);
     let holds = fn(box: _Box<T>) -> bool { return all((box.lower <= min(a, b)) & (box.upper >= max(a, b))); };
     for k in _filter(mesh._children, mesh._boxes, holds) {
-        let t = mesh._corners[k];
+        let t = _leaf(mesh, k);
         let turned = all(t[1] == a) ? mat<T, 3, 3>(t[1], t[2], t[0]) : all(t[2] == a) ? mat<T, 3, 3>(t[2], t[0], t[1]) : t;
         if all(turned[0] == a) && (all(a == b) || all(turned[1] == b) || all(turned[2] == b)) {
             let angle = all(a == b) ? atan2(length(_area(turned)), dot(turned[1] - a, turned[2] - a)) : 1;
@@ -127,7 +133,7 @@ fn _pseudonormal<T>(mesh: nograd Mesh<T>, a: nograd vec<T, 3>, b: nograd vec<T, 
 fn signed_distance<T>(mesh: Mesh<T>, point: vec<T, 3>, reach: T = INF) -> T {
     let k = _closest_leaf(mesh, point, reach);
     if k < 0 { return any(isnan(point)) ? T(NAN) : reach; }
-    let (t, w) = (mesh._corners[k], _weights(mesh._corners[k], point));
+    let (t, w) = (_leaf(mesh, k), _weights(_leaf(mesh, k), point));
     var normal = _area(t);
     if !all(w > 0) {
         normal = _pseudonormal(mesh, w.x > 0 ? t[0] : w.y > 0 ? t[1] : t[2], w.z > 0 ? t[2] : w.y > 0 ? t[1] : t[0]);
@@ -160,7 +166,7 @@ fn _crossing<T>(t: mat<T, 3, 3>, origin: vec<T, 3>, along: mat<T, 3, 3>) -> (boo
 fn cast<T>(mesh: Mesh<T>, origin: vec<T, 3>, direction: vec<T, 3>, reach: T = INF) -> Hit<T> {
     let k = _first_leaf(mesh, origin, direction, reach);
     if k < 0 { return _miss(reach); }
-    let (_, t, weights) = _crossing(mesh._corners[k], origin, _along(direction));
+    let (_, t, weights) = _crossing(_leaf(mesh, k), origin, _along(direction));
     return _hit(mesh, k, t, weights);
 }
 
@@ -169,7 +175,7 @@ fn _first_leaf<T>(mesh: nograd Mesh<T>, origin: nograd vec<T, 3>, direction: nog
     let (slopes, along) = (1 / direction, _along(direction));
     let entry = fn(box: _Box<T>) -> T { return _entry(box, origin, slopes); };
     for k in _nearest(mesh._children, mesh._boxes, entry, least) {
-        let (crosses, t, _) = _crossing(mesh._corners[k], origin, along);
+        let (crosses, t, _) = _crossing(_leaf(mesh, k), origin, along);
         if crosses && t >= 0 && t <= least { (least, found) = (t, k); }
     }
     return found;

@@ -25,7 +25,7 @@ program _reduce<T>(combine: fn(T, T) -> T, neutral: T, x: T[n], out: mut T[]) {
         fold(x, unsqueeze(out));
         return;
     }
-    var levels: T[count + count / (_FAN - 1) + 8];
+    var levels: T[count + count / (_FAN - 1) + 8] = _unset;
     fold(x, levels[..count]);
     while count > _FAN {
         let fewer = (count - 1) / _FAN + 1;
@@ -76,8 +76,9 @@ program _scan_chunks<T>(combine: fn(T, T) -> T, neutral: T, n: i32, load: fn(i32
 fn _scan_tile<T>(t: i32, first: i32, n: i32, carry: T, load: fn(i32) -> T, store: fn(i32, T)) -> T {
     shared tile: T[_BLOCK * _ITEMS];
     shared before: T[_BLOCK + 1];
+    // Past the end, the last cell is loaded again, so that no branch keeps the loads apart.
     @unroll for k in 0.._ITEMS {
-        if k * _BLOCK + t < n - first { tile[k * _BLOCK + t] = load(first + k * _BLOCK + t); }
+        tile[k * _BLOCK + t] = select(k * _BLOCK + t < n - first, load(clamp(first + k * _BLOCK + t, 0, n - 1)), T(0));
     }
     barrier();
     var own: T[_ITEMS];
@@ -105,15 +106,16 @@ program _scan<T>(n: i32, load: fn(i32) -> T, store: fn(i32, T)) {
     } else {
         const TILE = _BLOCK * _ITEMS;
         let tiles = (n - 1) / TILE + 1;
-        var totals: T[tiles];
-        var through: T[tiles];
+        const FEW = 4 * _BLOCK;     // so few tiles that each group may add up those before its own
+        var totals: T[tiles] = _unset;
+        var through: T[tiles] = _unset;
         kernel for b in 0..tiles - 1, t in threads(_BLOCK) {
             var total = T(0);
             @unroll for k in 0.._ITEMS { total += load(b * TILE + k * _BLOCK + t); }
             total = group_sum(total);
             if t == 0 { totals[b] = total; }
         }
-        if tiles > 1 {
+        if tiles > FEW {
             kernel for t in threads(_BLOCK) {
                 var carry = T(0);
                 for first in 0..tiles - 1 step TILE {
@@ -126,8 +128,16 @@ program _scan<T>(n: i32, load: fn(i32) -> T, store: fn(i32, T)) {
         }
         // The last tiles go first, while they are still in the cache.
         kernel for back in 0..tiles, t in threads(_BLOCK) {
+            if n < 1 { return; }    // which proves the clamped indices to be in range
             let b = tiles - 1 - back;
-            _scan_tile(t, b * TILE, n, b > 0 ? through[b - 1] : T(0), load, store);
+            var carry = T(0);
+            if tiles <= FEW {
+                for earlier in t..b step _BLOCK { carry += totals[earlier]; }
+                carry = group_sum(carry);
+            } else if b > 0 {
+                carry = through[b - 1];
+            }
+            _scan_tile(t, b * TILE, n, carry, load, store);
         }
     }
 }

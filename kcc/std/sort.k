@@ -14,10 +14,10 @@ fn _width<K>() -> i32 { return K == i64 || K == u64 || K == f64 ? 64 : 32; }
 fn _rank<K>(key: K) -> u64 {
     if K == f32 {
         let size = min(bitcast<i32>(key) & 0x7fffffff, 0x7f800001);
-        return u64(u32(bitcast<i32>(key) < 0 && size <= 0x7f800000 ? -size : size) ^ 0x80000000);
+        return u64(u32(select((bitcast<i32>(key) < 0) & (size <= 0x7f800000), -size, size)) ^ 0x80000000);
     } else if K == f64 {
         let size = min(bitcast<i64>(key) & 0x7fffffffffffffff, 0x7ff0000000000001);
-        return u64(bitcast<i64>(key) < 0 && size <= 0x7ff0000000000000 ? -size : size) ^ 0x8000000000000000;
+        return u64(select((bitcast<i64>(key) < 0) & (size <= 0x7ff0000000000000), -size, size)) ^ 0x8000000000000000;
     } else if K == i32 {
         return u64(u32(key) ^ 0x80000000);
     } else if K == i64 {
@@ -53,79 +53,96 @@ fn _split(t: i32, shift: i32, words: mut u32[_TILE]) {
     barrier();
     @unroll for k in 0.._ITEMS {
         let (at, half) = (cell(i32((own[k] >> shift) & 7) * BLOCK + t), (own[k] >> shift & 8) * 2);
-        words[min((counters[at] + earlier[k]) >> half & 0xffff, _TILE - 1)] = own[k];
+        words[(counters[at] + earlier[k]) >> half & 0xffff] = own[k];
     }
     barrier();
 }
 
-// Loads a tile's words in order, and gives each thread those that `sources` names.
-fn _permuted(t: i32, length: i32, load: fn(i32) -> u32, sources: u32[_ITEMS], words: mut u32[_TILE]) -> u32[_ITEMS] {
-    barrier();
-    @unroll for k in 0.._ITEMS { if k * BLOCK + t < length { words[k * BLOCK + t] = load(k * BLOCK + t); } }
-    barrier();
-    var own: u32[_ITEMS];
-    @unroll for k in 0.._ITEMS { own[k] = words[min(sources[k] & 0xffff, _TILE - 1)]; }
+// A thread's cells of a tile. Past the end they repeat the last one, so that no branch keeps the loads apart.
+fn _loaded<T>(x: T[n], first: i32, t: i32) -> T[_ITEMS] {
+    var own: T[_ITEMS];
+    @unroll for k in 0.._ITEMS { own[k] = x[first + min(k * BLOCK + t, n - 1 - first)]; }
     return own;
 }
 
+// Exchanges those, so that each thread gets the cells that `sources` names.
+fn _permute(t: i32, sources: u32[_ITEMS], own: mut u32[_ITEMS], words: mut u32[_TILE]) {
+    barrier();
+    @unroll for k in 0.._ITEMS { words[k * BLOCK + t] = own[k]; }
+    barrier();
+    @unroll for k in 0.._ITEMS { own[k] = words[sources[k] & 0xffff]; }
+}
+
 // A group sorts its tile by the digit first, so that it writes runs of neighbouring cells.
-@nowrap kernel _scatter_tiles<K>(
-    shift: i32, mask: i32, start: i32[_], keys: K[n], values: i32[m], sorted: mut K[n], moved: mut i32[m],
+@nowrap @_unchecked kernel _scatter_tiles<K>(
+    shift: i32, mask: i32, counts: i32[_], ends: i32[_], keys: K[n], values: i32[m], sorted: mut K[n], moved: mut i32[m],
 ) for b in 0..(n - 1) / _TILE + 1, t in threads(BLOCK) {
     let (tiles, first) = ((n - 1) / _TILE + 1, b * _TILE);
     let length = n - first;
-    shared words: u32[_TILE];       // a digit, above its key's place in the tile
-    shared gaps: i32[256];          // from a digit's place in the sorted tile to its place in the output
+    shared words: u32[_TILE] = _unset;      // a digit, above its key's place in the tile
+    shared gaps: i32[256] = _unset;         // from a digit's place in the sorted tile to its place in the output
     var carry = 0;
     @unroll for low in 0..256 step BLOCK {
         let digit = min(low + t, 255);
-        let (place, next) = (start[digit * tiles + b], start[digit * tiles + b + 1]);
-        let count = low + t < 256 ? next - place : 0;
+        let (count, end) = (low + t < 256 ? counts[digit * tiles + b] : 0, ends[digit * tiles + b]);
         let through = carry + group_scan(count);
-        if low + t < 256 { gaps[digit] = next - through; }
+        if low + t < 256 { gaps[digit] = end - through; }
         if low + BLOCK < 256 { carry += group_sum(count); }
     }
+    let own = _loaded(keys, first, t);
     @unroll for k in 0.._ITEMS {
         let i = k * BLOCK + t;
-        words[i] = u32((i < length ? _digit(keys[first + i], shift, mask) : 255) << 16 | i);
+        words[i] = u32(select(i < length, _digit(own[k], shift, mask), 255) << 16 | i);
     }
     barrier();
     @nounroll for low in 16..24 step 4 { _split(t, low, words); }
     var sources: u32[_ITEMS];
-    @unroll for k in 0.._ITEMS { sources[k] = words[k * BLOCK + t]; }
-    let target = fn(k: i32) -> i32 { return gaps[sources[k] >> 16 & 255] + k * BLOCK + t; };
-    if K == i64 || K == u64 || K == f64 {
-        let low = _permuted(t, length, fn(i: i32) -> u32 { return u32(bitcast<u64>(keys[first + i])); }, sources, words);
-        let high = _permuted(t, length, fn(i: i32) -> u32 { return u32(bitcast<u64>(keys[first + i]) >> 32); }, sources, words);
-        @unroll for k in 0.._ITEMS {
-            if k * BLOCK + t < length { sorted[target(k)] = bitcast<K>(u64(high[k]) << 32 | u64(low[k])); }
+    var low: u32[_ITEMS];
+    var high: u32[_ITEMS];
+    @unroll for k in 0.._ITEMS {
+        sources[k] = words[k * BLOCK + t];
+        if K == i64 || K == u64 || K == f64 {
+            (low[k], high[k]) = (u32(bitcast<u64>(own[k])), u32(bitcast<u64>(own[k]) >> 32));
+        } else {
+            low[k] = bitcast<u32>(own[k]);
         }
-    } else {
-        let own = _permuted(t, length, fn(i: i32) -> u32 { return bitcast<u32>(keys[first + i]); }, sources, words);
-        @unroll for k in 0.._ITEMS { if k * BLOCK + t < length { sorted[target(k)] = bitcast<K>(own[k]); } }
+    }
+    let target = fn(k: i32) -> i32 { return gaps[sources[k] >> 16] + k * BLOCK + t; };
+    _permute(t, sources, low, words);
+    if K == i64 || K == u64 || K == f64 { _permute(t, sources, high, words); }
+    @unroll for k in 0.._ITEMS {
+        if k * BLOCK + t < length {
+            if K == i64 || K == u64 || K == f64 {
+                sorted[target(k)] = bitcast<K>(u64(high[k]) << 32 | u64(low[k]));
+            } else {
+                sorted[target(k)] = bitcast<K>(low[k]);
+            }
+        }
     }
     if m > 0 {
-        let own = _permuted(t, length, fn(i: i32) -> u32 { return u32(values[first + i]); }, sources, words);
-        @unroll for k in 0.._ITEMS { if k * BLOCK + t < length { moved[target(k)] = i32(own[k]); } }
+        let items = _loaded(values, first, t);
+        @unroll for k in 0.._ITEMS { low[k] = u32(items[k]); }
+        _permute(t, sources, low, words);
+        @unroll for k in 0.._ITEMS { if k * BLOCK + t < length { moved[target(k)] = i32(low[k]); } }
     }
 }
 
 // Sorts by one digit: counts each digit in each tile, scans the counts, and moves the keys. `values` may be empty.
-@nowrap program _pass<K>(shift: i32, mask: i32, keys: K[n], values: i32[m], sorted: mut K[n], moved: mut i32[m]) {
+@nowrap @_unchecked program _pass<K>(shift: i32, mask: i32, keys: K[n], values: i32[m], sorted: mut K[n], moved: mut i32[m]) {
     if _on_cpu() {
         let length = max(n / 32 + 1, 16384);
         let tiles = (n - 1) / length + 1;
-        var counts: i32[256 * tiles];
-        var start: i32[256 * tiles + 1];
+        var counts: i32[256 * tiles] = _unset;
+        var ends: i32[256 * tiles] = _unset;
         kernel for b in 0..tiles, _ in threads(1) {
             var own: i32[256];
             for i in b * length..b * length + min(length, n - b * length) { own[_digit(keys[i], shift, mask)] += 1; }
             for digit in 0..256 { counts[digit * tiles + b] = own[digit]; }
         }
-        scan.offsets(counts, start);
+        scan.prefix_sum(counts, ends);
         kernel for b in 0..tiles, _ in threads(1) {
             var next: i32[256];
-            for digit in 0..256 { next[digit] = start[digit * tiles + b]; }
+            for digit in 0..256 { next[digit] = ends[digit * tiles + b] - counts[digit * tiles + b]; }
             for i in b * length..b * length + min(length, n - b * length) {
                 let digit = _digit(keys[i], shift, mask);
                 sorted[next[digit]] = keys[i];
@@ -135,33 +152,33 @@ fn _permuted(t: i32, length: i32, load: fn(i32) -> u32, sources: u32[_ITEMS], wo
         }
     } else {
         let tiles = (n - 1) / _TILE + 1;
-        var counts: i32[256 * tiles];
-        var start: i32[256 * tiles + 1];
+        var counts: i32[256 * tiles] = _unset;
+        var ends: i32[256 * tiles] = _unset;
         kernel for b in 0..tiles, t in threads(BLOCK) {
             shared own: i32[256];
-            @unroll for k in 0.._ITEMS {
-                if k * BLOCK + t < n - b * _TILE { own[_digit(keys[b * _TILE + k * BLOCK + t], shift, mask)] += 1; }
-            }
+            let loaded = _loaded(keys, b * _TILE, t);
+            @unroll for k in 0.._ITEMS { own[_digit(loaded[k], shift, mask)] += i32(k * BLOCK + t < n - b * _TILE); }
             barrier();
             for digit in t..256 step BLOCK { counts[digit * tiles + b] = own[digit]; }
         }
-        scan.offsets(counts, start);
-        _scatter_tiles(shift, mask, start, keys, values, sorted, moved);
+        scan.prefix_sum(counts, ends);
+        _scatter_tiles(shift, mask, counts, ends, keys, values, sorted, moved);
     }
 }
 
 program _sort<K>(keys: mut K[n], values: mut i32[m], bits: i32) {
     assert(bits >= 0, "the number of bits to sort by cannot be negative");
     if n < 2 { return; }
-    var spare: K[n];
-    var others: i32[m];
+    var spare: K[n] = _unset;
+    var others: i32[m] = _unset;
     let top = K == f32 || K == f64 ? _width<K>() : min(bits, _width<K>());
     for shift in 0..top step 16 {
         _pass(shift, (1 << top - shift) - 1, keys, values, spare, others);
         if shift + 8 < top {
             _pass(shift + 8, (1 << top - shift - 8) - 1, spare, others, keys, values);
         } else {
-            (keys, values) = (spare, others);
+            keys = spare;
+            values = others;
         }
     }
 }

@@ -1,26 +1,19 @@
-"""Lets `cpu` branch and loop inside a recording, as a CUDA graph does, so that those scripts are tested with no GPU."""
+"""Gives `cpu` graphs, so that the scripts for a GPU's loops on a cell are tested quickly with no GPU."""
 
-import ctypes
 from contextlib import contextmanager
 from unittest.mock import patch
 
 from kcc.host import device_loops
 from kcc_runtime.drivers.cpu import CpuDriver
+from kcc_runtime.launch import recording
 
 
 @contextmanager
 def branching_cpu():
-    """Gives a list, to which each conditional that runs adds whether it is a loop."""
-    nodes = []
-
-    def conditional(self, flag, offset, work, repeats):
-        nodes.append(repeats)
-        cell = ctypes.c_int32.from_address(flag.address + offset)
-        if repeats or cell.value:
-            work()
-        while repeats and cell.value:
-            work()
-
-    abilities = {"conditional": conditional, "has_conditionals": lambda _: True, "is_visiting": False}
-    with patch.object(device_loops, "TARGETS", ("cpu",)), patch.multiple(CpuDriver, create=True, **abilities):
-        yield nodes
+    """Gives a mock that notes each branch and loop on a flag."""
+    with (
+        patch.object(device_loops, "TARGETS", ("cpu",)),
+        patch.object(CpuDriver, "record", lambda _, work: work, create=True),
+        patch.object(recording, "_steer", wraps=recording._steer) as steer,
+    ):
+        yield steer

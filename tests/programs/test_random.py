@@ -26,6 +26,6 @@ def test_on_each_device(device, first):
 
 
 def test_with_loops_on_the_device():
-    with branching_cpu() as nodes:
+    with branching_cpu() as steer:
         passes(ON_CELLS[:5], "cpu", second=False)
-    assert nodes
+    assert steer.called

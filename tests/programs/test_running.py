@@ -3,7 +3,6 @@
 import gc
 import pickle
 import weakref
-from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,6 @@ import pytest
 
 import kcc
 from language.programs import built, close, f32, i32, randoms, same, zeros
-from programs.branching import branching_cpu
 
 PROGRAMS = Path(__file__).with_name("programs.k")
 
@@ -113,17 +111,16 @@ def test_a_capture_follows_what_the_cells_hold_at_each_replay(m):
         close(c.grad.numpy(), [1, 1])
 
 
-def test_a_loop_on_a_cell_needs_no_host_where_the_device_can_branch(fast_device, monkeypatch):
-    if fast_device.target not in ("cpu", "cuda"):
-        pytest.skip("only CUDA's graphs can branch")
-    with branching_cpu() if fast_device.target == "cpu" else nullcontext():
-        m = kcc.compile(PROGRAMS, device=fast_device)
-        c, x, count = (kcc.array(each, device=fast_device) for each in (f32([2, 100]), zeros(2), i32(0)))
-        with monkeypatch.context() as patch:
-            patch.setattr(m.device.driver, "download", lambda *_: pytest.fail("the host read a cell"))
-            patch.setattr(type(m.device), "synchronize", lambda *_: pytest.fail("the host waited"))
-            for _ in range(3):
-                m.heron(c, x, count)
+def test_a_loop_on_a_cell_is_replayed(m, monkeypatch):
+    if m.device.target not in ("cuda", "vulkan"):
+        pytest.skip("it has no graphs")
+    c, x, count = (kcc.array(each, device=m.device) for each in (f32([2, 100]), zeros(2), i32(0)))
+    with monkeypatch.context() as patch:
+        patch.setattr(type(m.device), "synchronize", lambda *_: pytest.fail("the script read a cell"))
+        if m.device.target == "cuda":
+            patch.setattr(m.device.driver, "download", lambda *_: pytest.fail("the host read a flag"))
+        for _ in range(3):
+            m.heron(c, x, count)
     assert count.item() == 21
 
 

@@ -6,7 +6,8 @@ from case_files import ROOT
 from kcc.front.files import STANDARD_LIBRARY
 from test_golden import compare
 
-FILES = ["scan", "sort", "grid", "bvh", "mesh", "sparse", "fft", "optim", "sample", "linalg", "quat", "transform", "random"]
+FILES = ["scan", "sort", "grid", "bvh", "mesh", "sparse", "fft", "optim", "sample"]
+FILES += ["linalg", "quat", "transform", "random"]
 ITEM = re.compile(r"^((?:///.*\n)*)(?:@\w+ )*((const|struct|bundle|fn|kernel|program) ([a-zA-Z]\w*))", re.MULTILINE)
 HEAD = """# The standard library's reference
 

@@ -49,7 +49,8 @@ def index_of(kernel: s.Kernel) -> Type:
 
 def _attributes(program: Program, attributes: Sequence[s.Attribute], noun: str = "kernel") -> frozenset[str]:
     for attribute in attributes:
-        if attribute.name not in _ATTRIBUTES or attribute.argument:
+        is_private = attribute.name == "_unchecked" and program.file_of[attribute.at.source].is_library
+        if not (attribute.name in _ATTRIBUTES or is_private) or attribute.argument:
             with program.recovering():
                 hint = did_you_mean(attribute.name, (*_ATTRIBUTES, *rules.MODES))
                 hint = hint or f"a {noun} takes `@fast`, `@nograd`, `@nowrap`, `@reorder` and `@wide`"

@@ -87,6 +87,10 @@ def _declaration(scope: Scope, statement: s.Declaration) -> t.Statement:
         case s.Declaration(pattern=s.Tuple(items=parts), type=None, value=s.Tuple(items=values)):
             if scope.body.is_program and len(parts) == len(values):
                 return _each_declared(scope, statement, parts, values)
+        case s.Declaration(value=s.Name(text="_unset")) if scope.file.is_library:
+            declared = _declaration(scope, replace(statement, value=None))
+            assert isinstance(declared, t.Declare)
+            return replace(declared, is_unset=True)
     name = statement.pattern.text if isinstance(statement.pattern, s.Name) and keyword == "var" else ""
     if name and statement.type and (array := programs.allocation(scope, name, statement.type)):
         return _array(scope, statement, array)

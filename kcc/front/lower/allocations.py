@@ -60,7 +60,8 @@ def _zeros(a: expressions.Activation, name: str, type: Array, sizes: Sequence[Va
         extents.require_size(b, extents.exact(b, size), name)
     for leaf in type.element.leaves:
         shape: list[Value | int] = [*sizes, *leaf.shape]
-        array = host.zeros(b, b.build.stored(leaf.element), shape, storage.leaf_name(name, leaf))
+        array = host.new(b, b.build.stored(leaf.element), shape, storage.leaf_name(name, leaf))
+        host.emit(b, "clear", [array], (), host.Detail(is_optional=not b.zeroes))
         stores.append(Device(array, leaf.shape))
         if a.rule:
             a.rule.note_new(array, shape)

@@ -51,7 +51,7 @@ class Emitter(Builder):
     def __init__(self, build: Build, wraps: bool, folds_library: bool = False) -> None:
         super().__init__(simplify=False)
         self.build, self.wraps, self.checked = build, wraps, build.options.checked
-        self.index = I32
+        self.index, self.zeroes = I32, True
         self.group_shape: tuple[int, ...] = ()
         self.axes: list[tuple[Value, Axis]] | None = None
         """In a kernel, the index and the bounds of each axis of its grid and its group."""
@@ -61,6 +61,13 @@ class Emitter(Builder):
         """What must stand in the outermost block: shared buffers and tables of constants."""
         self.tables: dict[Hashable, Buffer] = {}
         self._folds_library = folds_library
+
+    @classmethod
+    def for_kernel(cls, build: Build, attributes: Collection[str]) -> Emitter:
+        """The standard library marks `@_unchecked` what cannot leave its arrays. A debug build still checks that."""
+        b = cls(build, wraps="nowrap" not in attributes)
+        b.checked &= "_unchecked" not in attributes or build.options.debug
+        return b
 
     def finish(self, params: Sequence[Value] = (), yields: Sequence[Value] = ()) -> Block:
         body = super().finish(params, yields)

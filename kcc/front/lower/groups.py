@@ -34,11 +34,12 @@ def shared(b: Emitter, name: str, type: ValueType) -> Place:
     ]
     if b.in_loop:  # a slower thread may still be using the last iteration's contents
         b.barrier()
-    thread = idioms.thread_number(b, b.group_shape, b.index)
-    for buffer in buffers:
-        with idioms.own_share(b, buffer, thread, prod(b.group_shape)) as (_, indices):
-            b.store(buffer, indices, const(buffer.element.computed, 0))
-    b.barrier()
+    if b.zeroes:
+        thread = idioms.thread_number(b, b.group_shape, b.index)
+        for buffer in buffers:
+            with idioms.own_share(b, buffer, thread, prod(b.group_shape)) as (_, indices):
+                b.store(buffer, indices, const(buffer.element.computed, 0))
+        b.barrier()
     return tuple(Memory(buffer) for buffer in buffers)
 
 

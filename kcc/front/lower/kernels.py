@@ -37,7 +37,7 @@ Axes = Sequence[tuple[t.Variable, Axis]]
 def lower(build: Build, source: t.Kernel) -> Entry:
     if source not in build.entries:
         assert source.body is not None
-        signature, b = interface.signature(build, source), Emitter(build, wraps="nowrap" not in source.attributes)
+        signature, b = interface.signature(build, source), Emitter.for_kernel(build, source.attributes)
         b.index, activation = source.index, expressions.Activation(b)
         members = bind_members(b, source.parameters, "", {argument.name: argument for argument in signature.arguments})
         activation.bindings = {variable: members[name] for name, variable in source.inputs.items()}

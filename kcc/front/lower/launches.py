@@ -145,7 +145,7 @@ class _Captured:
 class _Outliner:
     def __init__(self, outer: HostEmitter, at: Position, index: Type, attributes: Collection[str]) -> None:
         self._outer, self._at, self._attributes = outer, at, attributes
-        self._b = Emitter(outer.build, wraps="nowrap" not in attributes)
+        self._b = Emitter.for_kernel(outer.build, attributes)
         self._b.index, self._b.position = index, at
         self._arguments: dict[str, Argument] = {}
         self._given: dict[str, ArrayView | Sequence[Value]] = {}

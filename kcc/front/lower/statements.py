@@ -148,7 +148,9 @@ class _Statements:
         match statement:
             case t.Declare():
                 is_zero = isinstance(statement.value, t.Aggregate) and not statement.value.parts
+                b.zeroes = not statement.is_unset
                 self.declare(statement.pattern, statement.value, None if is_zero else a.binding(statement.value))
+                b.zeroes = True
             case t.Assign(symbol=""):
                 is_direct = isinstance(statement.target, t.Read)
                 self.assign(statement.target, a.place(statement.value) if is_direct else a.value(statement.value))

@@ -322,7 +322,8 @@ def _local(b: Emitter, name: str, leaf: Leaf, source: Store | None) -> Memory:
             Buffer(leaf_name(name, leaf) or "copy", element, leaf.shape, "local", wraps=b.wraps, guarded=b.checked)
         )
     )
-    _copy_leaf(b, store, source, leaf)
+    if source or b.zeroes:
+        _copy_leaf(b, store, source, leaf)
     return store
 
 

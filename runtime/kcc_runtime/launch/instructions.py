@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any, cast
 from kcc_runtime.device import Device
 from kcc_runtime.device.status import fault, filled
 from kcc_runtime.device.threads import current
-from kcc_runtime.drivers.abilities import Conditionals, Streams
+from kcc_runtime.drivers.abilities import Graphs, Streams
 from kcc_runtime.errors import Error
 from kcc_runtime.launch import arithmetic, transfer
 from kcc_runtime.launch.plan import observers
-from kcc_runtime.launch.recording import Call, Recording, make_calls
+from kcc_runtime.launch.recording import Call, Recording
 from kcc_runtime.launch.signature import Key, Outline, shape_of
 from kcc_runtime.memory.pool import Pool
 from kcc_runtime.memory.view import Layout, allocate, fresh_layout, stand_in
@@ -36,9 +36,14 @@ def zero(register: records.Register) -> Any:
     return None if register.rank is not None or register.type == "table" else arithmetic.from_bits(register.type, 0)
 
 
-def runs_loops(device: Device) -> bool:
-    """Whether its graphs can branch and loop on a cell."""
-    return isinstance(device.driver, Conditionals) and device.driver.has_conditionals()
+def records_loops(device: Device) -> bool:
+    """Whether it takes the first block of an `either`."""
+    return isinstance(device.driver, Graphs)
+
+
+def is_visiting(device: Device) -> bool:
+    """Whether its work is going to another library's stream."""
+    return device.target == "cuda" and cast(Streams, device.driver).is_visiting
 
 
 class Interpreter:
@@ -145,15 +150,13 @@ class Interpreter:
 
     def _either(self, instruction: records.Instruction) -> Action:
         on_host = self.block(instruction.blocks[1])
-        if not runs_loops(self._device):
+        if not records_loops(device := self._device):
             return on_host
-        on_device, driver = self.block(instruction.blocks[0]), cast(Streams, self._device.driver)
-        return lambda r: on_host(r) if (observers or driver.is_visiting) and not current.graph else on_device(r)
+        on_device = self.block(instruction.blocks[0])
+        return lambda r: on_host(r) if (observers or is_visiting(device)) and not current.graph else on_device(r)
 
     def _device_if(self, instruction: records.Instruction) -> Action:
         (flag,), body, device = instruction.args, self.block(instruction.blocks[0]), self._device
-        if not isinstance(driver := device.driver, Conditionals):
-            raise self._damaged("branches on a device that cannot")
 
         def run(r: Registers) -> None:
             if not (cell := r[flag]):
@@ -168,8 +171,7 @@ class Interpreter:
                 body(r)
             finally:
                 graph.calls, inner = outer, graph.calls
-            repeats = instruction.op == "device_loop"
-            graph.append(driver.conditional, (cell.storage.memory, cell.offset, partial(make_calls, inner), repeats))
+            graph.append_conditional(cell, inner, repeats=instruction.op == "device_loop")
 
         return run
 

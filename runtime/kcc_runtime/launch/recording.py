@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import groupby
 
+import numpy as np
+
 from kcc_runtime.device import Device
-from kcc_runtime.drivers.abilities import Graphs
+from kcc_runtime.drivers.abilities import Conditionals, Graphs
+from kcc_runtime.drivers.interface import Driver, Memory
 from kcc_runtime.memory.pool import Pool
 from kcc_runtime.memory.view import View
 
@@ -33,6 +36,15 @@ class Recording:
     def append(self, action: Callable[..., object], arguments: tuple[object, ...]) -> None:
         self.calls.append((action, arguments))
 
+    def append_conditional(self, flag: View, calls: list[Call], repeats: bool) -> None:
+        """The calls are made if an `i32` flag is set; or with `repeats`, once and then while it is."""
+        if isinstance(driver := self.device.driver, Conditionals) and driver.has_conditionals():
+            self.append(driver.conditional, (flag.storage.memory, flag.offset, partial(make_calls, calls), repeats))
+            return
+        body = Recording(self.device, self.pool)
+        body.calls = calls
+        self.append(HostWork(_steer, driver, flag.storage.memory, flag.offset, cache(body.replayer), repeats), ())
+
     def will_write(self, view: View) -> None:
         """A user's capture tells tapes of this at each replay."""
 
@@ -51,3 +63,16 @@ class Recording:
 
 def _replay(calls: Sequence[Call], _: object) -> None:
     make_calls(calls)
+
+
+def _steer(
+    driver: Driver, flag: Memory, offset: int, replayer: Callable[[], Callable[[], None]], repeats: bool
+) -> None:
+    def is_set() -> bool:
+        driver.download(flag, offset, word := np.empty(4, np.uint8))
+        return bool(word.any())
+
+    if repeats or is_set():
+        replayer()()
+    while repeats and is_set():
+        replayer()()

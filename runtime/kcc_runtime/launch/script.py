@@ -11,14 +11,13 @@ import weakref
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from kcc_runtime.device import Device
 from kcc_runtime.device.threads import current
-from kcc_runtime.drivers.abilities import Streams
 from kcc_runtime.launch import arithmetic
 from kcc_runtime.launch.dispatch import Operand
-from kcc_runtime.launch.instructions import Callee, Interpreter, Registers, runs_loops, zero
+from kcc_runtime.launch.instructions import Callee, Interpreter, Registers, is_visiting, records_loops, zero
 from kcc_runtime.launch.plan import observers
 from kcc_runtime.launch.recording import HostWork, Recording
 from kcc_runtime.launch.signature import Signature
@@ -80,7 +79,7 @@ class Script:
             return
         with device.lock:
             # Another library's stream is not in order with the work that last used the pool.
-            if device.target == "cuda" and cast(Streams, device.driver).is_visiting:
+            if is_visiting(device):
                 run()
                 return
             key = (
@@ -138,7 +137,7 @@ def _forget(script: weakref.ref[Script], key: Hashable, _: object) -> None:
 
 def _waits(body: Iterable[records.Instruction], device: Device) -> bool:
     for instruction in body:
-        blocks = [instruction.blocks[not runs_loops(device)]] if instruction.op == "either" else instruction.blocks
+        blocks = [instruction.blocks[not records_loops(device)]] if instruction.op == "either" else instruction.blocks
         if instruction.op in ("read", "print") or any(_waits(block, device) for block in blocks):
             return True
     return False
