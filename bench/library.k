@@ -22,7 +22,9 @@ program build_grid(points: vec3[_], g: mut grid.Grid<f32, 3>) { grid.build(point
 
 kernel density(g: grid.Grid<f32, 3>, points: vec3[g.n], radius: f32, out: mut f32[g.n]) for k in 0..g.n {
     var total = 0.0;
-    for (_, offset) in grid.near(g, points[g.order[k]], radius) { total += (radius * radius - dot(offset, offset)) ** 3; }
+    for (_, offset) in grid.near(g, points[g.order[k]], radius) {
+        total += (radius * radius - dot(offset, offset)) ** 3;
+    }
     out[g.order[k]] = total;
 }
 
@@ -34,7 +36,9 @@ kernel overlaps(tree: bvh.Tree<f32>, lower: vec3[m], upper: vec3[m], out: mut i3
     out[i] = total;
 }
 
-program build_mesh(vertices: vec3[_], faces: ivec3[_], shape: mut mesh.Mesh<f32>) { mesh.build(vertices, faces, shape); }
+program build_mesh(vertices: vec3[_], faces: ivec3[_], shape: mut mesh.Mesh<f32>) {
+    mesh.build(vertices, faces, shape);
+}
 
 kernel closest(shape: mesh.Mesh<f32>, points: vec3[m], out: mut f32[m]) for i in 0..m {
     out[i] = mesh.closest(shape, points[i]).distance;

@@ -1,4 +1,5 @@
-// A square cloth that falls on a mesh. Only its energy is written: `grad` gives the forces, and `jacobian` how they change.
+// A square cloth that falls on a mesh. Only its energy is written: `grad` gives the forces, and `jacobian` how they
+// change.
 
 import "std/mesh.k" as mesh;
 import "std/sparse.k" as sparse;
@@ -19,7 +20,9 @@ fn springs(i: i32, n: i32) yields (i32, i32, real) {
     let side = i32(round(sqrt(f32(n))));
     for k in 0..4 {
         let (column, j) = (i % side + SPRINGS[k].x, i + dot(SPRINGS[k], ivec2(1, side)));
-        if column >= 0 && column < side && j < n { yield (k, j, 2 * length(vec<real, 2>(SPRINGS[k])) / real(side - 1)); }
+        if column >= 0 && column < side && j < n {
+            yield (k, j, 2 * length(vec<real, 2>(SPRINGS[k])) / real(side - 1));
+        }
     }
 }
 

@@ -87,7 +87,8 @@ program mismatch(gaussians: Gaussian[n], photo: nograd Vec3[h, w], loss: mut rea
 
 /// Takes some steps of Adam. `scales` says how far each part of a Gaussian moves, beside the others.
 @nograd program fit(
-    steps: i32, photo: Vec3[h, w], scales: Gaussian, gaussians: mut Gaussian[n], adam: mut optim.Adam<Gaussian>, loss: mut real[],
+    steps: i32, photo: Vec3[h, w], scales: Gaussian,
+    gaussians: mut Gaussian[n], adam: mut optim.Adam<Gaussian>, loss: mut real[],
 ) {
     let objective = program(at: Gaussian[n], total: mut real[]) { mismatch(at, photo, total); };
     for _ in 0..steps {

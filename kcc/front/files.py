@@ -168,7 +168,7 @@ def _locate(node: syntax.Import, importer: Source, include: Sequence[str]) -> tu
     for path, name in candidates:
         if os.path.isfile(path):
             return path, path.name if os.path.isabs(name) else Path(os.path.normpath(name)).as_posix()
-    nearby = [f"std/{path.name}" for path in STANDARD_LIBRARY.glob("*.k")]
+    nearby = [f"std/{path.name}" for path in STANDARD_LIBRARY.glob("[!_]*.k")]
     if os.path.isdir(folder := candidates[0][0].parent):
         nearby += (os.path.join(os.path.dirname(node.path), path.name) for path in folder.glob("*.k"))
     hint = did_you_mean(node.path, nearby) or "a path is relative to this file, or to a folder given with -I"

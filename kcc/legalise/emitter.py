@@ -137,7 +137,7 @@ class LegalBuilder(Builder):
         cells = self._exchange(value.type)
         if code == "shuffle":
             return groups.shuffle_through_shared_memory(self, value, source[0], cells, self.thread())
-        if self._has_subgroups and code != "group_scan":
+        if self._has_subgroups:
             return groups.through_subgroups(self, code, value, cells, self.thread(), self.subgroup_size)
         return groups.through_shared_memory(self, code, value, cells, self.thread())
 

@@ -42,19 +42,21 @@ def any_through_shared_memory(b: Builder, condition: Value, cells: Buffer, threa
 
 def through_subgroups(b: Builder, code: str, value: Value, cells: Buffer, thread: Value, size: Value) -> Value:
     """Each subgroup leaves its total in a cell, and then every thread combines those in the same order."""
-    subgroup, by = Subgroup(b, thread, size), GROUP_COMBINES[code]
-    own = subgroup.reduce(by, value)
-    with b.when(b.eq(subgroup.lane, 0)):
-        b.store(cells, [b.convert(b.op("udiv", b.convert(thread, U32), b.convert(size, U32)), I32)], own)
+    subgroup, by, scans = Subgroup(b, thread, size), GROUP_COMBINES[code], code == "group_scan"
+    own = subgroup.scan(by, value) if scans else subgroup.reduce(by, value)
+    place = b.convert(b.op("udiv", b.convert(thread, U32), b.convert(size, U32)), I32)
+    with b.when(b.eq(subgroup.lane, b.sub(size, 1))):
+        b.store(cells, [place], own)
     b.barrier()
     total = b.var(b.load(cells, [0]))
     for width in (32, 16, 8):
         # The subgroups that there are only if they are this narrow.
         with b.only_if(b.le(size, width)):
             for number in range(1 if width == 32 else cells.cells // (2 * width), cells.cells // width):
-                total.set(b.op(by, total.get(), b.load(cells, [number])))
+                more = b.op(by, total.get(), b.load(cells, [number]))
+                total.set(b.select(b.lt(number, place), more, total.get()) if scans else more)
     b.barrier()
-    return total.get()
+    return b.select(b.eq(place, 0), own, b.op(by, total.get(), own)) if scans else total.get()
 
 
 def through_shared_memory(b: Builder, code: str, value: Value, cells: Buffer, thread: Value) -> Value:

@@ -45,6 +45,14 @@ class Subgroup:
             distance *= 2
         return total.get()
 
+    def scan(self, by: str, value: Value) -> Value:
+        """Each lane gets the total of itself and those before it."""
+        b, distance = self._b, 1
+        while distance < MOST_SUBGROUP:
+            earlier = b.group("shuffle", value, b.sub(self._thread, distance))
+            value, distance = b.select(b.le(distance, self.lane), b.op(by, earlier, value), value), 2 * distance
+        return value
+
     def reduce_several(self, by: str, values: Values) -> Value:
         """Lane `k` gets the total of `values[k]`. At each step a lane hands over half of what it holds, so eight totals
         take nine shuffles and not forty. There must be a lane for each."""

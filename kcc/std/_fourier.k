@@ -3,7 +3,9 @@
 
 const _LARGEST_PRIME = 61;
 
-fn _times<T>(a: vec<T, 2>, b: vec<T, 2>) -> vec<T, 2> { return vec<T, 2>(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
+fn _times<T>(
+    a: vec<T, 2>, b: vec<T, 2>,
+) -> vec<T, 2> { return vec<T, 2>(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
 
 // exp(-2 pi i k / n). The quarter turns are taken out in integers, so that no digit is lost.
 fn _root<T>(k: i64, n: i64) -> vec<T, 2> {
@@ -13,14 +15,16 @@ fn _root<T>(k: i64, n: i64) -> vec<T, 2> {
     return quarters & 2 == 0 ? near : -near;
 }
 
-// A pass along `axis` joins `radix` transforms of length `done` into one. The inverse is the conjugate of the transform of
-// the conjugate, so it multiplies what it loads by `before`, and what it stores by `after`.
+// A pass along `axis` joins `radix` transforms of length `done` into one. The inverse is the conjugate of the transform
+// of the conjugate, so it multiplies what it loads by `before`, and what it stores by `after`.
 struct _Pass<T> { axis: i32, radix: i32, done: i32, before: vec<T, 2>, after: vec<T, 2> }
 
 fn _unit(axis: i32) -> ivec4 { return ivec4(0, i32(axis == 1), i32(axis == 2), i32(axis == 3)); }
 
 // Any radix. Each point sums the terms of one result.
-@nowrap @_unchecked kernel _direct<T>(pass: _Pass<T>, roots: nograd vec<T, 2>[n], x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w])
+@nowrap @_unchecked kernel _direct<T>(
+    pass: _Pass<T>, roots: nograd vec<T, 2>[n], x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w],
+)
 for i in 0..b, j in 0..d, k in 0..h, l in 0..w {
     let (cell, unit, joined) = (ivec4(i, j, k, l), _unit(pass.axis), pass.done * pass.radix);
     let at = dot(cell, unit);
@@ -58,7 +62,9 @@ fn _twiddle<T>(v: mut vec<T, 2>[16], roots: vec<T, 2>[_], step: i32) {
 }
 
 // Radix 16. Each point does one butterfly.
-@nowrap @_unchecked kernel _in_registers<T>(pass: _Pass<T>, roots: nograd vec<T, 2>[n], x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], shape: ivec4)
+@nowrap @_unchecked kernel _in_registers<T>(
+    pass: _Pass<T>, roots: nograd vec<T, 2>[n], x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], shape: ivec4,
+)
 for i in 0..b, j in 0..shape.y, k in 0..shape.z, l in 0..shape.w {
     let (cell, unit, gap) = (ivec4(i, j, k, l), _unit(pass.axis), n / 16);
     let low = dot(cell, unit) & pass.done - 1;      // these passes come first
@@ -69,14 +75,14 @@ for i in 0..b, j in 0..shape.y, k in 0..shape.z, l in 0..shape.w {
     @unroll for r in 0..16 { y[cell + unit * (15 * (dot(cell, unit) - low) + r * pass.done)] = v[r] * pass.after; }
 }
 
-// A radix that is a power of two, from 16 up to a group's 16 values for each thread. A group takes as many columns as fit,
-// and each column is one butterfly of that radix, which passes through shared memory after every four levels.
+// A radix that is a power of two, from 16 up to a group's 16 values for each thread. A group takes as many columns as
+// fit, and each column is one butterfly of that radix, which passes through shared memory after every four levels.
 @nowrap @_unchecked kernel _in_groups<T, THREADS>(
     pass: _Pass<T>, columns: i32, roots: nograd vec<T, 2>[n], x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w],
 ) for group in 0..(columns - 1) / (16 * THREADS / pass.radix) + 1, t in threads(THREADS) {
     shared tile: T[2, 16 * THREADS] = _unset;
     let (levels, unit, gap) = (31 - clz(pass.radix), _unit(pass.axis), n >> 31 - clz(pass.radix));
-    let (deep, wide) = (levels - 4, 35 - clz(THREADS) - levels);    // the bits of a column's threads, and of the columns
+    let (deep, wide) = (levels - 4, 35 - clz(THREADS) - levels);    // the bits of a column's threads, and of columns
     // A thread's column, and its first value there. Neighbours take the next value where that is next in memory.
     let place = fn(is_contiguous: bool) -> (i32, i32) {
         return is_contiguous ? (t >> deep, t & (1 << deep) - 1) : (t & (1 << wide) - 1, t >> wide);
@@ -120,7 +126,9 @@ for i in 0..b, j in 0..shape.y, k in 0..shape.z, l in 0..shape.w {
         barrier();
         (done, now) = (done + now, 4);
         (column, q) = place(stores_along);
-        @unroll for k in 0..16 { v[k] = vec<T, 2>(tile[0, slot(column, q + (k << deep))], tile[1, slot(column, q + (k << deep))]); }
+        @unroll for k in 0..16 {
+            v[k] = vec<T, 2>(tile[0, slot(column, q + (k << deep))], tile[1, slot(column, q + (k << deep))]);
+        }
         barrier();
         _twiddle(v, roots, (q & (1 << done) - 1) * (n >> done + 4));
     }
@@ -159,14 +167,16 @@ program _passes<T>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], axis:
     done = 1;
     for left in count..0 step -1 {
         let (radix, conjugate) = (_radix(n / done, most_levels), vec<T, 2>(1, -sign));
-        let pass = _Pass<T>(axis, radix, done, left == count ? conjugate : vec<T, 2>(1), left == 1 ? conjugate * scale : vec<T, 2>(1));
+        let (before, after) = (select(left == count, conjugate, 1), select(left == 1, conjugate * scale, 1));
+        let pass = _Pass<T>(axis, radix, done, before, after);
         let run = program(source: vec<T, 2>[_, _, _, _], target: mut vec<T, 2>[_, _, _, _]) {
             if radix % 16 != 0 {
                 _direct(pass, roots, source, target);
             } else if _on_cpu() {
                 _in_registers(pass, roots, source, target, select(_unit(axis) == 1, n / 16, ivec4(b, d, h, w)));
             } else {
-                _in_groups(pass, i32(i64(b) * i64(d) * i64(h) * i64(w) / i64(radix)), roots, source, target, THREADS = THREADS);
+                let columns = i32(i64(b) * i64(d) * i64(h) * i64(w) / i64(radix));
+                _in_groups(pass, columns, roots, source, target, THREADS = THREADS);
             }
         };
         if left % 2 == 1 {
@@ -194,7 +204,9 @@ program _convolved<T>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], ax
     }
     _passes(chirp, filter, 3, -1, 1 / T(m));
     let phase = fn(cell: ivec4) -> vec<T, 2> { return chirp[0, 0, 0, dot(cell, unit)] * vec<T, 2>(1, -1); };
-    kernel for i in 0..b, j in 0..d, k in 0..h, l in 0..w { signal[i, j, k, l] = _times(x[i, j, k, l], phase(ivec4(i, j, k, l))); }
+    kernel for i in 0..b, j in 0..d, k in 0..h, l in 0..w {
+        signal[i, j, k, l] = _times(x[i, j, k, l], phase(ivec4(i, j, k, l)));
+    }
     for round in 0..2 {
         _passes(signal, spectrum, axis, T(2 * round - 1), 1);
         if round == 1 { break; }
@@ -234,7 +246,9 @@ program _transform<T, AXES>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, 
 }
 
 @adjoint(_transform)
-program _transform_adjoint<T, AXES>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], last: i32, sign: T, scale: T) {
+program _transform_adjoint<T, AXES>(
+    x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], last: i32, sign: T, scale: T,
+) {
     var back: vec<T, 2>[b, d, h, w] = _unset;
     _transform<T, AXES>(y.grad, back, last, -sign, scale);
     kernel for i in 0..b, j in 0..d, k in 0..h, l in 0..w {
@@ -243,6 +257,8 @@ program _transform_adjoint<T, AXES>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b
 }
 
 @tangent(_transform)
-program _transform_tangent<T, AXES>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], last: i32, sign: T, scale: T) {
+program _transform_tangent<T, AXES>(
+    x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], last: i32, sign: T, scale: T,
+) {
     _transform<T, AXES>(x.tangent, y.tangent, last, sign, scale);
 }

@@ -2,9 +2,6 @@
 
 struct _Stop { tolerance: f32, limit: i32, strict: bool }
 
-// The iterations between two looks at the residual. Those after the last that was needed change nothing.
-const _UNWATCHED = 4;
-
 fn _ratio<T>(a: T, b: T) -> T { return b == 0 ? 0 : a / b; }
 
 // Both methods improve `x`, whose residual is `r`, until `size`, the residual's square, is at most `goal`.
@@ -12,33 +9,37 @@ program _conjugate_gradients<V, T>(
     apply: kernel(p: V[n], y: mut V[n]), weights: V[n], goal: T[], limit: i32, r: mut V[n], x: mut V[n], size: mut T[],
 ) {
     var p: V[n];
-    var energy: T[];
+    // The residual is looked at once in a round of iterations. Those after the last that was needed change nothing.
+    let round = _on_cpu() ? 2 : 8;
+    // For each iteration: the residual's square, its product with the weighted residual, and the curvature along `p`.
+    var sums: T[round + 1, 3];
+    var left: i32[];
     kernel for i in 0..n {
         p[i] = weights[i] * r[i];
-        energy[] += dot(r[i], weights[i] * r[i]);
+        sums[0, 1] += dot(r[i], weights[i] * r[i]);
     }
-    var state: T[2];
-    (state[0], state[1]) = (size[], energy[]);
-    for done in 0..limit step _UNWATCHED {
-        if !(state[0] > goal[]) { break; }
-        for k in done..done + _UNWATCHED {
+    kernel { (sums[0, 0], left[]) = (size[], limit); }
+    while true {
+        for k in 0..round {
+            let (state, curvature, next) = (sums[k, ..2], sums[k, 2..], sums[k + 1, ..2]);
             var q: V[n];
-            var sums: T[3];
-            let (curvature, next) = (sums[..1], sums[1..]);
             apply(p, q);
             kernel for i in 0..n { curvature[0] += dot(p[i], q[i]); }
             kernel for i in 0..n {
-                let length = k < limit && state[0] > goal[] ? state[1] / curvature[0] : 0;
+                let length = k < left[] && state[0] > goal[] ? state[1] / curvature[0] : 0;
                 let rest = r[i] - length * q[i];
                 (x[i], r[i]) = (x[i] + length * p[i], rest);
                 next[0] += dot(rest, rest);
                 next[1] += dot(rest, weights[i] * rest);
             }
             kernel for i in 0..n { p[i] = weights[i] * r[i] + _ratio(next[1], state[1]) * p[i]; }
-            state = next;
         }
+        kernel {
+            (size[], left[], sums[0]) = (sums[round, 0], left[] - round, sums[round]);
+            for k in 1..round + 1 { sums[k] = [0, 0, 0]; }
+        }
+        if !((size[] > goal[]) & (left[] > 0)) { break; }
     }
-    size = state[0];
 }
 
 // BiCGSTAB (van der Vorst, 1992). If the residual becomes orthogonal to its shadow, it starts again from where it is.
@@ -48,9 +49,9 @@ program _stabilised<V, T>(
     var (shadow, p) = (r, r);
     var scaled: V[n];
     var state: T[3];            // the residual's square, its product with the shadow, and the shadow's square
-    kernel { state = [size[], size[], size[]]; }
-    for _ in 0..limit {
-        if !(state[0] > goal[]) { break; }
+    var left: i32[];
+    kernel { (state, left[]) = ([size[], size[], size[]], limit); }
+    while (state[0] > goal[]) & (left[] > 0) {
         var v: V[n];
         var t: V[n];
         var sums: T[5];
@@ -86,7 +87,10 @@ program _stabilised<V, T>(
                 p[i] = r[i] + next[1] / state[1] * (alpha() / omega()) * (p[i] - omega() * v[i]);
             }
         }
-        kernel { state = is_lost() ? [next[0], next[0], next[0]] : [next[0], next[1], state[2]]; }
+        kernel {
+            state = is_lost() ? [next[0], next[0], next[0]] : [next[0], next[1], state[2]];
+            left[] -= 1;
+        }
     }
     size = state[0];
 }
@@ -136,7 +140,10 @@ program _iterate<V, T, SYMMETRIC>(
     kernel for i in 0..n {
         x[i] *= scale[];
         let is_solved = size[] <= goal[] && true_size[] <= goal[] * max(4, 0.01 / tolerance ** 2);
-        assert(is_solved || !stop.strict, "the solver did not converge: the system may be singular, or need a higher limit");
+        assert(
+            is_solved || !stop.strict,
+            "the solver did not converge: the system may be singular, or need a higher limit",
+        );
     }
 }
 
@@ -146,7 +153,9 @@ program _solve<V, SYMMETRIC>(apply: kernel(p: V[n], y: mut V[n]), diagonal: V[n]
 
 // With Aᵀ z = x.grad, b gets z, and whatever A is made of gets the gradient of -z . A x.
 @adjoint(_solve)
-program _solve_adjoint<V, SYMMETRIC>(apply: kernel(p: V[n], y: mut V[n]), diagonal: V[n], b: V[n], x: mut V[n], stop: _Stop) {
+program _solve_adjoint<V, SYMMETRIC>(
+    apply: kernel(p: V[n], y: mut V[n]), diagonal: V[n], b: V[n], x: mut V[n], stop: _Stop,
+) {
     var z: V[n];
     if SYMMETRIC == 1 {
         _solve<V, 1>(apply, diagonal, x.grad, z, stop);
@@ -163,7 +172,9 @@ program _solve_adjoint<V, SYMMETRIC>(apply: kernel(p: V[n], y: mut V[n]), diagon
 }
 
 @tangent(_solve)
-program _solve_tangent<V, SYMMETRIC>(apply: kernel(p: V[n], y: mut V[n]), diagonal: V[n], b: V[n], x: mut V[n], stop: _Stop) {
+program _solve_tangent<V, SYMMETRIC>(
+    apply: kernel(p: V[n], y: mut V[n]), diagonal: V[n], b: V[n], x: mut V[n], stop: _Stop,
+) {
     var y: V[n];
     apply.jvp(x.result, y);
     kernel for i in 0..n { (y[i], x.tangent[i]) = (b.tangent[i] - y.tangent[i], V(0)); }

@@ -37,7 +37,8 @@ fn _spread(bits: ivec3) -> ivec3 {
     scan.min(centres, bounds);
     kernel for i in 0..n {
         let size = -bounds[][3..] - bounds[][..3];
-        let bits = _spread(ivec3(clamp((centres[i][..3] - bounds[][..3]) * (1024 / max(size.x, size.y, size.z)), 0, 1023)));
+        let place = (centres[i][..3] - bounds[][..3]) / max(size.x, size.y, size.z);
+        let bits = _spread(ivec3(clamp(1024 * place, 0, 1023)));
         (codes[i], order[i]) = (bits.x << 2 | bits.y << 1 | bits.z, i);
     }
     sort.pairs(codes, order, 30);
@@ -146,7 +147,7 @@ fn _nearest<T>(children: ivec2[n], boxes: nograd vec<T, 12>[_], distance: fn(_Bo
     var distances: T[_DEPTH] = _unset;
     var (node, depth) = (n > 0 ? 0 : _DONE, 0);
     while node != _DONE {
-        while node >= 0 && node != _DONE {
+        if node >= 0 {
             let (pair, next) = (boxes[node], children[node]);
             assert(next.x != next.y || next.x < 0, "a tree must be built before it is searched");
             let (a, b) = (detach(distance(_child(pair, 0))), detach(distance(_child(pair, 1))));
@@ -158,8 +159,7 @@ fn _nearest<T>(children: ivec2[n], boxes: nograd vec<T, 12>[_], distance: fn(_Bo
             }
             node = goes_left ? next.x : right ? next.y : _DONE;
         }
-        if node < 0 { yield ~node; }
-        node = _DONE;
+        if node < 0 { yield ~node; node = _DONE; }
         while node == _DONE && depth > 0 {
             depth -= 1;
             if distances[depth & _DEPTH - 1] <= reach { node = stack[depth & _DEPTH - 1]; }

@@ -1,5 +1,5 @@
-// Fourier transforms of any length, with NumPy's signs and scales. A complex number is a vector of two floats. The first
-// axis is a batch, so pass one signal as `unsqueeze(x)`.
+// Fourier transforms of any length, with NumPy's signs and scales. A complex number is a vector of two floats. The
+// first axis is a batch, so pass one signal as `unsqueeze(x)`.
 
 import "_fourier.k";
 
@@ -42,7 +42,9 @@ program irfft<T: f32 | f64>(x: vec<T, 2>[b, n / 2 + 1], y: mut T[b, n]) {
 }
 
 /// As `rfft`, in two dimensions.
-program rfft2<T: f32 | f64>(x: T[b, h, w], y: mut vec<T, 2>[b, h, w / 2 + 1]) { _from_real<T, 2>(unsqueeze(x), unsqueeze(y)); }
+program rfft2<T: f32 | f64>(x: T[b, h, w], y: mut vec<T, 2>[b, h, w / 2 + 1]) {
+    _from_real<T, 2>(unsqueeze(x), unsqueeze(y));
+}
 
 /// The inverse of `rfft2`.
 program irfft2<T: f32 | f64>(x: vec<T, 2>[b, h, w / 2 + 1], y: mut T[b, h, w]) {
@@ -60,7 +62,8 @@ program irfft3<T: f32 | f64>(x: vec<T, 2>[b, d, h, w / 2 + 1], y: mut T[b, d, h,
 /// The product of two complex numbers.
 fn product<T: f32 | f64>(a: vec<T, 2>, b: vec<T, 2>) -> vec<T, 2> { return _times(a, b); }
 
-/// The cycles that cell `k` of a transform of length `n` makes over the whole signal. Those of the upper half are negative.
+/// The cycles that cell `k` of a transform of length `n` makes over the whole signal. Those of the upper half are
+/// negative.
 fn frequency(k: i32, n: i32) -> i32 { return k < n - n / 2 ? k : k - n; }
 
 program _from_real<T, AXES>(x: T[b, d, h, w], y: mut vec<T, 2>[b, d, h, w / 2 + 1]) {

@@ -460,8 +460,8 @@ fn matrix_exp<T: f32 | f64, N>(a: mat<T, N, N>) -> mat<T, N, N> {
     return result;
 }
 
-/// `(q, r)` with `a = q @ r`, for a matrix with at least as many rows as columns. `q` has the shape of `a`, and orthonormal
-/// columns. `r` is upper-triangular, with no negative number on its diagonal.
+/// `(q, r)` with `a = q @ r`, for a matrix with at least as many rows as columns. `q` has the shape of `a`, and
+/// orthonormal columns. `r` is upper-triangular, with no negative number on its diagonal.
 fn qr<T: f32 | f64, R, C>(a: mat<T, R, C>) -> (mat<T, R, C>, mat<T, C, C>) {
     // Householder's reflections, on the columns, which are held as rows here.
     var (columns, basis) = (transpose(a), identity<T, R>());
@@ -483,16 +483,16 @@ fn qr<T: f32 | f64, R, C>(a: mat<T, R, C>) -> (mat<T, R, C>, mat<T, C, C>) {
     return (q, r);
 }
 
-// Whether `f` is so nearly a cubic from `a` to `b` that its slopes give (f(b) - f(a)) / (b - a) better than its values do,
-// and that divided difference. Each end is a position, with the value and the slope there.
+// Whether `f` is so nearly a cubic from `a` to `b` that its slopes give (f(b) - f(a)) / (b - a) better than its values
+// do, and that divided difference. Each end is a position, with the value and the slope there.
 fn _divided<T>(a: vec<T, 3>, b: vec<T, 3>, middle: T) -> (bool, T) {
     let is_near = abs(b.x - a.x) <= 0.05 * max(abs(a.x), abs(b.x), 1);
     let is_close = is_near && abs(0.5 * (a.z + b.z) - middle) <= sqrt(_epsilon(middle)) * (abs(a.z) + abs(b.z));
     return (is_close, is_close ? (a.z + 4 * middle + b.z) / 6 : (b.y - a.y) / (b.x - a.x));
 }
 
-/// `v @ diag(f(w)) @ transpose(v)`, where `(w, v)` is `eigh(a)`. Its first and second derivatives are right where eigenvalues
-/// meet, if `f` is smooth there. `f` may use other values, and gradients reach them.
+/// `v @ diag(f(w)) @ transpose(v)`, where `(w, v)` is `eigh(a)`. Its first and second derivatives are right where
+/// eigenvalues meet, if `f` is smooth there. `f` may use other values, and gradients reach them.
 fn symmetric_map<T: f32 | f64, N>(f: fn(T) -> T, a: mat<T, N, N>) -> mat<T, N, N> {
     let (values, vectors) = _eigh(a);
     let (w, v) = (detach(values), detach(vectors));
@@ -510,8 +510,8 @@ fn symmetric_map<T: f32 | f64, N>(f: fn(T) -> T, a: mat<T, N, N>) -> mat<T, N, N
         @unroll for i in 0..N { mapped[i] = f(values[i]); }
         return vectors @ diag(mapped) @ transpose(vectors);
     }
-    // The vectors have no derivative here. So hold them still, and take the series of Daleckii and Krein in the change of
-    // `a`. That change is zero, so only a derivative pays for the series.
+    // The vectors have no derivative here. So hold them still, and take the series of Daleckii and Krein in the change
+    // of `a`. That change is zero, so only a derivative pays for the series.
     let change = _straight_through(mat<T, N, N>(0), transpose(v) @ _from_lower(a) @ v);
     var series = slopes * change;
     @unroll for i in 0..N {
@@ -529,8 +529,8 @@ fn symmetric_map<T: f32 | f64, N>(f: fn(T) -> T, a: mat<T, N, N>) -> mat<T, N, N
     return v @ (diag(ends[.., 1]) + _straight_through(mat<T, N, N>(0), series)) @ transpose(v);
 }
 
-/// `u @ diag(f(s)) @ transpose(v)`, where `(u, s, v)` is `svd(a)`, for a 2×2 or 3×3 matrix. Its derivatives are right where
-/// singular values meet, as those of `symmetric_map` are.
+/// `u @ diag(f(s)) @ transpose(v)`, where `(u, s, v)` is `svd(a)`, for a 2×2 or 3×3 matrix. Its derivatives are right
+/// where singular values meet, as those of `symmetric_map` are.
 fn singular_map<T: f32 | f64, N: 2 | 3>(f: fn(T) -> T, a: mat<T, N, N>) -> mat<T, N, N> {
     let (r, p) = polar(a);
     return r @ symmetric_map(f, p);

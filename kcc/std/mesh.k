@@ -10,8 +10,8 @@ bundle Mesh<T: f32 | f64> {
     _boxes: nograd vec<T, 12>[n],
 }
 
-/// A point of a mesh. `weights` are its barycentric coordinates, and `normal` is its face's. If nothing was found, `face` is
-/// -1, `distance` is the reach, and the rest is zero.
+/// A point of a mesh. `weights` are its barycentric coordinates, and `normal` is its face's. If nothing was found,
+/// `face` is -1, `distance` is the reach, and the rest is zero.
 struct Hit<T> { face: i32, distance: T, point: vec<T, 3>, normal: vec<T, 3>, weights: vec<T, 3> }
 
 fn _triangle<T>(vertices: vec<T, 3>[_], face: ivec3) -> mat<T, 3, 3> {
@@ -33,7 +33,8 @@ program build<T>(vertices: vec<T, 3>[_], faces: ivec3[n], mesh: mut Mesh<T>) {
     refit(vertices, faces, mesh);
 }
 
-/// Moves the vertices of a mesh that has been built. That is quicker than `build`, but searches slow down as they stray.
+/// Moves the vertices of a mesh that has been built. That is quicker than `build`, but searches slow down as they
+/// stray.
 program refit<T>(vertices: vec<T, 3>[_], faces: ivec3[n], mesh: mut Mesh<T>) {
     kernel for k in 0..n {
         var padded = mat<T, 3, 4>(0);
@@ -53,7 +54,8 @@ program normals<T>(vertices: vec<T, 3>[n], faces: ivec3[m], normals: mut vec<T, 
     kernel for v in 0..n { normals[v] = normalize(sums[v]); }
 }
 
-// The weights of the point of a triangle that is closest to the origin. They are exactly zero on an edge or at a corner.
+// The weights of the point of a triangle that is closest to the origin. They are exactly zero on an edge or at a
+// corner.
 fn _closest_weights<T>(t: mat<T, 3, 3>) -> vec<T, 3> {
     let edges = mat<T, 3, 3>(t[1] - t[0], t[2] - t[1], t[0] - t[2]);
     let area = cross(edges[0], edges[1]);
@@ -119,7 +121,8 @@ fn _pseudonormal<T>(mesh: nograd Mesh<T>, a: nograd vec<T, 3>, b: nograd vec<T, 
     let holds = fn(box: _Box<T>) -> bool { return all((box.lower <= min(a, b)) & (box.upper >= max(a, b))); };
     for k in _filter(mesh._children, mesh._boxes, holds) {
         let t = _leaf(mesh, k);
-        let turned = all(t[1] == a) ? mat<T, 3, 3>(t[1], t[2], t[0]) : all(t[2] == a) ? mat<T, 3, 3>(t[2], t[0], t[1]) : t;
+        let turned = all(t[1] == a) ? mat<T, 3, 3>(t[1], t[2], t[0])
+            : all(t[2] == a) ? mat<T, 3, 3>(t[2], t[0], t[1]) : t;
         if all(turned[0] == a) && (all(a == b) || all(turned[1] == b) || all(turned[2] == b)) {
             let angle = all(a == b) ? atan2(length(_area(turned)), dot(turned[1] - a, turned[2] - a)) : 1;
             total += angle * normalize(_area(turned));
@@ -148,7 +151,8 @@ fn signed_distance<T>(mesh: Mesh<T>, point: vec<T, 3>, reach: T = INF) -> T {
 // Shears space so that a ray from the origin runs along z at unit speed (Woop, Benthin and Wald, 2013).
 fn _along<T>(direction: vec<T, 3>) -> mat<T, 3, 3> {
     let size = abs(direction);
-    let z = size.x >= max(size.y, size.z) ? vec<T, 3>(1, 0, 0) : size.y >= size.z ? vec<T, 3>(0, 1, 0) : vec<T, 3>(0, 0, 1);
+    let z = size.x >= max(size.y, size.z) ? vec<T, 3>(1, 0, 0)
+        : size.y >= size.z ? vec<T, 3>(0, 1, 0) : vec<T, 3>(0, 0, 1);
     let speed = z / dot(z, direction);
     return mat<T, 3, 3>(z.zxy - dot(z.zxy, direction) * speed, z.yzx - dot(z.yzx, direction) * speed, speed);
 }
@@ -162,7 +166,8 @@ fn _crossing<T>(t: mat<T, 3, 3>, origin: vec<T, 3>, along: mat<T, 3, 3>) -> (boo
     return (all(left >= right) != all(left <= right), dot(weights, p[2]), weights);
 }
 
-/// The first point `origin + t * direction` of the mesh, from either side, with `t` from 0 to `reach`. Its `distance` is `t`.
+/// The first point `origin + t * direction` of the mesh, from either side, with `t` from 0 to `reach`. Its `distance`
+/// is `t`.
 fn cast<T>(mesh: Mesh<T>, origin: vec<T, 3>, direction: vec<T, 3>, reach: T = INF) -> Hit<T> {
     let k = _first_leaf(mesh, origin, direction, reach);
     if k < 0 { return _miss(reach); }

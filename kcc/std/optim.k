@@ -3,7 +3,8 @@
 /// The state of gradient descent with momentum, for `n` parameters of type `V`.
 bundle Sgd<V> { rate: f32, momentum: f32 = 0, _velocity: V[n] }
 
-/// The state of Adam (Kingma and Ba, 2015), for `n` parameters of type `V`. `decay` shrinks the parameters as AdamW does.
+/// The state of Adam (Kingma and Ba, 2015), for `n` parameters of type `V`. `decay` shrinks the parameters as AdamW
+/// does.
 bundle Adam<V> {
     rate: f32 = 1e-3, beta1: f32 = 0.9, beta2: f32 = 0.999, epsilon: f32 = 1e-8, decay: f32 = 0,
     _mean: V[n], _square: V[n], _steps: i32[],

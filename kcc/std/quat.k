@@ -68,13 +68,15 @@ fn quat_from_matrix<T: f32 | f64>(m: mat<T, 3, 3>) -> vec<T, 4> {
     return normalize(q.w < 0 ? -q : q);
 }
 
-/// The rotation by `angles.x` about x, then `angles.y` about y, then `angles.z` about z: roll, pitch and yaw, about fixed axes.
+/// The rotation by `angles.x` about x, then `angles.y` about y, then `angles.z` about z: roll, pitch and yaw, about
+/// fixed axes.
 fn quat_from_euler<T: f32 | f64>(angles: vec<T, 3>) -> vec<T, 4> {
     let (s, c) = (sin(0.5 * angles), cos(0.5 * angles));
     return vec<T, 4>(s * c.yzx * c.zxy + vec<T, 3>(-1, 1, -1) * c * s.yzx * s.zxy, c.x * c.y * c.z + s.x * s.y * s.z);
 }
 
-/// Such angles of the rotation `q`. The pitch is within ±π/2, and at either end only roll and yaw together are determined.
+/// Such angles of the rotation `q`. The pitch is within ±π/2, and at either end only roll and yaw together are
+/// determined.
 fn quat_to_euler<T: f32 | f64>(q: vec<T, 4>) -> vec<T, 3> {
     // These turn by half the sum of roll and yaw, and by half their difference (Bernardes and Viollet, 2022).
     let (both, apart) = (vec<T, 2>(q.w - q.y, q.z + q.x), vec<T, 2>(q.w + q.y, q.z - q.x));
@@ -83,7 +85,8 @@ fn quat_to_euler<T: f32 | f64>(q: vec<T, 4>) -> vec<T, 3> {
     return angles - 2 * PI * round(angles / (2 * PI));
 }
 
-/// The rotation that is a share `t` of the shorter way from `a` to `b`, at constant speed. It is smooth where they meet.
+/// The rotation that is a share `t` of the shorter way from `a` to `b`, at constant speed. It is smooth where they
+/// meet.
 fn quat_slerp<T: f32 | f64>(a: vec<T, 4>, b: vec<T, 4>, t: T) -> vec<T, 4> {
     return quat_mul(a, quat_from_rotation_vector(t * quat_to_rotation_vector(quat_mul(vec<T, 4>(-a.xyz, a.w), b))));
 }
@@ -93,7 +96,8 @@ fn quat_exp<T: f32 | f64>(q: vec<T, 4>) -> vec<T, 4> {
     return exp(q.w) * quat_from_rotation_vector(2 * q.xyz);
 }
 
-/// The logarithm of any quaternion but zero. It is smooth at the identity. That of a negative real number turns about x.
+/// The logarithm of any quaternion but zero. It is smooth at the identity. That of a negative real number turns about
+/// x.
 fn quat_log<T: f32 | f64>(q: vec<T, 4>) -> vec<T, 4> {
     if q.w > 0 { return vec<T, 4>(0.5 * quat_to_rotation_vector(q), log(length(q))); }
     let axis = all(q.xyz == 0) ? vec<T, 3>(1, 0, 0) : normalize(q.xyz);

@@ -1,5 +1,5 @@
-// Values between the cells of an array, noise, and random points. A position is in cells, so `x[i, j]` lies at `(i, j)`.
-// The cells may be floats, vectors or matrices.
+// Values between the cells of an array, noise, and random points. A position is in cells, so `x[i, j]` lies at
+// `(i, j)`. The cells may be floats, vectors or matrices.
 
 import "random.k" as random;
 
@@ -19,7 +19,10 @@ const ZERO = 3;
 struct _Taps<T, N> { cells: vec<i32, N>, weights: vec<T, N> }
 
 fn _taps<T, N>(at: T, n: i32, border: i32) -> _Taps<T, N> {
-    assert(u32(border) <= ZERO && (n > 0 || border == ZERO), "an array to sample needs a cell, and one of the four borders");
+    assert(
+        u32(border) <= ZERO && (n > 0 || border == ZERO),
+        "an array to sample needs a cell, and one of the four borders",
+    );
     let t = isinf(at) ? 0 : fract(at);
     var taps = _Taps<T, N>(vec<i32, N>(0), vec<T, N>(0));
     if N == 2 {
@@ -63,19 +66,27 @@ fn _volume<V, T, N>(x: V[d, h, w], at: vec<T, 3>, border: i32) -> V {
 fn linear<V, T: f32 | f64>(x: V[_], at: T, border: i32 = CLAMP) -> V { return _line<V, T, 2>(x, at, border); }
 
 /// As `linear`, in two dimensions.
-fn linear2<V, T: f32 | f64>(x: V[_, _], at: vec<T, 2>, border: i32 = CLAMP) -> V { return _plane<V, T, 2>(x, at, border); }
+fn linear2<V, T: f32 | f64>(x: V[_, _], at: vec<T, 2>, border: i32 = CLAMP) -> V {
+    return _plane<V, T, 2>(x, at, border);
+}
 
 /// As `linear`, in three dimensions.
-fn linear3<V, T: f32 | f64>(x: V[_, _, _], at: vec<T, 3>, border: i32 = CLAMP) -> V { return _volume<V, T, 2>(x, at, border); }
+fn linear3<V, T: f32 | f64>(x: V[_, _, _], at: vec<T, 3>, border: i32 = CLAMP) -> V {
+    return _volume<V, T, 2>(x, at, border);
+}
 
 /// Interpolates by a Catmull–Rom spline, which passes through the cells and has a continuous slope.
 fn cubic<V, T: f32 | f64>(x: V[_], at: T, border: i32 = CLAMP) -> V { return _line<V, T, 4>(x, at, border); }
 
 /// As `cubic`, in two dimensions.
-fn cubic2<V, T: f32 | f64>(x: V[_, _], at: vec<T, 2>, border: i32 = CLAMP) -> V { return _plane<V, T, 4>(x, at, border); }
+fn cubic2<V, T: f32 | f64>(x: V[_, _], at: vec<T, 2>, border: i32 = CLAMP) -> V {
+    return _plane<V, T, 4>(x, at, border);
+}
 
 /// As `cubic`, in three dimensions.
-fn cubic3<V, T: f32 | f64>(x: V[_, _, _], at: vec<T, 3>, border: i32 = CLAMP) -> V { return _volume<V, T, 4>(x, at, border); }
+fn cubic3<V, T: f32 | f64>(x: V[_, _, _], at: vec<T, 3>, border: i32 = CLAMP) -> V {
+    return _volume<V, T, 4>(x, at, border);
+}
 
 // Each bit of the result depends on every bit of the argument.
 fn _mixed(bits: u32) -> u32 {

@@ -36,10 +36,11 @@ program _reduce<T>(combine: fn(T, T) -> T, neutral: T, x: T[n], out: mut T[]) {
 }
 
 /// Sets `out` to the sum of `x`, which may hold vectors or matrices. The order of the sum is fixed, so its bits are the
-/// same in every run and on every device.
+/// same in every run and on every device, unless the build allows sums to be reordered.
 program sum<T>(x: T[n], out: mut T[]) { _reduce(_add, T(0), x, out); }
 
-/// Sets `out` to the least of `x`, in each component. NaN is passed over. With no cells, it is the type's greatest value.
+/// Sets `out` to the least of `x`, in each component. NaN is passed over. With no cells, it is the type's greatest
+/// value.
 program min<T>(x: T[n], out: mut T[]) { _reduce(min, _greatest<T>(), x, out); }
 
 /// Sets `out` to the greatest of `x`, likewise.
@@ -154,7 +155,9 @@ program offsets<T: i32 | u32 | i64 | u64 | f32 | f64>(counts: T[n], start: mut T
 }
 
 @nowrap @reorder
-kernel _reduce_segments<T>(combine: fn(T, T) -> T, neutral: T, x: T[n], start: i32[m + 1], out: mut T[m]) for s in 0..m {
+kernel _reduce_segments<T>(
+    combine: fn(T, T) -> T, neutral: T, x: T[n], start: i32[m + 1], out: mut T[m],
+) for s in 0..m {
     assert(start[s] <= start[s + 1], "the starts of segments must not fall");
     var value = neutral;
     for i in start[s]..start[s + 1] { value = combine(value, x[i]); }
@@ -176,7 +179,10 @@ program segment_max<T>(x: T[n], start: i32[m + 1], out: mut T[m]) {
 
 // Adds 1 to the cell where each segment starts.
 kernel _mark_starts(start: i32[m + 1], marks: mut i32[n]) for s in 0..m + 1 {
-    assert(0 <= start[s] && start[s] <= (s < m ? start[s + 1] : n), "the starts of segments must rise from 0 to the length");
+    assert(
+        0 <= start[s] && start[s] <= (s < m ? start[s + 1] : n),
+        "the starts of segments must rise from 0 to the length",
+    );
     if start[s] < n { marks[start[s]] += 1; }
 }
 
@@ -210,8 +216,8 @@ program _select(n: i32, is_kept: fn(i32) -> bool, places: mut i32[capacity], cou
     kernel { assert(count[] <= capacity, "there are more results than the output has room for"); }
 }
 
-/// Lists in `places` the indices at which `keep` holds, in order, and sets `count` to their number. The rest of `places`
-/// is left alone. It is a fault if they do not fit.
+/// Lists in `places` the indices at which `keep` holds, in order, and sets `count` to their number. The rest of
+/// `places` is left alone. It is a fault if they do not fit.
 program nonzero(keep: bool[n], places: mut i32[capacity], count: mut i32[]) {
     _select(n, fn(i: i32) -> bool { return keep[i]; }, places, count);
 }

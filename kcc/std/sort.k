@@ -75,7 +75,8 @@ fn _permute(t: i32, sources: u32[_ITEMS], own: mut u32[_ITEMS], words: mut u32[_
 
 // A group sorts its tile by the digit first, so that it writes runs of neighbouring cells.
 @nowrap @_unchecked kernel _scatter_tiles<K>(
-    shift: i32, mask: i32, counts: i32[_], ends: i32[_], keys: K[n], values: i32[m], sorted: mut K[n], moved: mut i32[m],
+    shift: i32, mask: i32, counts: i32[_], ends: i32[_], keys: K[n], values: i32[m],
+    sorted: mut K[n], moved: mut i32[m],
 ) for b in 0..(n - 1) / _TILE + 1, t in threads(BLOCK) {
     let (tiles, first) = ((n - 1) / _TILE + 1, b * _TILE);
     let length = n - first;
@@ -128,7 +129,9 @@ fn _permute(t: i32, sources: u32[_ITEMS], own: mut u32[_ITEMS], words: mut u32[_
 }
 
 // Sorts by one digit: counts each digit in each tile, scans the counts, and moves the keys. `values` may be empty.
-@nowrap @_unchecked program _pass<K>(shift: i32, mask: i32, keys: K[n], values: i32[m], sorted: mut K[n], moved: mut i32[m]) {
+@nowrap @_unchecked program _pass<K>(
+    shift: i32, mask: i32, keys: K[n], values: i32[m], sorted: mut K[n], moved: mut i32[m],
+) {
     if _on_cpu() {
         let length = max(n / 32 + 1, 16384);
         let tiles = (n - 1) / length + 1;
@@ -201,7 +204,8 @@ program _sort<K>(keys: mut K[n], values: mut i32[m], bits: i32) {
     }
 }
 
-/// Sorts `keys`. Integers are compared by only their lowest `bits` bits, which is quicker if they are known to be small.
+/// Sorts `keys`. Integers are compared by only their lowest `bits` bits, which is quicker if they are known to be
+/// small.
 program keys<K: i32 | u32 | f32 | i64 | u64 | f64>(keys: mut K[n], bits: i32 = 64) {
     var none: i32[0];
     _sort(keys, none, bits);

@@ -4,18 +4,22 @@ import "_krylov.k";
 import "scan.k" as scan;
 import "sort.k" as sort;
 
-/// A matrix in compressed rows, of `rows` by `columns` entries. An entry is a float, or a matrix of floats as a block. Row `r`
-/// has the entries from `start[r]` up to `start[r + 1]`. There is room for `count` of them, and any left over are ignored.
+/// A matrix in compressed rows, of `rows` by `columns` entries. An entry is a float, or a matrix of floats as a block.
+/// Row `r` has the entries from `start[r]` up to `start[r + 1]`. There is room for `count` of them, and any left over
+/// are ignored.
 bundle Csr<B> { start: i32[rows + 1], column: i32[count], value: B[count], columns: i32 }
 
-/// Makes the matrix that has `values[k]` in row `rows[k]` and column `columns[k]`. Entries at one place are added, and each row
-/// is sorted. It is a fault if they do not fit; room for all the triplets always suffices.
+/// Makes the matrix that has `values[k]` in row `rows[k]` and column `columns[k]`. Entries at one place are added, and
+/// each row is sorted. It is a fault if they do not fit; room for all the triplets always suffices.
 program from_triplets<B>(rows: i32[n], columns: i32[n], values: B[n], a: mut Csr<B>) {
     var keys: i64[n];
     var places: i32[n];
     let low = 32 - clz(max(a.columns, 1) - 1);
     kernel for k in 0..n {
-        assert(u32(rows[k]) < u32(a.rows) && 0 <= columns[k] && columns[k] < a.columns, "a triplet is outside the matrix");
+        assert(
+            u32(rows[k]) < u32(a.rows) && 0 <= columns[k] && columns[k] < a.columns,
+            "a triplet is outside the matrix",
+        );
         (keys[k], places[k]) = (i64(rows[k]) << low | i64(columns[k]), k);
     }
     sort.pairs(keys, places, low + 32 - clz(max(a.rows, 1) - 1));
@@ -51,7 +55,9 @@ program apply_transposed<B, X, Y>(a: Csr<B>, x: X[a.rows], y: mut Y[a.columns]) 
     y = 0;
     @nowrap kernel for r in 0..a.rows {
         for e in a.start[r]..a.start[r + 1] {
-            if B == f32 || B == f64 { y[a.column[e]] += a.value[e] * x[r]; } else { y[a.column[e]] += x[r] @ a.value[e]; }
+            if B == f32 || B == f64 {
+                y[a.column[e]] += a.value[e] * x[r]; } else { y[a.column[e]] += x[r] @ a.value[e];
+            }
         }
     }
 }
@@ -75,7 +81,9 @@ program transpose<B, C>(a: Csr<B>, out: mut Csr<C>) {
         (out.column[e], out.value[e]) = (0, C(0));
         if e >= out.start[-1] { return; }
         out.column[e] = rows[places[e]];
-        if B == f32 || B == f64 { out.value[e] = a.value[places[e]]; } else { out.value[e] = transpose(a.value[places[e]]); }
+        if B == f32 || B == f64 {
+            out.value[e] = a.value[places[e]]; } else { out.value[e] = transpose(a.value[places[e]]);
+        }
     }
 }
 
@@ -100,7 +108,9 @@ program multiply<A, B, C>(a: Csr<A>, b: Csr<B>, out: mut Csr<C>) {
         for e in a.start[r]..a.start[r + 1] {
             for f in b.start[a.column[e]]..b.start[a.column[e] + 1] {
                 (rows[k], columns[k]) = (r, b.column[f]);
-                if A == f32 || A == f64 { values[k] = a.value[e] * b.value[f]; } else { values[k] = a.value[e] @ b.value[f]; }
+                if A == f32 || A == f64 {
+                    values[k] = a.value[e] * b.value[f]; } else { values[k] = a.value[e] @ b.value[f];
+                }
                 k += 1;
             }
         }
@@ -118,13 +128,13 @@ program multiply<A, B, C>(a: Csr<A>, b: Csr<B>, out: mut Csr<C>) {
     out[r] = total;
 }
 
-/// Solves `A x = b` by conjugate gradients, for a symmetric, positive-definite `A`. `apply(p, y)` gives `y`, which starts as zeros,
-/// the product `A p`. Its cells are floats or vectors. `diagonal` is that of `A`, roughly, for Jacobi's preconditioner, and a
-/// zero in it counts as 1.
+/// Solves `A x = b` by conjugate gradients, for a symmetric, positive-definite `A`. `apply(p, y)` gives `y`, which
+/// starts as zeros, the product `A p`. Its cells are floats or vectors. `diagonal` is that of `A`, roughly, for
+/// Jacobi's preconditioner, and a zero in it counts as 1.
 ///
-/// `x` holds the first guess. The solver stops once the residual is at most `tolerance` times `b` in length. The default is 1e-6
-/// in `f32`, and 1e-12 in `f64`. It is a fault if that takes more than `limit` iterations, unless `strict` is false. The default
-/// limit is ten for each unknown, and 100 more.
+/// `x` holds the first guess. The solver stops once the residual is at most `tolerance` times `b` in length. The
+/// default is 1e-6 in `f32`, and 1e-12 in `f64`. It is a fault if that takes more than `limit` iterations, unless
+/// `strict` is false. The default limit is ten for each unknown, and 100 more.
 ///
 /// Derivatives are those of the exact solution, for `b` and for whatever `apply` uses. Each takes one more solve.
 program cg<V>(
@@ -134,7 +144,8 @@ program cg<V>(
     _solve<V, 1>(apply, detach(diagonal), b, x, _Stop(tolerance, limit, strict));
 }
 
-/// As `cg`, by BiCGSTAB, for an `A` that need not be symmetric. The compiler derives the transpose that its gradient needs.
+/// As `cg`, by BiCGSTAB, for an `A` that need not be symmetric. The compiler derives the transpose that its gradient
+/// needs.
 program bicgstab<V>(
     apply: kernel(p: V[n], y: mut V[n]), diagonal: V[n], b: V[n], x: mut V[n],
     tolerance: f32 = 0, limit: i32 = 0, strict: bool = true,
@@ -143,7 +154,9 @@ program bicgstab<V>(
 }
 
 /// `cg` for a matrix, with its own diagonal.
-program solve_symmetric<B, V>(a: Csr<B>, b: V[n], x: mut V[n], tolerance: f32 = 0, limit: i32 = 0, strict: bool = true) {
+program solve_symmetric<B, V>(
+    a: Csr<B>, b: V[n], x: mut V[n], tolerance: f32 = 0, limit: i32 = 0, strict: bool = true,
+) {
     var scales: V[n];
     diagonal(a, scales);
     cg(program(p: V[n], y: mut V[n]) { apply(a, p, y); }, scales, b, x, tolerance, limit, strict);

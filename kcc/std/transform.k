@@ -1,5 +1,5 @@
-// Rigid transforms, and spatial vectors of six. A motion is an angular velocity and then the linear one at the origin. A
-// force is a torque about the origin and then the linear force.
+// Rigid transforms, and spatial vectors of six. A motion is an angular velocity and then the linear one at the origin.
+// A force is a torque about the origin and then the linear force.
 
 import "quat.k";
 
@@ -39,7 +39,9 @@ fn transform_from_matrix<T: f32 | f64>(m: mat<T, 4, 4>) -> Transform<T> {
 fn _screw<T>(z: T) -> (T, T) {
     if z > 1 { return ((1 - cos(sqrt(z))) / z, (1 - sin(sqrt(z)) / sqrt(z)) / z); }
     var (even, odd) = (T(1), T(1));
-    @unroll for k in 10..1 step -1 { (even, odd) = (1 - even * z / T(2 * k * (2 * k - 1)), 1 - odd * z / T(2 * k * (2 * k + 1))); }
+    @unroll for k in 10..1 step -1 {
+        (even, odd) = (1 - even * z / T(2 * k * (2 * k - 1)), 1 - odd * z / T(2 * k * (2 * k + 1)));
+    }
     return (even / 2, odd / 6);
 }
 
@@ -53,8 +55,9 @@ fn transform_exp<T: f32 | f64>(motion: vec<T, 6>) -> Transform<T> {
 /// The shortest motion that leads to `a`. It is smooth at the identity.
 fn transform_log<T>(a: Transform<T>) -> vec<T, 6> {
     let (w, p) = (quat_to_rotation_vector(a.rotation), a.position);
-    let (half_even, half_odd) = _screw(dot(w, w) / 4);
-    return vec<T, 6>(w, p - cross(w, p) / 2 + (half_even - half_odd) / (4 - dot(w, w) * half_odd) * cross(w, cross(w, p)));
+    let (even, odd) = _screw(dot(w, w) / 4);
+    let share = (even - odd) / (4 - dot(w, w) * odd);
+    return vec<T, 6>(w, p - cross(w, p) / 2 + share * cross(w, cross(w, p)));
 }
 
 /// The transform that is a share `t` of the way from `a` to `b`, along a screw.

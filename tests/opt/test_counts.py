@@ -230,3 +230,17 @@ def test_what_the_workloads_keep():
         "springs": [2, 6, 2, 6],
         "p2g": [27, 108, 27, 0],
     }
+
+
+@pytest.mark.parametrize("use", ["if a > 0 { y[i] = a * a; }", "if a <= 0 { return; } y[i] = a * a;"])
+def test_adds_that_are_zero_without_a_branch_go_under_it(use):
+    (kernel,) = programs(f"{HEAD} for i in 0..n {{ let a = sin(x[at[i]]) * m[at[i], 0]; {use} }}")["adjoint"].kernels
+
+    def adds(block, is_guarded):
+        for op in block.ops:
+            yield from [is_guarded] * (op.code == "atomic_add")
+            tests_a = op.code == "if" and op.args[0].op and op.args[0].op.code in ("lt", "le", "not")
+            for inner in op.blocks:
+                yield from adds(inner, is_guarded or bool(tests_a))
+
+    assert set(adds(kernel.body, False)) == {True}

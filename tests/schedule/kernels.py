@@ -14,6 +14,26 @@ KERNELS = {
         }""",
         {"n": 133, "m": 5},
     ),
+    "a recurrence that ends early": (
+        """kernel k(w: vec2[m], x: f32[n], y: mut f32[n]) for i in 0..n {
+            var light = 1.0;
+            for j in 0..m {
+                let alpha = 0.2 * sin(w[j].x * x[i] + w[j].y);
+                if alpha <= 0 { continue; }
+                y[i] += light * alpha;
+                light *= 1 - alpha;
+                if light < 0.3 { break; }
+            }
+        }""",
+        {"n": 45, "m": 40},
+    ),
+    "a countdown in groups": (
+        """kernel k(at: i32[n], x: f32[n], y: mut f32[m]) for b in 0..2, t in threads(32) {
+            var s = x[32 * b + t];
+            for j in abs(at[32 * b + t]) % m..-1 step -1 { s = sin(s); y[j] += s; }
+        }""",
+        {"n": 64, "m": 7},
+    ),
     "a small table": (
         """kernel k(at: i32[n], x: vec3[n], y: mut vec3[m], top: mut nograd f32[m]) for i in 0..n {
             if at[i] == 1 { return; }

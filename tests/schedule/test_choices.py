@@ -1,8 +1,10 @@
 """Which schedule a kernel gets. Other tests check that the answers stay the same."""
 
+import numpy as np
 import pytest
 
-from schedule.interpreted import schedules, translated
+from schedule.interpreted import as_launched, schedules, translated
+from schedule.kernels import KERNELS
 
 HEAD = "kernel k(at: i32[n], x: f32[n], m: f32[n, n], v: vec3[n], y: mut f32[n], z: mut f32[n, n], few: mut f32[q])"
 
@@ -83,3 +85,22 @@ def test_a_team_walks_a_row_only_if_its_members_cannot_meet(body, is_spread):
 def test_a_whole_group_shares_a_sum_only_if_it_may_be_reordered(marks, threads):
     body = "for i in 0..n { var s = 0.0; for j in 0..n { s += m[j, i]; } y[i] = s; }"
     assert max(each.kernel.group_size for each in chosen(body, marks)) == threads
+
+
+def test_the_adjoint_of_a_loop_that_ends_early_combines_its_adds():
+    (kernel,) = translated(KERNELS["a recurrence that ends early"][0]).programs["adjoint"].kernels
+    rungs = schedules(kernel)[0].rungs
+    assert {rung.lanes for op, rung in rungs.items() if op.buffer.view.array == "w"} == {"uniform"}
+
+
+def test_short_lists_get_a_thread_each():
+    source = """@reorder kernel k(start: i32[n + 1], x: f32[m], y: mut f32[n]) for i in 0..n {
+        var s = 0.0;
+        for j in start[i]..start[i + 1] { s += x[j]; }
+        y[i] = s;
+    }"""
+    kernel = translated(source, grad=False)
+    for length, threads in ((3, 128), (20, 128 // 8)):
+        arguments = {"start": np.int32(length * np.arange(1001)), "x": np.zeros(1000 * length, np.float32)}
+        launched = as_launched(kernel.programs["forward"], kernel.signature, arguments | {"y": arguments["x"][:1000]})
+        assert launched.kernels[0].group_points == threads

@@ -34,9 +34,18 @@ program real_plane(x: real[b, h, w], z: Complex[b, h, k], y: mut Complex[b, h, k
     fft.irfft2(z, back);
 }
 
-program real_volume(x: real[b, d, h, w], z: Complex[b, d, h, k], y: mut Complex[b, d, h, k], back: mut real[b, d, h, w]) {
+program real_volume(
+    x: real[b, d, h, w], z: Complex[b, d, h, k], y: mut Complex[b, d, h, k], back: mut real[b, d, h, w],
+) {
     fft.rfft3(x, y);
     fft.irfft3(z, back);
+}
+
+program derivative(x: real[n], y: mut real[n]) {
+    var z: Complex[1, n / 2 + 1];
+    fft.rfft(unsqueeze(x), z);
+    kernel for k in 0..n / 2 + 1 { z[0, k] = fft.product(z[0, k], Complex(0, real(fft.frequency(k, n)))); }
+    fft.irfft(z, unsqueeze(y));
 }
 
 program assemble(rows: i32[n], columns: i32[n], values: Entry[n], a: mut sparse.Csr<Entry>) {

@@ -6,7 +6,10 @@ const N = 3;
 type Point = vec<real, N>;
 type Vec = vec<real, 3>;
 
-program near(points: Point[n], centres: Point[m], cell: real, period: Point, radius: real, found: mut i32[m, n], sums: mut Point[m]) {
+program near(
+    points: Point[n], centres: Point[m], cell: real, period: Point, radius: real,
+    found: mut i32[m, n], sums: mut Point[m],
+) {
     var g = grid.Grid<real, N>(n = n, cell = cell, period = period);
     grid.build(points, g);
     kernel for i in 0..m {
@@ -17,7 +20,9 @@ program near(points: Point[n], centres: Point[m], cell: real, period: Point, rad
     }
 }
 
-program boxes(old: Vec[2, n], now: Vec[2, n], queries: Vec[2, m], reach: real, found: mut i32[2, m, n], nearest: mut real[m]) {
+program boxes(
+    old: Vec[2, n], now: Vec[2, n], queries: Vec[2, m], reach: real, found: mut i32[2, m, n], nearest: mut real[m],
+) {
     var tree = bvh.Tree<real>(n = n);
     bvh.build(old[0], old[1], tree);
     bvh.refit(now[0], now[1], tree);
@@ -45,13 +50,16 @@ program overlaps(lower: Vec[n], size: Vec[n], volume: mut real[n]) {
     }
 }
 
-program smooth(vertices: Vec[v], faces: ivec3[n], points: Vec[m], directions: Vec[m], out: mut Vec[m, 5], normals: mut Vec[v]) {
+program smooth(
+    vertices: Vec[v], faces: ivec3[n], points: Vec[m], directions: Vec[m], out: mut Vec[m, 5], normals: mut Vec[v],
+) {
     var shape = mesh.Mesh<real>(n = n);
     mesh.build(vertices, faces, shape);
     mesh.normals(vertices, faces, normals);
     kernel for i in 0..m {
         let (a, b) = (mesh.closest(shape, points[i]), mesh.cast(shape, points[i], directions[i], 9));
-        out[i] = [Vec(a.distance, b.distance, mesh.signed_distance(shape, points[i])), a.point, b.point, b.weights, b.normal];
+        let distances = Vec(a.distance, b.distance, mesh.signed_distance(shape, points[i]));
+        out[i] = [distances, a.point, b.point, b.weights, b.normal];
     }
 }
 

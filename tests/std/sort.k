@@ -13,6 +13,8 @@ program others(keys: mut key[n], items: mut Item[n], alone: mut key[n], places: 
 
 program by_segment(keys: mut real[n], values: mut real[n], start: i32[_]) { sort.segment_pairs(keys, values, start); }
 
+program only_keys(keys: mut real[n], start: i32[_]) { sort.segment_keys(keys, start); }
+
 program with_floats(keys: mut real[n], values: mut real[n]) { sort.pairs(keys, values); }
 
 kernel search(sorted: key[_], keys: key[n], bounds: mut ivec2[n]) for i in 0..n {

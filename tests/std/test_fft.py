@@ -63,3 +63,9 @@ def test_real_signals(fast_device, rank, random, shape):
 def test_derivatives():
     x, z = floats(random := np.random.default_rng(0), (2, 67)), floats(random, (2, 34, 2))
     check_derivatives(differentiable("algebra", "real_line").real_line, {"x": x, "z": z}, {"y": z, "back": x})
+
+
+def test_a_spectral_derivative():
+    angles = np.float32(np.arange(15) * 2 * np.pi / 15)
+    wrapped("algebra", "cpu", "derivative").derivative(np.sin(7 * angles), slopes := np.zeros_like(angles))
+    agree(slopes, 7 * np.cos(7 * angles), 1e-5)

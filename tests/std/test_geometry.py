@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
+import kcc
 from language.programs import close, f32, i32, same, zeros
 from std.drawing import check_derivatives, differentiable, floats, generators, seeded, wrapped
 
@@ -160,3 +161,24 @@ def test_derivatives():
     vertices, faces = blob(random, 10)
     inputs = {"vertices": vertices, "points": points - 1, "directions": centres - 1}
     check_derivatives(m.smooth, inputs, {"out": np.zeros((30, 5, 3)), "normals": vertices}, {"faces": faces})
+
+
+def test_wide_code_may_use_the_library():
+    source = """import "std/bvh.k" as bvh; import "std/grid.k" as grid; import "std/mesh.k" as mesh;
+    import "std/sample.k" as sample; import "std/sort.k" as sort;
+    @wide program p(points: vec3[n], faces: ivec3[m], x: f32[_], y: mut f32[]) {
+        var g = grid.Grid<f32, 3>(n = n, cell = 1);
+        var tree = bvh.Tree<f32>(n = n);
+        var shape = mesh.Mesh<f32>(n = m);
+        grid.build(points, g);
+        bvh.build(points, points, tree);
+        mesh.build(points, faces, shape);
+        kernel {
+            for _ in grid.near(g, vec3(0), 2) { y[] += 1; }
+            for _ in bvh.in_box(tree, vec3(0), vec3(2)) { y[] += 10; }
+            y[] += 100 * mesh.closest(shape, vec3(2, 0, 0)).distance;
+            y[] += sample.linear(x, 0.5) + f32(sort.lower_bound(x, 1));
+        }
+    }"""
+    kcc.compile(source, device="cpu", optimise=False).p(f32(np.eye(3)), i32([[0, 1, 2]]), f32([0, 1]), y := zeros())
+    close(y, 134.5)

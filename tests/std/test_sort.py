@@ -7,6 +7,7 @@ from hypothesis import example, given
 from language.programs import DTYPES, i32, same, zeros
 from std.drawing import check_derivatives, differentiable, floats, generators, seeded, segments, sizes, wrapped
 
+pytestmark = pytest.mark.filterwarnings("ignore:invalid value")
 KEYS = ["f32", "i64", "u32", "f64", "i32", "u64"]
 
 
@@ -66,8 +67,10 @@ def test_segments(fast_device, random, n):
     order, before = np.arange(n), keys.copy()
     for first, stop in pairwise(start):
         order[first:stop] = first + np.argsort(keys[first:stop], kind="stable")
-    wrapped("sort", fast_device, "by_segment").by_segment(keys, values, start)
-    same(np.array([values, keys]), [order, before[order]])
+    m = wrapped("sort", fast_device, "by_segment", "only_keys")
+    m.only_keys(alone := keys.copy(), start)
+    m.by_segment(keys, values, start)
+    same(np.array([values, keys, alone]), [order, before[order], before[order]])
 
 
 @pytest.mark.parametrize("key", KEYS[:2])

@@ -9,7 +9,8 @@ type Six = vec<real, 6>;
 
 kernel rotations(angles: Vec[n], q: Quat[n], t: real[n], out: mut Quat[n, 5], back: mut Vec[n]) for i in 0..n {
     let turn = quat_from_euler(angles[i]);
-    out[i] = [turn, quat_from_matrix(quat_to_matrix(turn)), quat_slerp(turn, normalize(q[i]), t[i]), quat_exp(q[i]), quat_log(q[i])];
+    let between = quat_slerp(turn, normalize(q[i]), t[i]);
+    out[i] = [turn, quat_from_matrix(quat_to_matrix(turn)), between, quat_exp(q[i]), quat_log(q[i])];
     back[i] = quat_to_euler(turn);
 }
 
@@ -17,7 +18,8 @@ kernel rigid(a: Six[n], b: Six[n], matrices: mut mat<real, 4, 4>[n, 4], out: mut
     let (x, y) = (transform_exp(a[i]), transform_exp(b[i]));
     matrices[i] = [
         transform_to_matrix(x), transform_to_matrix(transform_mul(transform_inverse(x), y)),
-        transform_to_matrix(transform_slerp(Transform<real>(), x, 0.25)), transform_to_matrix(transform_from_matrix(transform_to_matrix(x))),
+        transform_to_matrix(transform_slerp(Transform<real>(), x, 0.25)),
+        transform_to_matrix(transform_from_matrix(transform_to_matrix(x))),
     ];
     out[i] = [
         transform_log(x), transform_motion(x, b[i]), transform_force(x, b[i]), spatial_cross_motion(a[i], b[i]),
@@ -25,7 +27,9 @@ kernel rigid(a: Six[n], b: Six[n], matrices: mut mat<real, 4, 4>[n, 4], out: mut
     ];
 }
 
-kernel factors(a: mat<real, 4, 3>[n], q: mut mat<real, 4, 3>[n], r: mut Mat[n]) for i in 0..n { (q[i], r[i]) = qr(a[i]); }
+kernel factors(a: mat<real, 4, 3>[n], q: mut mat<real, 4, 3>[n], r: mut Mat[n]) for i in 0..n {
+    (q[i], r[i]) = qr(a[i]);
+}
 
 kernel maps(a: Mat[n], rate: real[], out: mut Mat[n, 2], total: mut real[n]) for i in 0..n {
     let f = fn(x: real) -> real { return exp(rate[] * x); };
@@ -44,13 +48,14 @@ kernel between(x: real[_, _, _], v: vec<real, 2>[_], at: Vec[n], border: i32, ou
 
 kernel noise(seed: u64, period: i32, at: Vec[n], out: mut real[n, 3], flows: mut Vec[n]) for i in 0..n {
     let p = at[i];
-    out[i] = [sample.perlin(seed, p, period), sample.perlin(seed, p.xy), trace(jacobian(fn(q: vec<real, 2>) -> vec<real, 2> { return sample.curl(seed, q); })(p.xy))];
+    let flow = fn(q: vec<real, 2>) -> vec<real, 2> { return sample.curl(seed, q); };
+    out[i] = [sample.perlin(seed, p, period), sample.perlin(seed, p.xy), trace(jacobian(flow)(p.xy))];
     flows[i] = sample.curl(seed, p, period);
 }
 
 kernel points(seed: i32, out: mut vec3[5, n]) for i in 0..n {
     out[.., i] = [
-        vec3(sample.on_circle(seed, i), 0), vec3(sample.in_disc(seed, i), 0), sample.on_sphere(seed, i), sample.in_ball(seed, i),
-        sample.in_triangle(seed, i),
+        vec3(sample.on_circle(seed, i), 0), vec3(sample.in_disc(seed, i), 0), sample.on_sphere(seed, i),
+        sample.in_ball(seed, i), sample.in_triangle(seed, i),
     ];
 }
