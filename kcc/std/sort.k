@@ -3,7 +3,7 @@
 
 import "scan.k" as scan;
 
-/// The threads in a group, on a GPU.
+/// The threads in a group, on a GPU: 64, 128 or 256.
 const BLOCK = 256;
 const _ITEMS = 15;      // for each thread. An odd number keeps a subgroup in different banks of shared memory
 const _TILE = BLOCK * _ITEMS;

@@ -45,6 +45,30 @@ def _rotate(q, v):
     return v + _cross(q[:3], v) * (2 * q[3]) + 2 * _cross(q[:3], _cross(q[:3], v))
 
 
+def _to_matrix(q):
+    return np.array([_rotate(q, e) for e in np.eye(3, dtype=int)]).T
+
+
+def _from_euler(angles):
+    roll, pitch, yaw = (_turn(axis, angle) for axis, angle in zip(np.eye(3, dtype=object), angles, strict=True))
+    return _quat_mul(yaw, _quat_mul(pitch, roll))
+
+
+def _to_euler(q):
+    m = _to_matrix(q / _length(q))
+    return np.array([mp.atan2(m[2, 1], m[2, 2]), -mp.asin(m[2, 0]), mp.atan2(m[1, 0], m[0, 0])])
+
+
+def _quat_log(q):
+    return np.append(q[:3] / _length(q[:3]) * mp.atan2(_length(q[:3]), q[3]), mp.log(_length(q)))
+
+
+def _slerp(a, b, t):
+    a, b = a / _length(a), b / _length(b) * mp.sign(a @ b)
+    angle = mp.acos(a @ b)
+    return (a * mp.sin((1 - t) * angle) + b * mp.sin(t * angle)) / mp.sin(angle)
+
+
 def _lower(a):
     return np.tril(a) + np.tril(a, -1).T
 
@@ -109,7 +133,8 @@ _UNARY = {
     **{name: getattr(mp, name) for name in ("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh")},
     **{name: getattr(mp, name) for name in ("asinh", "acosh", "atanh", "log10", "sigmoid")},
     "cbrt": lambda x: mp.sign(x) * mp.cbrt(abs(x)), "softplus": lambda x: mp.log1p(mp.exp(x)),
-    "erfc": lambda x: mp.erfc(max(min(x, 40), -40)), "lgamma": lambda x: mp.loggamma(x).real,
+    "erfc": lambda x: mp.erfc(max(min(x, 40), -40)),
+    "lgamma": lambda x: mp.inf if x <= 0 and mp.isint(x) else mp.loggamma(x).real,
     "abs": abs, "rsqrt": lambda x: 1 / mp.sqrt(x), "exp2": lambda x: 2**x, "log2": lambda x: mp.log(x, 2),
     "sign": mp.sign, "floor": mp.floor, "ceil": mp.ceil, "round": mp.nint, "fract": mp.frac,
     "trunc": lambda x: mp.sign(x) * mp.floor(abs(x)),
@@ -174,6 +199,12 @@ def _decompositions(n):
         Case("stretch_invariants(a).x", lambda a: _singular_values(a).sum(), **general),
         Case("symmetric_sqrt(a)", lambda a: _spectral(a, mp.sqrt), result=square, **definite),
         Case("symmetric_log(a)", lambda a: _spectral(a, mp.log), result=square, **definite),
+        Case("let (q, r) = qr(a); q", lambda a: a @ _inverse(_cholesky(a.T @ a).T), result=square, **general),
+        Case("let (q, r) = qr(a); r", lambda a: _cholesky(a.T @ a).T, result=square, **general),
+        Case("symmetric_map(root, a)", lambda a: _spectral(a, mp.sqrt), result=square, **definite),
+        Case("singular_map(root, a)", lambda a: _weighted_rotation(a, list(map(mp.sqrt, _singular_values(a)))),
+             result=square, **general),
+        Case("singular_sum(root, a)", lambda a: sum(map(mp.sqrt, _singular_values(a))), **general),
     ]  # fmt: skip
 
 
@@ -182,13 +213,21 @@ STANDARD = [
     Case("quat_rotate(a, b)", _rotate, (_V4, _V3), _V3, lambda r: [_unit(r), r.uniform(0.5, 1, 3)], (1,)),
     Case("quat_inverse(a)", lambda q: q * [-1, -1, -1, 1] / (q @ q), (_V4,), _V4),
     Case("quat_from_axis_angle(a, b).xyz", lambda *both: _turn(*both)[:3], (_V3, ()), _V3),
-    Case("quat_to_matrix(a)", lambda q: np.array([_rotate(q, e) for e in np.eye(3, dtype=int)]).T, (_V4,), _M3,
-         lambda random: [_unit(random)], ()),
+    Case("quat_to_matrix(a)", _to_matrix, (_V4,), _M3, lambda random: [_unit(random)], ()),
     Case("quat_from_rotation_vector(a)", lambda w: _turn(w, _length(w)), (_V3,), _V4),
     Case("quat_to_rotation_vector(vec<real, 4>(a, b))", lambda v, w: v / _length(v) * 2 * mp.atan(_length(v) / w),
          (_V3, ()), _V3, scaled=(0,)),
     Case("matrix_exp(a)", lambda a: _mp(mp.expm)(a) if abs(a).max() < 1e3 else a * mp.nan, ((2, 2),), (2, 2)),
     *_decompositions(2),
     *_decompositions(3),
+    Case("quat_from_euler(a)", _from_euler, (_V3,), _V4),
+    Case("quat_to_euler(a)", _to_euler, (_V4,), _V3, lambda random: [_unit(random)], ()),
+    Case("quat_from_matrix(quat_to_matrix(normalize(a)))", lambda q: q / _length(q) * mp.sign(q[3]), (_V4,), _V4,
+         lambda random: [_unit(random)], ()),
+    Case("quat_slerp(normalize(a), normalize(b), c)", _slerp, (_V4, _V4, ()), _V4,
+         lambda random: [_unit(random), _unit(random), random.uniform(0, 1)], ()),
+    Case("quat_exp(vec<real, 4>(a, b))", lambda v, w: _turn(v, 2 * _length(v)) * mp.exp(w), (_V3, ()), _V4,
+         scaled=(0,)),
+    Case("quat_log(a)", _quat_log, (_V4,), _V4),
 ]  # fmt: skip
 CASES = BUILT_INS + STANDARD

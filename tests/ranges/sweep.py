@@ -27,6 +27,7 @@ def _source(case):
     inputs = [(name, _type(shape)) for name, shape in zip("abc", case.shapes, strict=False)]
     parameters = "".join(f"{name}s: {type}[n], " for name, type in inputs)
     return f"""import "std/linalg.k"; import "std/quat.k"; type real = f32;
+    fn root(x: real) -> real {{ return sqrt(x); }}
     kernel f({parameters} y: mut {_type(case.result)}[n]) for i in 0..n {{
         {"".join(f"let {name} = {name}s[i];" for name, _ in inputs)} {"".join(f"{each};" for each in statements)}
         y[i] = {result};

@@ -11,7 +11,7 @@ from ranges.sweep import TYPES, sweep
 def _runs():
     """Large matrices take seconds each."""
     for number, case in enumerate(CASES):
-        is_slow = prod(case.shapes[0]) >= 9 or "symmetric_log" in case.code or "matrix_exp" in case.code
+        is_slow = prod(case.shapes[0]) >= 9 or any(x in case.code for x in ("symmetric_log", "matrix_exp", "root"))
         for type in TYPES:
             share = {"f32": (2, 8), "f64": (7, 30)}[type][is_slow]
             marks = [pytest.mark.sampled(share)]
@@ -35,7 +35,7 @@ def test_what_has_a_careful_path_on_every_device(code, device):
 def test_every_function_of_floats_is_swept():
     others = {"all", "any", "assert", "barrier", "bitcast", "clz", "detach", "popcount", "print", "select"}
     others |= {"isfinite", "isinf", "isnan", "group_max", "group_min", "group_scan", "group_sum", *ATOMICS}
-    others |= {"grad", "identity", "jacobian"}
+    others |= {"grad", "identity", "jacobian", "unsqueeze"}
     files = (read_files(STANDARD_LIBRARY / name, (), is_library=True)[0][0] for name in ("linalg.k", "quat.k"))
     standard = {name for file in files for name in file.unparsed if name[0] != "_"}
     assert [name for name in (NAMES - others) | standard if not any(f"{name}(" in x.code for x in CASES)] == []

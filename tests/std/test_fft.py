@@ -29,6 +29,13 @@ def test_each_kind_of_length(device, n):
     check(wrapped("algebra", device, "line"), np.random.default_rng(n), (3, n))
 
 
+@pytest.mark.sampled(3)
+@pytest.mark.parametrize("n", [7, 16, 60, 67, 512])
+def test_unchecked_kernels_stay_in_range(fast_device, n):
+    """A debug build checks the indices that the library vouches for."""
+    check(wrapped("algebra", fast_device, "line", debug=True), np.random.default_rng(n), (3, n))
+
+
 @pytest.mark.parametrize("n", [1, 5, 512, 2048, 4096, 67])
 def test_doubles(fast_device, n):
     check(wrapped("algebra", fast_device, "line", defines={"real": "f64"}), np.random.default_rng(n), (2, n), float)

@@ -38,6 +38,17 @@ def test_pairs(device, key, random, n):
     assert keys.tobytes() == before[order].tobytes()
 
 
+@pytest.mark.sampled(2)
+def test_unchecked_kernels_stay_in_range(device):
+    """A debug build checks the indices that the library vouches for."""
+    m = wrapped("sort", device, "pairs", defines={"key": "i32"}, debug=True)
+    for n in (1, 255, 3840, 3841, 9000):
+        keys, values = draw(np.random.default_rng(n), n, "i32"), np.arange(n, dtype=np.int32)
+        order = np.argsort(keys, kind="stable")
+        m.pairs(keys, values)
+        same(values, order)
+
+
 @pytest.mark.sampled(3)
 @pytest.mark.parametrize("block", [128, 64, 256])
 def test_the_lowest_bits_and_other_groups(device, block):
