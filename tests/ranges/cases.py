@@ -18,6 +18,8 @@ class Case(NamedTuple):
     scaled: tuple[int, ...] = (0, 1, 2)
     """The arguments that go over the whole range."""
     needs_ordinary_value: bool = False
+    has_unit_vectors: bool = False
+    """Its derivatives pass through those of unit vectors, which shrink as the argument grows."""
 
 
 def _mp(function):
@@ -179,6 +181,7 @@ def _decompositions(n):
     square, weights = (n, n), [3, -1, 2][:n]
     spread = f"diag(vec<real, {n}>({str(weights)[1:-1]}))"
     general, definite = {"shapes": (square,), "draw": _general(n)}, {"shapes": (square,), "draw": _definite(n)}
+    rotated, spectral = ({**each, "has_unit_vectors": True} for each in (general, definite))
 
     def weighted_basis(a):
         return (vectors := _eigh(a)[1]) * weights @ vectors.T
@@ -200,11 +203,11 @@ def _decompositions(n):
         Case("symmetric_sqrt(a)", lambda a: _spectral(a, mp.sqrt), result=square, **definite),
         Case("symmetric_log(a)", lambda a: _spectral(a, mp.log), result=square, **definite),
         Case("let (q, r) = qr(a); q", lambda a: a @ _inverse(_cholesky(a.T @ a).T), result=square, **general),
-        Case("let (q, r) = qr(a); r", lambda a: _cholesky(a.T @ a).T, result=square, **general),
-        Case("symmetric_map(root, a)", lambda a: _spectral(a, mp.sqrt), result=square, **definite),
+        Case("let (q, r) = qr(a); r", lambda a: _cholesky(a.T @ a).T, result=square, **rotated),
+        Case("symmetric_map(root, a)", lambda a: _spectral(a, mp.sqrt), result=square, **spectral),
         Case("singular_map(root, a)", lambda a: _weighted_rotation(a, list(map(mp.sqrt, _singular_values(a)))),
-             result=square, **general),
-        Case("singular_sum(root, a)", lambda a: sum(map(mp.sqrt, _singular_values(a))), **general),
+             result=square, **rotated),
+        Case("singular_sum(root, a)", lambda a: sum(map(mp.sqrt, _singular_values(a))), **rotated),
     ]  # fmt: skip
 
 

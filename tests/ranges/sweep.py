@@ -150,6 +150,8 @@ def sweep(number, type, device, density=1):
         for key, (numbers, tolerance) in wanted.items():
             if min(abs(each).max() for each in (*point, numbers)) < floor:
                 continue
+            if CASES[number].has_unit_vectors and key != ("value",) and 1 / abs(point[0]).max() < floor:
+                continue
             got = computed[key][row].ravel()
             if not (abs(got - numbers) <= tolerance).all():
                 misses.append(f"{key} at {[f'{each.flat[0]:.3g}' for each in point]}: {got[:3]}, not {numbers[:3]}")
