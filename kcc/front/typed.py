@@ -240,6 +240,8 @@ class Atomic(Expr):
 
 
 Exits = frozenset[str]
+LEAVING: Exits = frozenset({"return", "yield"})
+"""The exits that go past the loop around them."""
 Pattern = Variable | list["Pattern"]
 
 

@@ -20,7 +20,7 @@ def uses(op: HostOp) -> list[tuple[Value, Use]]:
     if op.code in ("read", "duplicate", "put"):
         found = [READ] * len(op.arrays)
     pairs = zip(op.arrays, found, strict=False)
-    return [(array, use) for array, use in pairs if array is not host.absent(array.type)]
+    return [(array, use) for array, use in pairs if not host.is_absent(array)]
 
 
 def host_ops(*ops: Op) -> Iterator[HostOp]:
@@ -36,6 +36,10 @@ def host_ops(*ops: Op) -> Iterator[HostOp]:
 def written(*ops: Op) -> dict[Value, None]:
     """The roots, in order."""
     return dict.fromkeys(host.root(array) for op in host_ops(*ops) for array, use in uses(op) if use.writes)
+
+
+def is_order_dependent(block: Block) -> bool:
+    return any(op.detail.order_dependent for op in host_ops(*block.ops))
 
 
 def summary(block: Block) -> list[Use]:

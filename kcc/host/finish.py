@@ -33,7 +33,7 @@ class _Plain(Tables):
             return self.block(op.blocks[0], args)
         if op.code in ("detached", "cut"):
             return args[: len(op.results)]
-        if op.code in ("copy", "add_to", "clear") and args[0] is host.absent(args[0].type):
+        if op.code in ("copy", "add_to", "clear") and host.is_absent(args[0]):
             return ()
         return super().host(op, args)
 

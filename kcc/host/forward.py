@@ -49,7 +49,7 @@ class Tangent(HostRewriter):
                 (self._launch if code == "launch" else self._rule)(op, args, tangents)
                 return ()
         if code == "duplicate":
-            moving = [(old, each) for old, each in zip(op.results, tangents, strict=True) if _is_present(each)]
+            moving = [(old, each) for old, each in zip(op.results, tangents, strict=True) if not host.is_absent(each)]
             copies = host.duplicate(b, [*args, *(tangent for _, tangent in moving)])
             self._tangents.update(zip((old for old, _ in moving), copies[len(args) :], strict=True))
             return copies[: len(args)]
@@ -60,16 +60,16 @@ class Tangent(HostRewriter):
             self._tangents[op.result] = host.view(b, code, tangents[0], *args[1:], axis=detail.axis)
         elif code == "get" and host.has_floats(op.result):
             self._tangents[op.result] = host.get(b, args[0], _beside(args[1]), host.derivative_type(op.result))
-        elif code == "put" and tangents and _is_present(tangents[0]):
+        elif code == "put" and tangents and not host.is_absent(tangents[0]):
             host.put(b, args[0], _beside(args[1]), tangents[0])
-        elif code in ("copy", "add_to", "clear", "cut") and _is_present(tangents[0]):
+        elif code in ("copy", "add_to", "clear", "cut") and not host.is_absent(tangents[0]):
             host.emit(b, "clear" if code == "cut" else code, tangents)
         return results
 
     def _launch(self, op: HostOp, args: Values, tangents: Values) -> None:
         uses, moving = op.detail.uses, list[tuple[Value, Use]]()
         for use, tangent in zip(uses, tangents, strict=True):
-            if use.view and use.is_active and _is_present(tangent):
+            if use.view and use.is_active and not host.is_absent(tangent):
                 moving.append((tangent, replace(use, view=replace(use.view, role=_ROLES[use.view.role]), fills=False)))
         detail = replace(op.detail, kind=_KINDS[op.detail.kind], uses=(*uses, *(use for _, use in moving)))
         host.emit(self.b, "launch", [*args[: len(uses)], *(x for x, _ in moving), *args[len(uses) :]], (), detail)
@@ -94,10 +94,6 @@ class Tangent(HostRewriter):
         inner = _InRule(b)
         inner.values.update({**self.values, **params})
         inner.block(replace(block, params=()))
-
-
-def _is_present(array: Value) -> bool:
-    return array is not host.absent(array.type)
 
 
 def _beside(key: Value) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 
+from kcc.host.cells import deciders
 from kcc.host.effects import uses
 from kcc.ir import host
 from kcc.ir.host import HostOp
@@ -89,7 +90,7 @@ def keep_only(block: Block, is_kept: Callable[[HostOp], bool]) -> Block:
                 needs[op] += (x for each in inside if isinstance(each, LoopOp) for x in each.carried)
                 pending.extend([op] * (is_kept(op) if isinstance(op, HostOp) else isinstance(op, ReportOp)))
                 continue
-            needs[op] += (*op.args[: 2 * op.counted], op.go) if isinstance(op, LoopOp) else op.args
+            needs[op] += deciders(op)
             if isinstance(op, LoopOp):
                 for first, param, following, result in zip(
                     op.initial, op.carried, op.following, op.results, strict=True

@@ -120,7 +120,7 @@ class _Prepare(Tables):
                 changes if use.writes else effects.READ if detail.name == "tangent" else effects.ADD for use in uses
             ]
             uses = [changes if use.writes and detail.name == "tangent" else effects.READ for use in uses] + derivatives
-        is_random = any(each.detail.order_dependent for each in effects.host_ops(*blocks[0].ops))
+        is_random = effects.is_order_dependent(blocks[0])
         return host.emit(
             self.b, op.code, args, (), replace(detail, uses=tuple(uses), order_dependent=is_random), blocks
         )
@@ -135,7 +135,7 @@ class _Prepare(Tables):
             tangents = [Value(host.derivative_type(param)) for param in whole.params]
             Tangent(b).run_block(whole, values, tangents)
             blocks.append(b.finish([*values, *results, *tangents]))
-        is_random = any(each.detail.order_dependent for each in effects.host_ops(*blocks[0].ops))
+        is_random = effects.is_order_dependent(blocks[0])
         uses, self.b.position = tuple(effects.summary(blocks[0])), position
         detail = replace(op.detail, uses=uses, modes=modes, explicit=len(args), order_dependent=is_random)
         return host.emit(self.b, "rule", args, (), detail, blocks)

@@ -51,7 +51,7 @@ class Adjoint:
         back = _Back(b, self._plan, log, saves, values)
         back.gradients, back.active = dict(gradients), set(self._active)
         for param in self._plan.shaped[None]:
-            if (known := gradients.get(param)) is None or known is host.absent(known.type):
+            if (known := gradients.get(param)) is None or host.is_absent(known):
                 element = host.derivative_type(param).element
                 back.gradients[param] = host.zeros(b, element, back.logged_shape(None, param), f"d_{param.name}", True)
         back.reverse(self._block)

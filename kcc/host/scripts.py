@@ -61,7 +61,7 @@ class _Compilation:
             scripts["second"] = self._script(
                 self._tangent(b.finish([*self._values, *gradients.values()]), (), gradients)
             )
-        is_random = any(op.detail.order_dependent for op in effects.host_ops(*self._forward.ops))
+        is_random = effects.is_order_dependent(self._forward)
         uses = {buffer.view: use for buffer, use in zip(entry.buffers, self._uses, strict=True) if buffer.view}
         return Compiled(entry, scripts, self._names, is_random, uses)
 

@@ -143,6 +143,10 @@ def absent(type: Type) -> Value:
     return const(type, 0)
 
 
+def is_absent(array: Value) -> bool:
+    return array is absent(array.type)
+
+
 def views(array: Value) -> Iterator[HostOp]:
     """The ops that lead from its root to a view, last first."""
     while isinstance(op := array.op, HostOp) and op.code in VIEWS:
@@ -210,7 +214,7 @@ def shape_of(b: Builder, array: Value) -> list[Value]:
 
 def view(b: Builder, code: str, array: Value, *numbers: Operand, axis: int = 0) -> Value:
     type = array_type(type_of(array).element, type_of(array).rank - (code == "index") + (code == "unsqueeze"))
-    if array is absent(array.type):
+    if is_absent(array):
         return absent(type)
     return emit(b, code, [array, *(_wide(b, each) for each in numbers)], [type], Detail(array.name, axis))[0]
 
@@ -232,7 +236,7 @@ def free_arrays(*blocks: Block) -> list[Value]:
     ops = [op for block in blocks for op in block.walk()]
     inner = (*blocks, *(block for op in ops for block in op.blocks))
     defined = {*(x for op in ops for x in op.results), *(x for block in inner for x in block.params)}
-    used = (arg for op in ops for arg in op.args if is_array(arg) and arg is not absent(arg.type))
+    used = (arg for op in ops for arg in op.args if is_array(arg) and not is_absent(arg))
     return [array for array in dict.fromkeys(used) if array not in defined]
 
 

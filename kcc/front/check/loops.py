@@ -13,7 +13,6 @@ from kcc.front.check.literals import agree, as_value, settle_alone
 from kcc.front.check.scope import BROKEN, Scope
 from kcc.front.types import BOOLEAN, is_integer
 
-_LEAVING = frozenset({"return", "yield"})
 _ATTRIBUTES = {"unroll": "`@unroll`", "nounroll": "`@nounroll`", "checkpoints": "`@checkpoints(k)`"}
 
 
@@ -26,7 +25,7 @@ def counted(scope: Scope, statement: s.For) -> t.Statement | None:
     index = t.Variable(name.text, bounds[0].type if bounds else BOOLEAN, "index", name.at)
     inner.define(name.text, index if bounds else BROKEN)
     body = statements.block(inner, statement.body)
-    return bounds and t.For(statement.at, index, *bounds, unroll, body, checkpoints, exits=body.exits & _LEAVING)
+    return bounds and t.For(statement.at, index, *bounds, unroll, body, checkpoints, exits=body.exits & t.LEAVING)
 
 
 def each(scope: Scope, statement: s.Each) -> t.Statement | None:
@@ -46,7 +45,7 @@ def each(scope: Scope, statement: s.Each) -> t.Statement | None:
             raise error("expected a range such as `0..n`, or an iterator", source.at, hint)
         head = statements.pattern(inner, statement.pattern, call.type, "let"), call
     body = statements.block(inner, statement.body)
-    return head and t.Each(statement.at, *head, body, exits=body.exits & _LEAVING)
+    return head and t.Each(statement.at, *head, body, exits=body.exits & t.LEAVING)
 
 
 def repeat(scope: Scope, statement: s.While) -> t.Statement:
@@ -55,7 +54,7 @@ def repeat(scope: Scope, statement: s.While) -> t.Statement:
     condition, known = statements.condition(scope, statement.condition)
     body = statements.block(scope.nested(in_loop=True), statement.body)
     ends = bool(known) and "break" not in body.exits
-    return t.While(statement.at, condition, body, checkpoints, exits=body.exits & _LEAVING, ends=ends)
+    return t.While(statement.at, condition, body, checkpoints, exits=body.exits & t.LEAVING, ends=ends)
 
 
 def _attributes(scope: Scope, attributes: Sequence[s.Attribute], known: Sequence[str]) -> tuple[bool | None, int]:

@@ -34,7 +34,7 @@ class Region:
     def companion(self, view: ArrayView, name: str) -> ArrayView:
         stores = [store for store in view.place if isinstance(store, Device)]
         found = [self.of(store.array, name == "result") for store in stores]
-        if any(array is host.absent(array.type) for array in found):
+        if any(map(host.is_absent, found)):
             raise error(f"`{view.name}` has no `.{name}`", self._b.position, "only a parameter or a `var` has one")
         place = tuple(Device(array, store.inner) for array, store in zip(found, stores, strict=True))
         return replace(view, name=f"{view.name}.{name}", place=place)

@@ -24,7 +24,6 @@ from kcc.ir.builder import FALSE, TRUE, Var
 from kcc.ir.nodes import Const, Site, Value, const
 
 _NONE: t.Exits = frozenset()
-_LEAVING: t.Exits = frozenset({"return", "yield"})
 _NESTED_GUARDS, _NESTED_ARMS, _SHALLOW = 8, 16, 64
 """Past this many exits in a block or arms in an `if`, or this depth, guards follow each other in place of nesting."""
 
@@ -47,7 +46,7 @@ def lower_body(
         lowering.block(before, _NONE)
         return activation.value(last.value)
     lowering.result = storage.variable(activation.b, "result", result) if result != NOTHING else ()
-    lowering.block(body.statements, _LEAVING)
+    lowering.block(body.statements, t.LEAVING)
     return lowering.result
 
 
@@ -64,7 +63,7 @@ class _Statements:
     def __init__(self, activation: expressions.Activation, consumer: Consumer | None) -> None:
         self.a, self.b, self.consumer = activation, activation.b, consumer
         self.result: Place = ()
-        self.depths = dict.fromkeys(_LEAVING, self.b.depth)
+        self.depths = dict.fromkeys(t.LEAVING, self.b.depth)
         self.flags: dict[str, Var] = {}
 
     def flag(self, keyword: str) -> Var:
@@ -251,11 +250,11 @@ class _Statements:
         """Lowers a loop's body, and returns whether the loop may go on."""
         outer_flags = {keyword: self.flags.pop(keyword) for keyword in ("break", "continue") if keyword in self.flags}
         outer_depths, self.depths = self.depths, self.depths | dict.fromkeys(("break", "continue"), self.b.depth)
-        for keyword in sorted(self.exits(body) & _LEAVING):  # known here, so no iteration waits for it from the last
+        for keyword in sorted(self.exits(body) & t.LEAVING):  # known here, so no iteration waits for it from the last
             self.flag(keyword).set(TRUE)
         self.block(body.statements, frozenset({"continue"}))
         go = idioms.all_of(self.b, self.running(self.exits(body) - {"continue"}))
-        self.flags = {keyword: flag for keyword, flag in self.flags.items() if keyword in _LEAVING} | outer_flags
+        self.flags = {keyword: flag for keyword, flag in self.flags.items() if keyword in t.LEAVING} | outer_flags
         self.depths = outer_depths
         return go
 
