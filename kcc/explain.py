@@ -12,6 +12,8 @@ from kcc.diagnostics import Source
 from kcc.ir.remarks import Remark
 from kcc.options import Options
 from kcc.schedule.remarks import remarks_on
+from kcc.schedule.tiles.plan import TiledSchedule
+from kcc.schedule.tiles.remarks import remarks_on_tiles
 from kcc.stack import deep
 from kcc.target import GPUS
 
@@ -55,6 +57,15 @@ def _on_gpu(job: Job, target: str) -> Iterator[tuple[str, list[Remark]]]:
     loops_are_short = False
     for scheduled in job.scheduled(GPUS[target]):
         schedule, is_last = scheduled.schedule, not scheduled.schedule.when.bounds
+        if isinstance(schedule, TiledSchedule) and scheduled.layout == "strided":
+            continue
+        if isinstance(schedule, TiledSchedule):
+            needs = [f"the device has `{feature}`" for feature in schedule.features]
+            conditions = [*needs, *map(str, schedule.when.bounds)]
+            yield f"if {', and '.join(conditions)}" if conditions else OTHERWISE, list(remarks_on_tiles(schedule))
+            if not conditions:
+                return
+            continue
         remarks = remarks_on(job.kernel, schedule, GPUS[target], loops_are_short)
         yield OTHERWISE if is_last else f"if {schedule.when}", list(remarks)
         loops_are_short |= schedule.takes_long_loops

@@ -24,3 +24,4 @@ LAUNCH_TERMS = 200
 """The numbers and names in one extent or grid bound."""
 CHECKPOINTS = 1_000_000
 ERRORS = 100
+TILE_CELLS = 1 << 15

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
-from kcc.ad import rules
+from kcc.ad import rules, tiles
 from kcc.ad.activity import Active, find_active
 from kcc.ad.extrema import linearise
 from kcc.ad.forward import tangent
@@ -112,9 +112,12 @@ def differentiate(
     setup, kernels = linearise(kernel, active)
     programs = {}
     if "adjoint" in kinds:
+        tiles.refuse_reloads(kernel)
         *starts, last = kernels
         active = activity(*kernels) if setup else active
-        for rewrite in (flatten_softmax, revisit_winners) if optimise and not debug else ():
+        # Each cell of a tile has a winner of its own.
+        rewrites = [flatten_softmax] + [revisit_winners] * (not kernel.has_tiles)
+        for rewrite in rewrites if optimise and not debug else ():
             while (rewritten := rewrite(last, active)) is not last:
                 last = prune_kernel(rewritten)
                 active = activity(*starts, last)

@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
-from kcc.ad import rules
+from kcc.ad import rules, tiles
 from kcc.ad.activity import Active, find_active
 from kcc.analysis.effects import block_effects
 from kcc.ir.builder import Builder, Var
-from kcc.ir.nodes import Block, Buffer, CallOp, LoopOp, MemoryOp, Op, Role, Value, const
+from kcc.ir.nodes import Block, Buffer, CallOp, LoopOp, MemoryOp, Op, Role, TileOp, Value, const
 from kcc.ir.program import Clear, Copy, Dispatch, Program, Step
 from kcc.ir.rewrite import Rewriter, Values
 
@@ -93,7 +93,10 @@ class Forward(Rewriter):
 
     def group(self, op: Op, args: Values) -> Values:
         b, results = self.b, super().group(op, args)
-        if results and op.result in self._active:
+        if isinstance(op, TileOp) and op.result in self._active:
+            self.values[op.result] = results[0]
+            self._define(op.result, tiles.pushed_forward(b, op, [*map(self._tangent, op.args)], self.value))
+        elif results and op.result in self._active:
             own = self._tangent(op.args[0])
             if op.code in ("group_sum", "group_scan"):
                 self._define(op.result, b.group(op.code, own))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from functools import cache
 
-from kcc.ad import rules
+from kcc.ad import rules, tiles
 from kcc.ad.activity import Active
 from kcc.ad.commuting import commuting_loops
 from kcc.ad.footprints import Footprints, Slab, defined_in
@@ -14,7 +14,7 @@ from kcc.ad.temporaries import temporaries
 from kcc.analysis.effects import accesses, block_effects, effects
 from kcc.analysis.liveness import Liveness
 from kcc.ir.builder import Builder
-from kcc.ir.nodes import Block, Buffer, Const, Input, Kernel, LoopOp, MemoryOp, Op, Value
+from kcc.ir.nodes import Block, Buffer, Const, Input, Kernel, LoopOp, MemoryOp, Op, TileOp, Value
 from kcc.ir.ops import OPS
 from kcc.ir.types import BOOL, F32
 from kcc.opt.dead import keep_only
@@ -171,6 +171,8 @@ class Needs:
             yield from [op] if self.counts_trips(op) else op.args[: 2 * op.counted]
         elif op.blocks:
             yield op.args[0]
+        elif isinstance(op, TileOp):
+            yield from (x for k, arg in enumerate(op.args) if arg in self._active for x in tiles.reads(op, k))
         elif op.code in ("call", "group_min", "group_max"):
             yield from op.args if op.code == "call" else op.results
 

@@ -15,8 +15,9 @@ from math import isfinite, log
 from kcc.ad.activity import Active
 from kcc.ad.footprints import defined_in
 from kcc.ad.rules import is_zero
+from kcc.analysis.tiles import Shapes
 from kcc.ir.fold import made_by
-from kcc.ir.nodes import Block, Buffer, Const, Input, LoopOp, MemoryOp, Op, Value
+from kcc.ir.nodes import Block, Buffer, Const, Input, LoopOp, MemoryOp, Op, TileOp, Value
 from kcc.ir.ops import OPS
 
 Factors = frozenset[tuple[Value, int]]
@@ -77,7 +78,16 @@ class Offsets:
     With it, the caller means to change the values of what is `Scaled`, so every use of those counts.
     """
 
-    def __init__(self, active: Active, written: Collection[Buffer], exact: bool, through_detach: bool = False) -> None:
+    def __init__(
+        self,
+        active: Active,
+        written: Collection[Buffer],
+        exact: bool,
+        shapes: Shapes | None,
+        through_detach: bool = False,
+    ) -> None:
+        """`shapes` is for a kernel with tiles."""
+        self._shapes = shapes
         self.active, self._written, self._exact, self._through_detach = active, written, exact, through_detach
         self.kinds: dict[Value, Kind] = {}
         self.given: dict[Op, Sequence[Kind]] = {}
@@ -121,7 +131,7 @@ class Offsets:
         if isinstance(op, MemoryOp) or not op.results:
             self.escapes |= (isinstance(op, MemoryOp) and op.buffer in self.active) or (self._exact and is_scaled)
             return [None] * len(op.results)
-        if op.code == "detach" and self._through_detach and not is_scaled:
+        if op.code == "tile_broadcast" or (op.code == "detach" and self._through_detach and not is_scaled):
             return self.operands.setdefault(op, kinds)
         if op.code == "detach" or not any(x.type.is_float if self._exact else x in self.active for x in op.results):
             self.escapes |= self._exact and is_scaled
@@ -177,6 +187,8 @@ class Offsets:
             form = self._added(op, {0: form, 2: forms[2]}) if len(forms) > 2 else form
         elif op.code in ("add", "sub", "neg", "convert"):
             form = self._added(op, dict(enumerate(forms)))
+        elif self._shapes and (op.code.startswith("round_") or isinstance(op, TileOp)):
+            form = self._through_tiles(op, forms, self._shapes)
         elif op.code in ("log", "log2") and not self._exact:
             return Shifted(_times(forms[0], 1 / _LOG_OF_BASE[op.code]), False)
         else:
@@ -184,6 +196,14 @@ class Offsets:
             self.escapes |= self._exact or op.code not in ("group_sum", "group_scan") or not is_uniform
             form = forms[0]
         return Scaled(form) if form else None
+
+    def _through_tiles(self, op: Op, forms: Sequence[Form], shapes: Shapes) -> Form:
+        """A scale passes through a sum if all its terms have the same. It changes only how an operand rounds."""
+        if isinstance(op, TileOp):
+            axes = {"tile_sum": op.sizes[2:], "tile_product": (1, 0)}.get(op.code, ())
+            pairs = zip(axes, forms, strict=False)
+            self.escapes |= any(forms[len(axes) :]) or any(shapes.of(x)[k] > 1 for k, form in pairs for x, _ in form)
+        return _sum(item for form in forms for item in form.items())
 
     def _added(self, op: Op, forms: Mapping[int, Form]) -> Form:
         total = next(filter(None, forms.values()), {})

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from kcc.ad import rules
+from kcc.ad import rules, tiles
 from kcc.ad.activity import Active
 from kcc.ad.loops import LoopReversal
 from kcc.ad.needs import Needs, differentiated_slice
@@ -18,7 +18,7 @@ from kcc.ad.trips import counter_types
 from kcc.analysis.effects import block_effects, effects, reloaded_buffers
 from kcc.ir import expr, idioms
 from kcc.ir.builder import Builder, Var
-from kcc.ir.nodes import Block, Buffer, CallOp, Kernel, LoopOp, MemoryOp, Op, ReportOp, Value, launch_value
+from kcc.ir.nodes import Block, Buffer, CallOp, Kernel, LoopOp, MemoryOp, Op, ReportOp, TileOp, Value, launch_value
 from kcc.ir.ops import OPS
 from kcc.ir.program import Copy, Dispatch, Step
 from kcc.ir.remarks import Remark
@@ -198,6 +198,9 @@ class _Reverse:
                 self._add(arg, term)
         elif rules.is_zero(gradient := self._gradient(op.result)):
             return
+        elif isinstance(op, TileOp):
+            for operand in (operand for operand, arg in enumerate(op.args) if arg in self._active):
+                self._add(op.args[operand], tiles.pulled_back(self.b, op, operand, gradient, self.replay.value))
         elif OPS[op.code].effect == "group":
             self._add(op.args[0], self._group(op, gradient))
         else:

@@ -24,6 +24,7 @@ from kcc.ad.temporaries import temporaries
 from kcc.analysis.chains import Recursion, trampoline
 from kcc.analysis.effects import block_effects
 from kcc.analysis.liveness import Liveness
+from kcc.analysis.tiles import Shapes
 from kcc.ir.builder import Builder
 from kcc.ir.nodes import Block, Kernel, LoopOp, MemoryOp, Op, Value, const
 from kcc.ir.rewrite import Rewriter, Values
@@ -68,7 +69,8 @@ def _compared(block: Block) -> set[Value]:
 
 def _analyse(kernel: Kernel, loop: LoopOp, top: int, active: Active) -> _Softmax | None:
     param, written = loop.carried[top], block_effects(kernel.body).writes
-    probe, body = (Offsets(active, written, exact=True, through_detach=param not in active) for _ in range(2))
+    shapes = Shapes(kernel.body) if kernel.has_tiles else None
+    probe, body = (Offsets(active, written, True, shapes, through_detach=param not in active) for _ in range(2))
     sums = _guess_scales(loop, top, probe) if _has_exp(loop.body) else {}
     kinds: list[Kind] = [Scaled(sums[k]) if k in sums else None for k in range(len(loop.carried))]
     kinds[top] = offset(param)
@@ -81,13 +83,15 @@ def _analyse(kernel: Kernel, loop: LoopOp, top: int, active: Active) -> _Softmax
     in_exponents = {x for op, (kind, *_) in body.operands.items() if op.code in _EXPS and kind for x, _ in kind.form}
     if param not in active and not active.isdisjoint(in_exponents):
         return None  # a `detach` stands between two factors, so their derivatives do not cancel
-    after = Offsets(active, written, exact=False)
+    after = Offsets(active, written, False, shapes)
     after.given[loop] = body.passed(kinds, loop.carried, loop.results)
     if param in active:
         after.block(kernel.body)
     found = _Softmax(top, sums, body, not after.escapes)
     if not sums:
         return found if found.is_detached and not in_exponents else None
+    if shapes and not (found.is_detached and all(rules.is_zero(loop.initial[k]) for k in sums) and not body.rescaled):
+        return None  # the factors that those need would have the wrong shapes
     memory = rewritten(loop, _rehearsed(loop, found))
     is_repeatable = not memory or (found.is_detached and set(memory) <= set(temporaries(kernel).get(loop, ())))
     return found if is_repeatable else None
@@ -100,9 +104,9 @@ def _only_adds(loop: LoopOp, body: Offsets, partial_sums: Collection[Carrier]) -
     """
     ones: set[Value] = set()
     for op in loop.body.walk():
-        if _is_one(op, body) or (op.code in ("mul", "div") and ones.issuperset(op.args)):
+        if _is_one(op, body) or (op.code in ("mul", "div", "tile_broadcast") and ones.issuperset(op.args)):
             ones.add(op.result)
-        elif op.code in ("mul", "div", "mad", "fma"):
+        elif op.code in ("mul", "div", "mad", "fma", "tile_product"):
             left, right = factors = op.args[:2]
             scaled = {x for x in (left, right, op.result) if isinstance(body.kinds.get(x), Scaled)}
             if (scaled and op.result not in scaled) or (op.code == "div" and right in scaled - ones):
@@ -200,7 +204,7 @@ class _Flattening(Rewriter):
                     args.append(self.b.convert(self._last, old.type))
                 else:
                     args.append((yield self._at_last(old.op, known)) if kind and old.op else self.value(old))
-            known[op] = self.b.op(op.code, *args)
+            known[op] = Rewriter(self.b).op(op, args)[0]
         return known[op]
 
     def _scale(self, form: Form, value: Callable[[Value], Value], like: Value) -> Value:

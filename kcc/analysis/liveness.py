@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
 from kcc.ir.nodes import Block, LoopOp, MemoryOp, Op
-from kcc.ir.ops import OPS
+from kcc.ir.ops import OPS, WAITS
 
 _BARRIERS = "barriers"
 
@@ -56,7 +56,7 @@ class Liveness:
                 self._visit_control(op)
                 continue
             needs[op] += op.args
-            if op.code == "barrier":
+            if op.code == "barrier" or op.code in WAITS:
                 needs[_BARRIERS].append(op)
             if isinstance(op, MemoryOp):
                 self._visit_access(op)

@@ -268,6 +268,8 @@ class Ranges:
             form = self._read_expr(value.key)
             self._assume_between(form, value.type.lowest, value.type.highest)
             return form
+        if value.kind in ("row", "column"):
+            self._assume_between(self._opaque(value), 0, value.number - 1)
         if value.kind not in ("grid", "thread"):
             return self._opaque(value)
         axis = (self._kernel.grid if value.kind == "grid" else self._kernel.threads)[value.number]

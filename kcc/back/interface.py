@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple, Protocol
 
+from kcc.analysis.contractions import Contraction, find_contraction
+from kcc.ir.expr import Expr
 from kcc.ir.nodes import Kernel
 from kcc.layout import ArgumentBlock
 from kcc.legalise.addressing import address
@@ -15,10 +17,13 @@ from kcc.legalise.machine import Layout, Legalised, Machine, SiteTable
 from kcc.options import Options
 from kcc.schedule import Condition, Schedule, apply_schedule, choose_schedules, fallback_schedule, plain_schedule
 from kcc.schedule.plan import Bound
+from kcc.schedule.tiles.choose import apply_tiling, for_contraction, for_tiles, portable
+from kcc.schedule.tiles.plan import TiledSchedule
 from kcc.schedule.versions import lighter_version
 from kcc.target import Target
 
 Passing = Literal["inline", "address"]
+AnySchedule = Schedule | TiledSchedule
 
 
 def layouts_of(kernel: Kernel, optimise: bool) -> tuple[Layout, ...]:
@@ -66,16 +71,26 @@ class Job:
             self._addressed[key] = address(key[0], self.block, layout, self.optimise)
         return fit_to_machine(self._addressed[key], self.block, self.sites, machine, layout, self.optimise)
 
-    def scheduled(self, target: Target, *layouts: Layout) -> list[Scheduled]:
-        """For a GPU, best first. The default is every layout."""
-        layouts, found = layouts or self.layouts, list[Scheduled]()
-        if "dense" in layouts:
-            schedules = enumerate(choose_schedules(self.kernel, target))
-            found += (Scheduled(self, f"dense{number or ''}", "dense", schedule) for number, schedule in schedules)
-        if "strided" in layouts:
-            last = fallback_schedule(self.kernel, target) if self.optimise else plain_schedule(self.kernel)
-            found.append(Scheduled(self, "strided", "strided", last))
-        return found
+    @cached_property
+    def contraction(self) -> Contraction | None:
+        return find_contraction(self.kernel) if self.optimise else None
+
+    def scheduled(self, target: Target, *layouts: Layout, device: frozenset[str] | None = None) -> list[Scheduled]:
+        """For a GPU, best first. The default is every layout. Given a device's features, only what it could pick."""
+        return [
+            Scheduled(self, f"{layout}{number or ''}", layout, schedule)
+            for layout in layouts or self.layouts
+            for number, schedule in enumerate(self._schedules(target, layout, device))
+        ]
+
+    def _schedules(self, target: Target, layout: Layout, device: frozenset[str] | None) -> list[AnySchedule]:
+        kernel, is_dense = self.kernel, layout == "dense"
+        if kernel.has_tiles:
+            return [*for_tiles(kernel, target, device)] if is_dense else [portable(kernel, target)]
+        tiled = for_contraction(self.contraction, target, is_dense, device) if self.contraction else []
+        if is_dense:
+            return [*tiled, *([] if tiled else choose_schedules(kernel, target))]
+        return [*tiled, fallback_schedule(kernel, target) if self.optimise else plain_schedule(kernel)]
 
 
 @dataclass(frozen=True)
@@ -85,24 +100,34 @@ class Scheduled:
     job: Job
     name: str
     layout: Layout
-    schedule: Schedule
+    schedule: AnySchedule
+
+    @property
+    def tiled(self) -> TiledSchedule | None:
+        return self.schedule if isinstance(self.schedule, TiledSchedule) else None
+
+    @cached_property
+    def kernel(self) -> Kernel:
+        if isinstance(self.schedule, TiledSchedule):
+            return apply_tiling(self.schedule)
+        return apply_schedule(self.schedule, self.job.optimise)
 
     @cached_property
     def _addressed(self) -> Kernel:
-        job = self.job
-        return address(apply_schedule(self.schedule, job.optimise), job.block, self.layout, job.optimise)
+        return address(self.kernel, self.job.block, self.layout, self.job.optimise)
 
     def legalise(self, machine: Machine) -> Legalised:
         job = self.job
         refuse_what_is_lacking(job.kernel, machine)
         return fit_to_machine(self._addressed, job.block, job.sites, machine, self.layout, job.optimise)
 
-    def variant(
-        self, file: str, entry: str, features: tuple[str, ...], passing: Passing, workspace: int = 0
-    ) -> Variant:
-        schedule = self.schedule
-        sizes = schedule.tile.group_size, schedule.group_points, workspace
-        return Variant(file, entry, self.layout, features, passing, *sizes, schedule.most_groups, schedule.when)
+    def variant(self, file: str, entry: str, features: Iterable[str], passing: Passing, workspace: int = 0) -> Variant:
+        schedule, tiled = self.schedule, self.tiled
+        needs = tuple(sorted({*features, *(tiled.features if tiled else ())}))
+        sizes = schedule.group_size, schedule.group_points, workspace
+        if isinstance(schedule, TiledSchedule):
+            return Variant(file, entry, self.layout, needs, passing, *sizes, 0, schedule.when, schedule.groups)
+        return Variant(file, entry, self.layout, needs, passing, *sizes, schedule.most_groups, schedule.when)
 
 
 @dataclass(frozen=True)
@@ -122,6 +147,8 @@ class Variant:
     most_groups: int = 0
     """If not 0, any more groups than this end at once."""
     when: Condition = field(default_factory=Condition)
+    groups: Expr | None = None
+    """As `most_groups`, where only the launch knows the number."""
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,14 @@ class Apply(Expr):
 
 
 @dataclass(eq=False, slots=True)
+class OnTiles(Expr):
+    """An operator or a built-in function that takes or gives a tile."""
+
+    name: str
+    operands: list[Expr]
+
+
+@dataclass(eq=False, slots=True)
 class Aggregate(Expr):
     """A struct, a tuple or a fixed array, from its parts. With no parts, a value of any type that is all zeros."""
 
@@ -403,7 +411,7 @@ class Instance:
     result: ValueType
     body: Block
     effects: dict[str, Position]
-    """Where it first does each thing that a pure function cannot: `assert`, `print`, `group` or `check`."""
+    """Where it first does each thing that a pure function cannot: `assert`, `print`, `group`, `tile` or `check`."""
     has_loops: bool
     size: int
     depth: int

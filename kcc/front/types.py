@@ -1,6 +1,6 @@
 """The language's types.
 
-A value is a `Numeric`, or a `Fixed` array, `Record` or `Tuple` of values. `Array` and `Bundle` refer to a launch's
+A value is a `Numeric` or a `Tile`, or a `Fixed` array, `Record` or `Tuple` of values. `Array` and `Bundle` refer to a launch's
 memory, and a `FunctionType` to code that the build picks. An expression made only of literals has a *loose* element
 type until its context settles it.
 """
@@ -54,6 +54,21 @@ class Numeric:
             return self.element.name
         word = "vec" if len(self.shape) == 1 else "mat"
         return _SHORT_NAMES.get(self) or f"{word}<{self.element}, {', '.join(map(str, self.shape))}>"
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A matrix that a whole group holds. To lowering it is one scalar, which stands for each of its cells."""
+
+    element: Type
+    shape: tuple[int, int]
+
+    @cached_property
+    def leaves(self) -> tuple[Leaf, ...]:
+        return (Leaf(self.element, ()),)
+
+    def __str__(self) -> str:
+        return f"tile<{self.element}, {self.shape[0]}, {self.shape[1]}>"
 
 
 @dataclass(frozen=True)
@@ -184,7 +199,7 @@ class FunctionType:
         return f"{'kernel' if self.kind == 'kernel' else 'fn'}({listed}){result}"
 
 
-ValueType: TypeAlias = Numeric | Fixed | Record | Tuple
+ValueType: TypeAlias = Numeric | Tile | Fixed | Record | Tuple
 Reference: TypeAlias = Array | Bundle | FunctionType
 AnyType: TypeAlias = ValueType | Reference
 
@@ -255,6 +270,10 @@ def is_loose(type: AnyType) -> bool:
 
 def is_integer(type: AnyType) -> bool:
     return isinstance(type, Numeric) and not type.shape and type.element.is_integer
+
+
+def has_tiles(type: AnyType) -> bool:
+    return isinstance(type, Tile) or (isinstance(type, Tuple) and any(map(has_tiles, type.items)))
 
 
 def has_floats(type: ValueType) -> bool:

@@ -24,6 +24,7 @@ from kcc.ir.program import Dispatch, Program
 from kcc.ir.rewrite import Values
 from kcc.ir.translation import Compiled, Translated
 from kcc.ir.types import I32, Number
+from kcc.schedule.tiles.memory import lower_in_memory
 
 _MOST_TRIPS, _MOST_OPS, _MOST_DEVICE_TRIPS = 2_000, 1_000_000, 1 << 20
 RACE = "its threads race"
@@ -61,12 +62,13 @@ class Interpreted(Rehearsal):
     def __init__(self, kernel: Translated) -> None:
         super().__init__()
         self._too_many_cells, self._reached, self._ops = inf, set[Op](), 0
-        program = Program((Dispatch(kernel.kernel),))
+        plain = lower_in_memory(kernel.kernel)
+        program = Program((Dispatch(plain),))
         arrays = [x for x in program.buffers() if x.view and x.view.array in kernel.differentiates]
-        active = find_active(program, arrays, (x for x in arrays if x in block_effects(kernel.kernel.body).writes))
+        active = find_active(program, arrays, (x for x in arrays if x in block_effects(plain.body).writes))
         self.coverage = Coverage(lambda op: not op.blocks and not active.isdisjoint(op.results or op.args))
-        self._body = self.coverage.measured(kernel.kernel.body)
-        program = Program((Dispatch(replace(kernel.kernel, body=self._body)),))
+        self._body = self.coverage.measured(plain.body)
+        program = Program((Dispatch(replace(plain, body=self._body)),))
         self._interpreter = Interpreter(
             program, kernel.signature, races=True, most_trips=_MOST_TRIPS, watch=self._watch, halts=True
         )

@@ -18,9 +18,24 @@ from dataclasses import dataclass, field
 
 from kcc.diagnostics import CompileError, Position
 from kcc.ir.fold import fold
-from kcc.ir.nodes import Block, Buffer, CallOp, Const, Function, LoopOp, MemoryOp, Op, ReportOp, Site, Value, const
+from kcc.ir.nodes import (
+    Block,
+    Buffer,
+    CallOp,
+    Const,
+    Function,
+    LoopOp,
+    MemoryOp,
+    Op,
+    ReportOp,
+    Site,
+    TileOp,
+    Value,
+    const,
+)
 from kcc.ir.ops import OPS
-from kcc.ir.types import BOOL, I32, Number, Type
+from kcc.ir.types import BOOL, I32, U32, U64, Number, Type
+from kcc.target import Precision
 
 Operand = Value | Number
 TRUE: Value = const(BOOL, True)
@@ -181,7 +196,12 @@ class Builder:
         type = buffer.element.computed
         args = [index if isinstance(index, Value) else const(I32, index) for index in indices]
         args += [operand if isinstance(operand, Value) else const(type, operand) for operand in operands]
-        op = MemoryOp(code, tuple(args), () if OPS[code].result == "none" else (Value(type),), (), self.position)
+        types = [type] * (OPS[code].result != "none")
+        if code == "address":
+            types = [U64 if buffer.space == "global" else U32]
+        elif code == "load_words" and isinstance(count := args[-1], Const):
+            types = [U32] * -(-int(count.value) * buffer.element.size // 4)
+        op = MemoryOp(code, tuple(args), tuple(map(Value, types)), (), self.position)
         op.buffer = buffer
         self.append(op)
         return op
@@ -217,6 +237,23 @@ class Builder:
         op = Op(code, (value, *source), (Value(value.type),), (), self.position)
         self.append(op)
         return op.result
+
+    def tile(
+        self,
+        code: str,
+        args: Sequence[Value] = (),
+        sizes: Sequence[int] = (),
+        precision: Precision = "full",
+        results: Sequence[Type] | None = None,
+    ) -> tuple[Value, ...]:
+        """Any `TileOp`. Unless told otherwise, it has one result of its first operand's type, if it has an operand."""
+        if code in ("tile_broadcast", "tile_transpose") and isinstance(args[0], Const):
+            return (args[0],)
+        types = [arg.type for arg in args[:1]] if results is None else results
+        op = TileOp(code, tuple(args), tuple(map(Value, types)), (), self.position)
+        op.sizes, op.precision = tuple(sizes), precision
+        self.append(op)
+        return op.results
 
     def call(self, callee: Function, args: Sequence[Value]) -> tuple[Value, ...]:
         def make() -> tuple[Value, ...]:
@@ -321,9 +358,9 @@ class Builder:
         return tuple(bound if isinstance(bound, Value) else const(type, bound) for bound in bounds)
 
     @contextmanager
-    def repeat(self) -> Iterator[Loop]:
+    def repeat(self, unroll: bool | None = None) -> Iterator[Loop]:
         """A `loop`: its body runs, and runs again while it leaves `go` true. It has no index."""
-        with self._loop(Loop(const(I32, 0)), (), 0, None) as loop:
+        with self._loop(Loop(const(I32, 0)), (), 0, unroll) as loop:
             yield loop
 
     @contextmanager

@@ -18,7 +18,8 @@ from typing import Literal, Self
 from kcc.diagnostics import Position
 from kcc.ir.expr import Expr, combine, product
 from kcc.ir.remarks import Remark
-from kcc.ir.types import Number, Type
+from kcc.ir.types import I32, Number, Type
+from kcc.target import Precision
 
 
 class Value:
@@ -58,7 +59,9 @@ def const(type: Type, number: Number) -> Const:
     return const_from_bits(type, type.to_bits(type.coerce(number)))
 
 
-InputKind = Literal["launch", "target", "grid", "thread", "start", "count", "group_id", "subgroup", "field", "local_id"]
+InputKind = Literal[
+    "launch", "target", "grid", "thread", "row", "column", "start", "count", "group_id", "subgroup", "field", "local_id"
+]
 
 
 class Input(Value):
@@ -68,6 +71,8 @@ class Input(Value):
     | `launch`   | expression  | a launch expression                                        |
     | `grid`     | axis        | the index along a grid axis, between the axis's bounds     |
     | `thread`   | axis        | the index along a `threads` axis                           |
+    | `row`      | extent      | in a tile of so many rows: each cell's row, an `i32`       |
+    | `column`   | extent      | likewise, each cell's column                               |
     | `target`   | its name    | in a program: whether it runs on that target               |
     | `start`    | axis        | after scheduling: the first index of the box of the grid   |
     | `count`    | axis        | after scheduling: the length of that box, a `u32`          |
@@ -101,6 +106,11 @@ def input_value(type: Type, kind: InputKind, key: Expr, /) -> Input:
 
 def launch_value(type: Type, expr: Expr) -> Value:
     return const(type, expr) if isinstance(expr, int) else input_value(type, "launch", expr)
+
+
+def tile_index(axis: int, extent: int) -> Value:
+    """Each cell's place along an axis of a tile."""
+    return input_value(I32, "column" if axis else "row", extent) if extent > 1 else const(I32, 0)
 
 
 def launch_expr(value: Value) -> Expr | None:
@@ -246,6 +256,14 @@ class CallOp(Op):
     callee: Function
 
 
+class TileOp(Op):
+    """An op that relates the cells of a tile, or an instruction of a matrix unit."""
+
+    __slots__ = ("precision", "sizes")
+    sizes: tuple[int, ...]
+    precision: Precision
+
+
 class LoopOp(Op):
     """`for` or `loop`. The body yields whether to go on, then the next carried values, and the last are the results.
 
@@ -364,6 +382,10 @@ class Kernel:
     """Hardly any launch gives it points, so it is neither tuned nor explained."""
     reorder: bool = False
     """The source's own sums may be taken in any order. Sums of derivatives always may."""
+    units: Literal["none", "half", "tf32"] = "none"
+    """Which of the source's sums of floats matrix units may take: those of `f16` and `bf16`, or of `f32` too."""
+    has_tiles: bool = False
+    """A group runs each point. A value that depends on a `row` or a `column` is a tile, with a number in each cell."""
     remarks: tuple[Remark, ...] = ()
     group_points: int = 0
     """After scheduling, the body finds its own points, and runs in one group of `threads` for each so many of them."""

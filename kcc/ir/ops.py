@@ -18,7 +18,7 @@ import numpy as np
 from kcc.ir import arithmetic, slopes
 from kcc.ir.arithmetic import ieee
 from kcc.ir.nodes import Const, Value
-from kcc.ir.types import BF16, BOOL, F16, F32, U16, Number, Type
+from kcc.ir.types import BF16, BOOL, F16, F32, U16, U32, Number, Type
 
 if TYPE_CHECKING:
     from kcc.ir.builder import Builder
@@ -185,6 +185,10 @@ def _scaled(b: Builder, t: Value, _: Value, g: Value, __: Value) -> Value:
     return b.op("straight_through", b.select(b.eq(t, 0), 0, product := b.op("scale", g, t)), product)
 
 
+def _paired(half: Type, low: float, high: float) -> int:
+    return half.to_bits(low) | half.to_bits(high) << 16
+
+
 _pure("add", 2, NUMBER, operator.add, _through, _through, commutes=True)
 _pure("sub", 2, NUMBER, operator.sub, _through, _negated)
 _pure("mul", 2, NUMBER, operator.mul, _factor(1), _factor(0), commutes=True)
@@ -298,6 +302,7 @@ _typed("bitcast", 1, NUMBER, lambda type, to, x: to.from_bits(type.to_bits(x)), 
 for _half in (F16, BF16):
     _pure(f"round_{_half}", 1, FLOAT, _half.coerce, _through)
     _pure(f"pack_{_half}", 1, FLOAT, _half.to_bits, result=U16)
+    _pure(f"pair_{_half}", 2, FLOAT, functools.partial(_paired, _half), result=U32)
     _pure(f"unpack_{_half}", 1, UNSIGNED, _half.from_bits, None, result=F32)
 
 # What hardware offers, made by legalising. A divisor is never zero and a count is always below the width. A float
@@ -347,6 +352,36 @@ for _info in (
     *(OpInfo(name, "control", result="given") for name in ("if", "for", "loop", "call")),
 ):  # fmt: skip
     OPS[_info.name] = _info
+
+# Every other op works on each cell of a tile. The `sizes` of these start with rows and columns.
+TILE_COMBINES = {"tile_sum": "add", "tile_min": "min", "tile_max": "max"}
+for _info in (
+    # The sizes are the operand's, and then the axis to combine along.
+    *(OpInfo(name, "group", 1, NUMBER) for name in TILE_COMBINES),
+    # The sizes are the result's, and then the axis to repeat along. It is there for its derivative, which is a sum.
+    OpInfo("tile_broadcast", "group", 1),
+    OpInfo("tile_transpose", "group", 1),
+    # `tile_product a, b, c` is `a @ b + c`. The third size is the depth. The operands may be rounded to `precision`.
+    OpInfo("tile_product", "group", 3, NUMBER),
+):
+    OPS[_info.name] = _info
+
+# Made by lowering tiles. These are never guarded, and each is aligned to its own size, which is at most 16 bytes.
+WORD_OPS = {
+    # `load_words cell, count` gives the bits of so many cells, in as few `u32` as hold them.
+    "load_words": OpInfo("load_words", "read", result="given"),
+    "store_words": OpInfo("store_words", "write", result="none"),
+    # An atomic add to each of some neighbouring `f32` cells.
+    "add_words": OpInfo("add_words", "write", result="none"),
+    # In bytes: a `u64` for a global cell, which need not exist, and a `u32` for a shared one.
+    "address": OpInfo("address", "read", result="given"),
+    # `copy_async cell, address, condition` starts to fill 16 shared bytes from the address, or else with zeros.
+    "copy_async": OpInfo("copy_async", "write", result="none"),
+}
+# `kcc.ir.interpret.units` says what each of these does.
+WAITS = frozenset({"commit_copies", "wait_copies", "fence_copies"})
+UNIT_OPS = WAITS | {"load_matrices", "mma", "wgmma", "wait_wgmma", "cooperative_product", "fragment_cells"}
+OPS |= WORD_OPS | {name: OpInfo(name, "group", result="given") for name in sorted(UNIT_OPS)}
 
 
 def apply(code: str, operand_type: Type, result_type: Type, *operands: Number) -> Number:

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from kcc.ir.builder import Builder, Var
-from kcc.ir.nodes import Block, Buffer, CallOp, Const, Kernel, LoopOp, MemoryOp, Op, ReportOp, Value, const
+from kcc.ir.nodes import Block, Buffer, CallOp, Const, Kernel, LoopOp, MemoryOp, Op, ReportOp, TileOp, Value, const
 from kcc.ir.ops import OPS
 
 Values = Sequence[Value]
@@ -82,6 +82,8 @@ class Rewriter:
         self.b.report(op.code, op.site, args)
 
     def group(self, op: Op, args: Values) -> Values:
+        if isinstance(op, TileOp):
+            return self.b.tile(op.code, args, op.sizes, op.precision, [result.type for result in op.results])
         if op.code == "barrier":
             self.b.barrier()
             return ()

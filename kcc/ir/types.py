@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Number = bool | int | float
-Kind = Literal["bool", "signed", "unsigned", "float", "array", "table"]
+Kind = Literal["bool", "signed", "unsigned", "float", "array", "table", "fragment"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,6 +88,9 @@ U8, U16, U32, U64 = (Type(f"u{bits}", "unsigned", bits) for bits in (8, 16, 32, 
 F16, F32, F64 = (Type(f"f{bits}", "float", bits) for bits in (16, 32, 64))
 BF16 = Type("bf16", "float", 16)
 TYPES = {type.name: type for type in (BOOL, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64)}
+
+FRAGMENTS = {element: Type(f"fragment_{element}", "fragment", 32) for element in (F32, I32)}
+"""A subgroup's 16 by 16 sums, laid out as only the device knows. The one constant is all zeros."""
 
 _CODECS = {F16: struct.Struct("<e"), F32: struct.Struct("<f"), F64: struct.Struct("<d")}
 

@@ -28,14 +28,16 @@ from kcc.ir.nodes import (
     MemoryOp,
     Op,
     ReportOp,
+    TileOp,
     Value,
     View,
 )
-from kcc.ir.ops import OPS, OpInfo
+from kcc.ir.ops import OPS, UNIT_OPS, WORD_OPS, OpInfo
 from kcc.ir.program import Clear, Copy, Program
 from kcc.ir.types import BOOL, F32, I32, I64, U16, U32, U64, Type
 
 _CLASSES = {"for": LoopOp, "loop": LoopOp, "call": CallOp, "report": ReportOp}
+_CLASSES |= {code: TileOp for code in OPS if code.startswith("tile_") or code in UNIT_OPS}
 _CLASSES |= dict.fromkeys(("read", "write", "atomic", "declare"), MemoryOp)
 
 
@@ -142,6 +144,8 @@ class _Checker:
                 axes = self.kernel.grid if value.kind == "grid" else self.kernel.threads
                 self.require(value.number < len(axes), "an index's axis exists")
                 self.match([value], [self.kernel.index], "grid and thread indices")
+            elif value.kind in ("row", "column"):
+                self.require(bool(self.kernel and self.kernel.has_tiles), "only a kernel with tiles has their indices")
             elif value.kind in ("count", "group_id", "local_id"):
                 self.match([value], [U32], "hardware numbers")
 
@@ -164,7 +168,7 @@ class _Checker:
         info = OPS[op.code]
         self.require(type(op) is _CLASSES.get(op.code, _CLASSES.get(info.effect, Op)), "an op has its code's class")
         self.require(len(op.blocks) == {"if": 2, "for": 1, "loop": 1}.get(op.code, 0), "an op has its code's blocks")
-        if info.effect != "control":
+        if info.effect != "control" and op.code not in UNIT_OPS and op.code != "load_words":
             self.require(len(op.results) == (info.result != "none"), "an op has its row's number of results")
         for arg in op.args:
             self.use(arg)
@@ -176,7 +180,7 @@ class _Checker:
                 self.require(all(arg.type.is_integer for arg in op.args), "a check's values are integers")
         elif info.effect == "control":
             self.control(op)
-        else:
+        elif op.code not in UNIT_OPS:
             self.require(info.effect == "pure" or self.kernel is not None, "a function has no group op")
             self.compute(op, info)
         for result in op.results:
@@ -220,8 +224,10 @@ class _Checker:
             self.define(buffer)
         else:
             self.require(buffer.space == "global" or buffer in self.visible, "a buffer is declared before its use")
-            self.require(len(op.args) == len(buffer.shape) + (info.arity or 0), "an access has an index for each axis")
             self.require(all(index.type in (I32, I64) for index in op.indices), "an index is i32 or i64")
+            if op.code in WORD_OPS:
+                return
+            self.require(len(op.args) == len(buffer.shape) + (info.arity or 0), "an access has an index for each axis")
             self.require(buffer.element.kind in info.domain, "elements are of a kind in the op's domain")
             values = (*op.operands, *op.results)
             self.match(values, [buffer.element.computed] * len(values), "an access's operands and result")

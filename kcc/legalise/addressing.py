@@ -16,13 +16,13 @@ from kcc.ir import idioms
 from kcc.ir.builder import TRUE, Builder, Var
 from kcc.ir.fold import made_by, split_constant
 from kcc.ir.nodes import Block, Buffer, Const, Input, Kernel, LoopOp, MemoryOp, Op, ReportOp, Value, const
-from kcc.ir.ops import GROUP_COMBINES, OPS
+from kcc.ir.ops import GROUP_COMBINES, OPS, WORD_OPS
 from kcc.ir.rewrite import Values, assign, read
 from kcc.ir.types import F32, I8, I32, I64, U8, U32
 from kcc.layout import ArgumentBlock
 from kcc.legalise.cells import Cells, WordCells, cells_of, fills_words, word_cells
 from kcc.legalise.machine import Layout
-from kcc.opt.dead import keep_only, prune_kernel
+from kcc.opt.dead import keep_only, prune_block
 from kcc.opt.simplify import Informed
 from kcc.opt.unroll import cost
 
@@ -30,7 +30,10 @@ _MOST_REPEATED = 100
 
 
 def address(kernel: Kernel, block: ArgumentBlock, memory_layout: Layout, optimise: bool) -> Kernel:
-    return prune_kernel(_Addressing(kernel, block, memory_layout, optimise).run(kernel))
+    addressed = _Addressing(kernel, block, memory_layout, optimise).run(kernel)
+    # Scheduling has left only the barriers that it needs, and some order accesses to arguments.
+    barriers = (op for op in addressed.body.walk() if op.code == "barrier" and kernel.group_points)
+    return replace(addressed, body=prune_block(addressed.body, keeping=barriers))
 
 
 def _repeatable_checks(kernel: Kernel) -> Block | None:
@@ -102,7 +105,7 @@ class _Addressing(Informed):
     def block(self, block: Block, params: Values = ()) -> list[Value]:
         self.values.update(zip(block.params, params, strict=True))
         for run in _runs(block.ops, self._written):
-            if isinstance(run[0], MemoryOp) and OPS[run[0].code].effect != "declare" and run[0].code != "accumulate":
+            if isinstance(run[0], MemoryOp) and run[0].code not in ("declare", "bind", "accumulate", *WORD_OPS):
                 self._guarded_run([op for op in run if isinstance(op, MemoryOp)])
             else:
                 self.visit(run[0])
@@ -145,7 +148,9 @@ class _Addressing(Informed):
             self._in_words[op.result] = cells, words[offset].get(), place[-1]
 
     def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
-        """Only `accumulate` comes this way. It has to stay in the outermost block, and adding zero touches nothing."""
+        """For those with no guard. An `accumulate` stays in the outermost block, and adding zero touches nothing."""
+        if op.code in WORD_OPS:
+            return Cells.access(self._cells[op.buffer], op.code, self._offset(op.buffer, indices), operands)
         indices, inside = self._locate(op.buffer, indices)
         value = self.b.select(inside, operands[0], 0)
         return self._cells[op.buffer].access(op.code, self._offset(op.buffer, indices), [value])

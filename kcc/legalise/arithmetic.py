@@ -93,6 +93,14 @@ def _pack_bf16(b: Builder, _: Type, x: Value) -> Value:
     return b.convert(_shr(b, b.select(b.op("isnan", x), b.or_(bits, 0x400000), nearest_even), 16), U16)
 
 
+def _pair(half: str) -> Expansion:
+    def expand(b: Builder, _: Type, *pair: Value) -> Value:
+        low, high = (b.convert(b.op(f"pack_{half}", x), U32) for x in pair)
+        return b.or_(low, _shl(b, high, 16))
+
+    return expand
+
+
 def _halves(b: Builder, x: Value) -> tuple[Value, Value]:
     return b.convert(_shr(b, b.convert(x, U64), 32), U32), b.convert(x, U32)
 
@@ -133,6 +141,8 @@ EXPANSIONS: dict[str, Expansion] = {
     "scale": lambda b, _, g, d: b.select(b.eq(g, 0), 0, b.mul(g, d)),
     "round_f16": lambda b, _, x: b.op("unpack_f16", b.op("pack_f16", x)),
     "round_bf16": lambda b, _, x: b.op("unpack_bf16", b.op("pack_bf16", x)),
+    "pair_f16": _pair("f16"),
+    "pair_bf16": _pair("bf16"),
     "pack_f16": _pack_f16,
     "unpack_f16": _unpack_f16,
     "pack_bf16": _pack_bf16,

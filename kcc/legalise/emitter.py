@@ -163,7 +163,7 @@ class LegalBuilder(Builder):
                 yield loop
             return
         index = self.var(first, name)
-        with self.when(self.lt(first, last) if step > 0 else self.lt(last, first)), self.repeat() as outer:
+        with self.when(self.lt(first, last) if step > 0 else self.lt(last, first)), self.repeat(unroll) as outer:
             loop = Loop(index.get())
             yield loop
             index.set(self.add(loop.index, step))
@@ -175,10 +175,10 @@ class LegalBuilder(Builder):
             outer.go = self.and_(more, loop.go)
 
     @contextmanager
-    def repeat(self) -> Iterator[Loop]:
+    def repeat(self, unroll: bool | None = None) -> Iterator[Loop]:
         position = self.position
         cut_short = self.var(FALSE)
-        with super().repeat() as loop:
+        with super().repeat(unroll) as loop:
             yield loop
             if self._machine.watches_loops:
                 cut_short.set(loop.go)

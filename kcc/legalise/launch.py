@@ -7,6 +7,7 @@ from dataclasses import replace
 from kcc.diagnostics import CompileError, Diagnostic
 from kcc.ir.idioms import digits
 from kcc.ir.nodes import Input, Kernel, MemoryOp, Op, Value, const, input_value
+from kcc.ir.ops import WORD_OPS
 from kcc.ir.rewrite import Rewriter, Values
 from kcc.ir.types import I32, U32
 from kcc.layout import ArgumentBlock, count_field, start_field, value_field
@@ -63,6 +64,8 @@ class _Expander(Rewriter):
             super().visit(op)
 
     def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
+        if op.code in WORD_OPS:
+            return super().access(op, indices, operands)
         if op.code != "accumulate":
             return self.b.touch(op.code, self.buffer(op.buffer), indices[0], operands)
         self.b.accumulate(op, indices[0], operands[0])

@@ -2,7 +2,7 @@
 
 A legalised kernel has:
 
-- only the ops in `PRIMITIVES`, and those that its machine keeps;
+- only the ops in `PRIMITIVES`, those that its machine keeps, and those that its tiles were lowered to;
 - no `launch` or `thread` input. A GPU's has `field`, `group_id`, `local_id` and `subgroup`; a CPU's has `field`,
   `grid`, and in a kernel with `threads`, `local_id`;
 - only buffers with one axis, neither guarded nor wrapping, of integers, `f32` or `f64`. An index is an `i32` or `i64`

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from kcc.ir.nodes import Input, MemoryOp, Op, Value
-from kcc.ir.ops import OPS
+from kcc.ir.ops import OPS, UNIT_OPS, WORD_OPS
 from kcc.ir.types import BOOL, U32
 from kcc.ir.verify import InvalidIR, verify
 from kcc.legalise.machine import PRIMITIVES, Legalised, Machine
@@ -18,7 +18,7 @@ def verify_legalised(legalised: Legalised, machine: Machine) -> None:
             raise InvalidIR(f"kernel {kernel.name} for {machine.name} breaks the rule that {invariant}, at {place}")
 
     verify(kernel)
-    kinds = {"field", "group_id", "subgroup"} if machine.is_gpu else {"field", "grid"}
+    kinds = {"field", "group_id", "subgroup"} if machine.is_gpu else {"field", "grid", "group_id"}
     kinds |= {"local_id"} if machine.is_gpu or kernel.threads else set()
     fields = {offset: field.type for field, offset in legalised.block.offsets.items()}
     for value in kernel.body.uses():
@@ -27,7 +27,11 @@ def verify_legalised(legalised: Legalised, machine: Machine) -> None:
             require(value.kind != "field" or fields.get(value.number) is value.type, "a field is in the block", value)
     bound = set()
     for op in kernel.body.walk():
-        require(op.code in PRIMITIVES or machine.keeps(op, kernel), "each op is primitive or kept", op)
+        require(
+            op.code in PRIMITIVES or op.code in WORD_OPS or op.code in UNIT_OPS or machine.keeps(op, kernel),
+            "each op is primitive or kept",
+            op,
+        )
         if op.code == "convert":
             require(BOOL not in (op.args[0].type, op.result.type), "convert is between numbers", op)
         elif op.code in ("popcount", "clz"):

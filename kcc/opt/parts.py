@@ -9,9 +9,9 @@ sums, and does nothing with them but add them to memory.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 
+from kcc.analysis.contractions import outermost_loops
 from kcc.analysis.counters import Counter, loop_counter
 from kcc.analysis.effects import block_effects
 from kcc.analysis.reductions import reduced_buffers, reduction
@@ -25,7 +25,7 @@ _ENOUGH_THREADS, _SHORTEST_PART = 1 << 18, 512
 
 
 def split_long_sums(kernel: Kernel) -> Kernel:
-    loops = {loop: loop_counter(loop, kernel) for loop in _outermost(kernel.body)}
+    loops = {loop: loop_counter(loop, kernel) for loop in outermost_loops(kernel.body)}
     counters = {loop: counter for loop, counter in loops.items() if counter}
     if not kernel.reorder or kernel.threads or not loops or len(counters) < len(loops) or not only_adds_sums(kernel):
         return kernel
@@ -34,17 +34,17 @@ def split_long_sums(kernel: Kernel) -> Kernel:
     parts = expr.combine("max", expr.combine("min", most, expr.combine("/", _ENOUGH_THREADS, kernel.points)), 1)
     if parts == 1 or most in (0, 1):
         return kernel
-    return replace(_Cutting(kernel, counters, parts).run(kernel), grid=(Axis("part", 0, parts), *kernel.grid))
+    return cut(kernel, counters, parts)
 
 
-def _outermost(block: Block) -> Iterator[LoopOp]:
-    for op in block.ops:
-        yield from [op] if isinstance(op, LoopOp) else (loop for arm in op.blocks for loop in _outermost(arm))
+def cut(kernel: Kernel, loops: dict[LoopOp, Counter], parts: Expr, multiple: int = 1) -> Kernel:
+    """With a new first axis, which says what part of these loops a point runs. Parts start at such a multiple."""
+    return replace(_Cutting(kernel, loops, parts, multiple).run(kernel), grid=(Axis("part", 0, parts), *kernel.grid))
 
 
 def _iterations(loop: LoopOp, kernel: Kernel) -> Expr:
     """Of a loop and the first one inside it, and so on, as far as the launch knows them."""
-    counter, inner = loop_counter(loop, kernel), next(_outermost(loop.body), None)
+    counter, inner = loop_counter(loop, kernel), next(outermost_loops(loop.body), None)
     return expr.combine("*", counter.length if counter else 1, _iterations(inner, kernel) if inner else 1)
 
 
@@ -82,9 +82,9 @@ def only_adds_sums(kernel: Kernel) -> bool:
 
 
 class _Cutting(Rewriter):
-    def __init__(self, kernel: Kernel, counters: dict[LoopOp, Counter], parts: Expr) -> None:
+    def __init__(self, kernel: Kernel, counters: dict[LoopOp, Counter], parts: Expr, multiple: int) -> None:
         super().__init__(Builder(simplify=True))
-        self._counters, self._parts, self._index = counters, parts, kernel.index
+        self._counters, self._parts, self._multiple, self._index = counters, parts, multiple, kernel.index
         for axis in range(len(kernel.grid)):
             self.values[input_value(kernel.index, "grid", axis)] = input_value(kernel.index, "grid", axis + 1)
 
@@ -92,9 +92,8 @@ class _Cutting(Rewriter):
         if op not in self._counters:
             return super().loop(op, args)
         b, (start, stop, *initial), length = self.b, args, self._counters[op].length
-        size = launch_value(
-            self._index, expr.combine("+", expr.combine("/", expr.combine("-", length, 1), self._parts), 1)
-        )
+        steps = expr.combine("/", expr.combine("-", length, 1), expr.combine("*", self._parts, self._multiple))
+        size = launch_value(self._index, expr.combine("*", expr.combine("+", steps, 1), self._multiple))
         skipped = b.op("min", b.mul(input_value(self._index, "grid", 0), size), launch_value(self._index, length))
         first = b.op("max", b.add(start, skipped), start)
         return super().loop(

@@ -41,7 +41,7 @@ def make_manifest(unit: Unit, kernels: Sequence[Json], targets: Sequence[str], f
     """`kernels` has the unit's entries, and then the private kernels."""
     public, private = kernels[: len(unit.entries)], kernels[len(unit.entries) :]
     return {
-        "format": 2 if _needs_format_2(unit) else 1,
+        "format": 2 if _needs_format_2(unit) or any(map(_chooses_among_strided, kernels)) else 1,
         "compiler": __version__,
         "targets": list(targets),
         "files": {
@@ -68,6 +68,12 @@ def _needs_format_2(unit: Unit) -> bool:
             if isinstance(each, Signature | Bundle)
         )
     )
+
+
+def _chooses_among_strided(kernel: Json) -> bool:
+    steps = (step for program in kernel["programs"].values() for step in program["steps"])
+    variants = (variant for step in steps for each in step.get("code", {}).values() for variant in each)
+    return any(variant["layout"] == "strided" and "when" in variant for variant in variants)
 
 
 def _constant(value: object) -> object:
@@ -215,7 +221,9 @@ def _step(step: Step, places: Mapping[Buffer, int]) -> Json:
 
 def _variant(variant: Variant) -> Json:
     described = asdict(variant) | {"features": list(variant.features)}
-    del described["when"]
+    del described["when"], described["groups"]
+    if variant.groups is not None:
+        described["groups"] = describe_expr(variant.groups)
     if not variant.most_groups:
         del described["most_groups"]
     if bound := variant.when.as_one_bound():

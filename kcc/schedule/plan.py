@@ -113,6 +113,10 @@ class Schedule:
         return self.tile.group_size // self.kernel.group_size
 
     @property
+    def group_size(self) -> int:
+        return self.tile.group_size
+
+    @property
     def group_points(self) -> int:
         return self.lanes * self.tile.copies
 

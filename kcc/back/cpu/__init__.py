@@ -18,6 +18,9 @@ from kcc.ir.nodes import Kernel
 from kcc.legalise.machine import Layout, Legalised, Machine
 from kcc.options import Options
 from kcc.schedule import Condition
+from kcc.schedule.tiles.blocked import blocked
+from kcc.schedule.tiles.choose import worth_tiles
+from kcc.schedule.tiles.memory import lower_in_memory
 
 __all__ = ["emit", "link_file", "listing", "parts"]
 
@@ -61,10 +64,16 @@ def _file(isa: Isa) -> str:
     return f"cpu/{isa.name}.bin"
 
 
-def _versions(job: Job, layout: Layout) -> Iterator[tuple[str, Kernel, Condition]]:
-    if layout == "dense" and job.lighter:
+def _versions(job: Job, layout: Layout, isa: Isa) -> Iterator[tuple[str, Kernel, Condition]]:
+    if job.contraction:
+        yield (
+            f"{job.symbol}.{layout}.blocked",
+            blocked(job.contraction, isa.lanes, isa.registers),
+            worth_tiles(job.contraction),
+        )
+    elif layout == "dense" and not job.kernel.has_tiles and job.lighter:
         yield f"{job.symbol}.light", job.lighter[0], Condition() & job.lighter[1]
-    yield f"{job.symbol}.{layout}", job.kernel, Condition()
+    yield f"{job.symbol}.{layout}", lower_in_memory(job.kernel, isa.lanes), Condition()
 
 
 def _legalise(job: Job, machine: Machine, layout: Layout, version: Kernel) -> Legalised:
@@ -77,7 +86,7 @@ def _legalise(job: Job, machine: Machine, layout: Layout, version: Kernel) -> Le
 def _compile(job: Job, part: Part) -> tuple[Compilation, list[Variant]]:
     (isa,) = (isa for isa in ISAS if isa.name in (part.features or ()))
     module, variants, is_huge = Module(), [], False
-    for entry, version, when in _versions(job, part.layout):
+    for entry, version, when in _versions(job, part.layout, isa):
         legal = _legalise(job, isa.machine, part.layout, version)
         is_huge |= sum(1 for _ in legal.kernel.body.walk()) > _HUGE
         task = write_task(module, entry, legal, isa, part.layout, job.optimise)

@@ -49,6 +49,11 @@ class Isa:
         return _WITH_FMA if self.fused else _WITHOUT_FMA
 
     @property
+    def registers(self) -> int:
+        """How many vector registers it has."""
+        return 16 if self.is_x86 and self.lanes < 16 else 32
+
+    @property
     def is_x86(self) -> bool:
         return self.target.triple == _X86
 

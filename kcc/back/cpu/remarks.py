@@ -11,10 +11,17 @@ from kcc.back.cpu.widths import lane_axis
 from kcc.back.interface import Job
 from kcc.ir.remarks import Remark, spoken
 from kcc.schedule.remarks import unreduced_atomics
+from kcc.schedule.tiles.remarks import describe
 
 
 def remarks_on_cpu(job: Job) -> Iterator[Remark]:
     kernel = job.kernel
+    if found := job.contraction:
+        yield Remark("loop", found.nest[0].position, f"{describe(found)}, and it runs from packed panels")
+        return
+    if kernel.has_tiles:
+        yield Remark("lanes", kernel.position, "lanes follow the columns of each tile")
+        return
     axis = lane_axis(kernel) if job.optimise else -1
     followed = kernel.threads[-1] if kernel.threads else kernel.grid[axis] if axis >= 0 else None
     yield Remark(

@@ -25,6 +25,7 @@ from kcc.back.cpu.strides import Stride
 from kcc.back.cpu.widths import constant_extent, lane_axis, lane_count
 from kcc.back.llvm.text import Function, Module, Term, Terms, i32, i64, series
 from kcc.ir.nodes import Block, Value, input_value
+from kcc.ir.types import U32
 from kcc.layout import count_field, start_field, strided_axes
 from kcc.legalise.machine import Layout, Legalised
 
@@ -62,7 +63,7 @@ def write_task(module: Module, entry: str, legal: Legalised, isa: Isa, layout: L
     )
     module.definitions[entry] = _entry(Function(module), entry, name, isa)
     inner = prod(max(constant_extent(axis) or 1, 1) for axis in kernel.grid[walk.axis + 1 :])
-    return Task(walk.emitter.workspace, 1 if walk.axis < 0 else walk.emitter.lanes * inner)
+    return Task(walk.emitter.workspace, (kernel.group_points or 1) if walk.axis < 0 else walk.emitter.lanes * inner)
 
 
 def _entry(f: Function, entry: str, task: str, isa: Isa) -> str:
@@ -145,6 +146,11 @@ class _Walk:
 
     def run(self) -> None:
         f = self.f
+        if points := self.kernel.group_points:
+            # A task has the groups whose first points are in its range.
+            first, last = (f.binary("udiv", f.binary("add", end, points - 1), points) for end in (_FIRST, _LAST))
+            f.count_if_any(first, last, 1, self._group)
+            return
         if self.axis < 0:
             f.count_if_any(_FIRST, _LAST, 1, self._point)
             return
@@ -164,6 +170,11 @@ class _Walk:
     def _inner_points(self) -> Term:
         counts = map(self._count, range(self.axis + 1, len(self.kernel.grid)))
         return reduce(lambda x, y: self.f.binary("mul", x, y), counts, i32(1))
+
+    def _group(self, number: Term) -> None:
+        assert isinstance(self.emitter, GroupEmitter)
+        self.emitter.define(input_value(U32, "group_id", 0), number)
+        self.emitter.together(self.body)
 
     def _point(self, number: Term) -> None:
         self._locate(number, range(len(self.kernel.grid)))

@@ -1,4 +1,4 @@
-"""The `cuda` back end: PTX for `sm_75` and later, with no toolkit and no libdevice.
+"""The `cuda` back end: PTX for `sm_75` and later, with no toolkit and no libdevice. Matrix units need later ones.
 
 Each variant of each dispatch is a file of its own, so that the driver compiles only what is launched.
 """
@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from kcc.back.cuda.kernel import INLINE_LIMIT, MACHINE, write_kernel
+from kcc.back.cuda.kernel import AMPERE, INLINE_LIMIT, MACHINE, write_kernel
 from kcc.back.interface import Job, Output, Part, Passing, Variant, listed
 from kcc.back.llvm.toolchain import Compilation, Effort, Target
 from kcc.diagnostics import error
@@ -19,7 +19,14 @@ from kcc.target import CUDA
 
 __all__ = ["emit", "listing", "parts"]
 
-_TARGET = Target("nvptx64-nvidia-cuda", "sm_75", "+ptx64", relocation="default")
+_TARGETS = {
+    level: Target("nvptx64-nvidia-cuda", processor, version, relocation="default")
+    for level, processor, version in (
+        ("plain", "sm_75", "+ptx64"),
+        ("sm_80", "sm_80", "+ptx70"),
+        ("sm_90a", "sm_90a", "+ptx81"),
+    )
+}
 _LOCAL_LIMIT = 512 << 10
 _SHORT = 1_500
 """The most lines of a kernel whose tidier addressing, from LLVM's optimiser, still shows after `ptxas`."""
@@ -27,17 +34,21 @@ _HUGE, _LONG_POLYNOMIAL = 12_000, 64
 
 
 def parts(layouts: Sequence[Layout], options: Options) -> list[Part]:
-    return [Part(layout) for layout in layouts]
+    return [Part(layout, options.features) for layout in layouts]
 
 
 def emit(job: Job, part: Part) -> Output:
     files, variants = dict[str, bytes](), list[Variant]()
     passing: Passing = "inline" if job.block.size <= INLINE_LIMIT else "address"
-    for scheduled in job.scheduled(CUDA, part.layout):
-        legal, entry = scheduled.legalise(MACHINE), f"{job.symbol}_{scheduled.name}"
+    for scheduled in job.scheduled(CUDA, part.layout, device=part.features):
+        level, entry = (
+            scheduled.tiled.tiling.level.name if scheduled.tiled else "plain",
+            f"{job.symbol}_{scheduled.name}",
+        )
+        legal = scheduled.legalise(MACHINE if level == "plain" else AMPERE)
         file, (text, shared) = f"cuda/{entry}.ptx", write_kernel(entry, legal, scheduled.schedule)
-        effort = _effort(legal.kernel, part.layout, text.count("\n"))
-        files[file] = Compilation(text, _TARGET, effort).assembly().encode()
+        effort = "most" if scheduled.tiled else _effort(legal.kernel, part.layout, text.count("\n"))
+        files[file] = Compilation(text, _TARGETS[level], effort).assembly().encode()
         _check_local_memory(files[file], job.kernel)
         variants.append(scheduled.variant(file, entry, (), passing, shared))
     return Output(files, variants)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+from kcc.back.cuda.assembly import assembly
 from kcc.back.llvm.arithmetic import Arithmetic
 from kcc.back.llvm.text import Term, blank, literal
 from kcc.ir.nodes import Kernel, Op
@@ -20,7 +21,6 @@ _APPROXIMATE = {
     "rsqrt": "rsqrt.approx.ftz",
     "div": "div.full",
 }
-_REGISTERS = {"i32": "r", "i64": "l", "float": "f", "double": "d"}
 
 
 def is_native(op: Op, kernel: Kernel) -> bool:
@@ -35,9 +35,8 @@ def is_native(op: Op, kernel: Kernel) -> bool:
     return op.code in ("fma", "copysign", "unpack_f16")
 
 
-def register(term: Term) -> str:
-    """The constraint that passes a value to inline PTX."""
-    return _REGISTERS.get(term.element, "l")
+def is_native_on_ampere(op: Op) -> bool:
+    return op.code in ("pair_f16", "pair_bf16", "pack_bf16") and op.args[0].type is F32
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,10 @@ class PtxArithmetic(Arithmetic):
     def compute(self, code: str, type: Type, result: Type, *args: Term) -> Term:
         if code == "saturate":
             return self._instruction(f"cvt.rzi.{'s' if result.is_signed else 'u'}32.f32", result, *args)
+        if code.startswith("pair_"):
+            return self._instruction(f"cvt.rn.{code[5:]}x2.f32", result, *args[::-1])
+        if code == "pack_bf16":
+            return self._instruction("cvt.rn.bf16.f32", result, *args)
         if code in ("min", "max") and type.is_float:
             return self.f.call(args[0], f"llvm.{code}num", *args)
         if code == "exp":
@@ -58,11 +61,8 @@ class PtxArithmetic(Arithmetic):
         return super().compute(code, type, result, *args)
 
     def _instruction(self, name: str, result: Type, *args: Term) -> Term:
-        like = blank(result)
         text = f"{name} {', '.join(f'${number}' for number in range(1 + len(args)))};"
-        constraints = "=" + ",".join(map(register, (like, *args)))
-        call = f'call {like.type} asm "{text}", "{constraints}"({", ".join(map(str, args))})'
-        return self.f.emit(like, f"{call} nounwind willreturn memory(none)")
+        return assembly(self.f, text, [blank(result)], args, is_pure=True)[0]
 
 
 def _single(number: float) -> Term:

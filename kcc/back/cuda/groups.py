@@ -17,10 +17,10 @@ MOST_WARP_TOTALS = 32 * 8
 """The most bytes of shared memory that group functions take."""
 
 
-def shared_variable(f: Function, name: str, size: int) -> Term:
+def shared_variable(f: Function, name: str, size: int, alignment: int = 16) -> Term:
     """With a size of 0, the dynamic shared memory that the launch gives."""
     storage = f"internal addrspace(3) global [{size} x i8] undef" if size else "external addrspace(3) global [0 x i8]"
-    f.module.definitions[name] = f"@{name} = {storage}, align 16"
+    f.module.definitions[name] = f"@{name} = {storage}, align {alignment}"
     return Term("ptr addrspace(3)", 0, f"@{name}")
 
 

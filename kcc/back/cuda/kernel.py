@@ -5,17 +5,20 @@ from __future__ import annotations
 from dataclasses import replace
 
 from kcc.analysis.magnitude import is_never_subnormal
-from kcc.back.cuda.arithmetic import PtxArithmetic, is_native, register
+from kcc.back.cuda import units, words
+from kcc.back.cuda.arithmetic import PtxArithmetic, is_native, is_native_on_ampere
+from kcc.back.cuda.assembly import assembly, listed, register
 from kcc.back.cuda.groups import MOST_WARP_TOTALS, WARP, Group, barrier, shared_variable, shuffle, vote
 from kcc.back.cuda.reloads import find_reloads
+from kcc.back.interface import AnySchedule
 from kcc.back.llvm.emitter import Emitter
 from kcc.back.llvm.text import Function, Module, Term, blank, element_of, i32
 from kcc.ir.fold import made_by, split_constant
-from kcc.ir.nodes import Block, Const, Input, Kernel, LoopOp, MemoryOp, Op, Value, input_value
-from kcc.ir.ops import ATOMIC_COMBINES, OPS
+from kcc.ir.nodes import Block, Const, Input, Kernel, LoopOp, MemoryOp, Op, TileOp, Value, input_value
+from kcc.ir.ops import ATOMIC_COMBINES, OPS, WORD_OPS
 from kcc.ir.types import F32, I32, U32
 from kcc.legalise.machine import Legalised, Machine, WideLoad
-from kcc.schedule import Schedule
+from kcc.schedule.tiles.plan import TiledSchedule
 from kcc.target import CUDA
 
 INLINE_LIMIT = 4096
@@ -35,13 +38,15 @@ def _keeps(op: Op, kernel: Kernel) -> bool:
 
 
 MACHINE = Machine("cuda", True, _keeps, subgroup_size=WARP)
+AMPERE = replace(MACHINE, keeps=lambda op, kernel: _keeps(op, kernel) or is_native_on_ampere(op))
 
 
-def write_kernel(entry: str, legal: Legalised, schedule: Schedule) -> tuple[str, int]:
+def write_kernel(entry: str, legal: Legalised, schedule: AnySchedule) -> tuple[str, int]:
     """The LLVM IR of a module that holds just this kernel, and how much dynamic shared memory it needs."""
     f, size = Function(Module()), legal.block.size
     block = Term("ptr" if size <= INLINE_LIMIT else _GLOBAL, 0, "%block")
-    emitter = _KernelEmitter(f, legal, block, _is_scheduled_by_hand(legal, schedule))
+    is_tiled = isinstance(schedule, TiledSchedule)
+    emitter = _KernelEmitter(f, legal, block, is_tiled, not is_tiled and _is_scheduled_by_hand(legal, schedule))
     emitter.block(legal.kernel.body)
     parameter = f"ptr byval([{size} x i8]) align 8 {block.text}" if size <= INLINE_LIMIT else block
     attributes = f'convergent nounwind "no-builtins" "nvvm.maxntid"="{legal.group_size}"'
@@ -51,8 +56,10 @@ def write_kernel(entry: str, legal: Legalised, schedule: Schedule) -> tuple[str,
     return str(f.module), emitter.dynamic_shared
 
 
-def _register_budget(legal: Legalised, schedule: Schedule) -> int | None:
+def _register_budget(legal: Legalised, schedule: AnySchedule) -> int | None:
     """Left alone, ptxas lets a rare path take all the registers, and starves a long loop to fit more threads."""
+    if isinstance(schedule, TiledSchedule):
+        return None if not schedule.contraction else 128 if _most_carried(legal) <= 96 else 256
     if legal.kernel.has_rare_path:
         return 128
     if _is_scheduled_by_hand(legal, schedule):
@@ -70,9 +77,9 @@ def _most_carried(legal: Legalised) -> int:
     return max((len(op.carried) for op in legal.kernel.body.walk() if isinstance(op, LoopOp)), default=0)
 
 
-def _is_scheduled_by_hand(legal: Legalised, schedule: Schedule) -> bool:
+def _is_scheduled_by_hand(legal: Legalised, schedule: AnySchedule) -> bool:
     """Whether it is a group that holds a block of sums in registers, or has many loads in flight at once."""
-    is_a_group = bool(schedule.kernel.threads) and schedule.lanes == 1
+    is_a_group = bool(schedule.kernel.threads) and schedule.group_size == schedule.kernel.group_size
     return is_a_group and max(_most_carried(legal), len(legal.wide_loads)) >= _MANY_VALUES
 
 
@@ -84,13 +91,14 @@ def _butterfly_distance(source: Value) -> Value | None:
 
 
 class _KernelEmitter(Emitter):
-    def __init__(self, f: Function, legal: Legalised, block: Term, keeps_order: bool) -> None:
+    def __init__(self, f: Function, legal: Legalised, block: Term, is_tiled: bool, keeps_order: bool) -> None:
         super().__init__(PtxArithmetic(f, True, legal.kernel.fast), legal, block)
         self.dynamic_shared = 0
-        self._reloads = find_reloads(legal.kernel.body, self.read_only, legal.wide_loads)
+        self.unrolls, self._alignment = is_tiled, 1024 if is_tiled else 16
+        self._reloads = {} if is_tiled else find_reloads(legal.kernel.body, self.read_only, legal.wide_loads)
         if keeps_order:
             self.read_only.clear()  # or ptxas would move a load that was started early past the barriers, to its use
-        self._words: dict[Op, Term] = {}
+        self._words: dict[Op, list[Term]] = {}
         self._static_shared = MOST_WARP_TOTALS
 
     def value(self, value: Value) -> Term:
@@ -125,6 +133,8 @@ class _KernelEmitter(Emitter):
     def effect(self, op: Op) -> None:
         if op.code == "barrier":
             barrier(self.f)
+        elif isinstance(op, TileOp):
+            self.receive(op.results, units.instruction(self.f, op, [self.value(arg) for arg in op.args]))
         elif op.code == "any":
             self.values[op.result] = vote(self.f, self.value(op.args[0]))
         elif op.code == "shuffle":
@@ -141,6 +151,8 @@ class _KernelEmitter(Emitter):
             self.bases[buffer] = f.cast("inttoptr", self.value(op.args[0]), _GLOBAL)
         elif op.code == "declare":
             self._declare(op)
+        elif op.code in WORD_OPS:
+            self.receive(op.results, words.access(f, op, self._pointer(op), [*map(self.value, op.operands)]))
         elif wide := self.legal.wide_loads.get(op):
             self.values[op.result] = self._load_wide(op, wide)
         elif op.code == "load":
@@ -155,13 +167,9 @@ class _KernelEmitter(Emitter):
         f, like = self.f, blank(op.buffer.element)
         if op is wide.first:
             start, may_move = f.offset(self._pointer(op), "i32", -wide.word), op.buffer in self.read_only
-            outputs = ", ".join(f"${word}" for word in range(wide.words))
-            text = f"ld.global{'.nc' * may_move}.v{wide.words}.b32 {{{outputs}}}, [${wide.words}];"
-            words = Term(f"{{{', '.join([like.type] * wide.words)}}}", 0, "")
-            constraints = f"={register(like)}," * wide.words + "l"
-            call = f'call {words.type} asm{"" if may_move else " sideeffect"} "{text}", "{constraints}"({start})'
-            self._words[op] = f.emit(words, f"{call} nounwind{' willreturn memory(none)' * may_move}")
-        return f.emit(like, f"extractvalue {self._words[wide.first]}, {wide.word}")
+            text = f"ld.global{'.nc' * may_move}.v{wide.words}.b32 {listed(0, wide.words)}, [${wide.words}];"
+            self._words[op] = assembly(f, text, [like] * wide.words, [start], is_pure=may_move)
+        return self._words[wide.first][wide.word]
 
     def _declare(self, op: MemoryOp) -> None:
         f, buffer = self.f, op.buffer
@@ -172,9 +180,9 @@ class _KernelEmitter(Emitter):
         size = -(-buffer.cells * buffer.element.size // 16) * 16
         if self._static_shared + size <= CUDA.shared_bytes:
             self._static_shared += size
-            self.bases[buffer] = shared_variable(f, f"shared_{len(self.bases)}", size)
+            self.bases[buffer] = shared_variable(f, f"shared_{len(self.bases)}", size, self._alignment)
         else:
-            self.bases[buffer] = f.offset(shared_variable(f, "dynamic", 0), "i8", self.dynamic_shared)
+            self.bases[buffer] = f.offset(shared_variable(f, "dynamic", 0, self._alignment), "i8", self.dynamic_shared)
             self.dynamic_shared += size
 
     def _pointer(self, op: MemoryOp) -> Term:

@@ -15,6 +15,9 @@ Iteration = Callable[[Term | None, Terms], Terms]
 
 
 class Emitter(ABC):
+    unrolls = False
+    """Whether to ask LLVM to unroll the loops that are marked so."""
+
     def __init__(self, arithmetic: Arithmetic, legal: Legalised, block: Term) -> None:
         self.f = arithmetic.f
         self.legal = legal
@@ -118,7 +121,7 @@ class Emitter(ABC):
             more = f.compare("icmp ne", index, bounds[1]) if abs(op.step) == 1 else f.compare("icmp ne", left, 0)
             return more if go == ALWAYS else f.binary("and", more, go), left, index, go, *following
 
-        return f.repeat([trips, bounds[0], ALWAYS, *initial], counted)[1:]
+        return f.repeat([trips, bounds[0], ALWAYS, *initial], counted, self.unrolls and bool(op.unroll))[1:]
 
     def trips(self, op: LoopOp, start: Term, stop: Term) -> tuple[Term, Term]:
         """Whether a `for` loop runs, and if so how often, as an unsigned number."""

@@ -225,7 +225,7 @@ class Function:
         self.do("ret void")
         self._start(self._fresh("dead"))
 
-    def repeat(self, initial: Terms, body: Callable[[list[Term]], Terms]) -> list[Term]:
+    def repeat(self, initial: Terms, body: Callable[[list[Term]], Terms], unrolls: bool = False) -> list[Term]:
         """A loop that runs at least once. `body` returns whether to go on, and then the next carried values."""
         before, head, end = self._label, self._fresh("loop"), self._fresh("done")
         self.do(f"br label %{head}")
@@ -235,7 +235,10 @@ class Function:
         go, *following = body(carried)
         for line, value in zip(range(phis, phis + len(carried)), following, strict=True):
             self._lines[line] += f", [{value.text}, %{self._label}]"
-        self.do(f"br {go}, label %{head}, label %{end}")
+        hint = f"!{len(self.module.definitions)}"
+        if unrolls:
+            self.module.definitions[hint] = f'{hint} = distinct !{{{hint}, !{{!"llvm.loop.unroll.full"}}}}'
+        self.do(f"br {go}, label %{head}, label %{end}" + f", !llvm.loop {hint}" * unrolls)
         self._start(end)
         return following
 

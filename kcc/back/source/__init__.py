@@ -21,6 +21,7 @@ from kcc.ir.expr import Expr
 from kcc.ir.nodes import Buffer, Kernel
 from kcc.ir.program import Clear, Copy, Dispatch, Program, Signature
 from kcc.ir.translation import Translation
+from kcc.schedule.tiles.memory import lower_in_memory
 
 __all__ = ["PrintedKernel", "format_source", "print_kernel"]
 
@@ -55,13 +56,13 @@ def format_source(translation: Translation) -> str:
 
 
 def print_kernel(kernel: Kernel, signature: Signature, name: str) -> PrintedKernel:
-    kernel = flatten_axes(guard_moved_accesses(kernel))
+    kernel = flatten_axes(guard_moved_accesses(lower_in_memory(kernel)))
     kernel = replace(kernel, body=tidy(kernel.body))
     schedule, names = Schedule(kernel.body), Names()
     parameters = Parameters(kernel, signature, schedule, names)
     guarded = [buffer for buffer in schedule.buffers if buffer.guarded]
     nowrap = bool(guarded) and not any(buffer.wraps for buffer in schedule.buffers)
-    liberty = "@fast " if kernel.fast else "@reorder " * kernel.reorder
+    liberty = ("@fast " if kernel.fast else "@reorder " * kernel.reorder) + "@tf32 " * (kernel.units == "tf32")
     marks = "@wide " * (kernel.index.bits == 64) + liberty + "@nowrap " * nowrap
     opening, closing = f"{marks}kernel {name}(", f"){parameters.grid} {{"
     head = [opening + ", ".join(parameters.declarations) + closing]

@@ -17,6 +17,7 @@ from kcc.back.spirv.grammar import (
     Decoration,
     ExecutionMode,
     Glsl,
+    LoopControl,
     MemoryAccess,
     MemorySemantics,
     Opcode,
@@ -35,12 +36,14 @@ from kcc.target import MOST_SUBGROUP
 
 _FLOAT_ADD_CAPABILITIES = {32: Capability.AtomicFloat32AddEXT, 64: Capability.AtomicFloat64AddEXT}
 _SUBGROUP_CAPABILITIES = {Capability.GroupNonUniform, Capability.GroupNonUniformVote, Capability.GroupNonUniformShuffle}
-_GROUP_MEMORY = MemorySemantics.AcquireRelease | MemorySemantics.WorkgroupMemory
 
 
 class Emitter:
     inline_limit = 128
     """The largest block that goes in push constants; every Vulkan device has this many bytes of them."""
+    unrolls = False
+    """Whether to ask the driver to unroll the loops that are marked so."""
+    device_scope, group_memory = Scope.Device, MemorySemantics.AcquireRelease | MemorySemantics.WorkgroupMemory
 
     def __init__(self, legalised: Legalised, entry: str) -> None:
         self.legalised, self.entry = legalised, entry
@@ -48,13 +51,13 @@ class Emitter:
         self.function = self.module.function(entry, self.module.type(Opcode.TypeVoid))
         self.memory = MemoryUse(legalised.kernel.body)
         self._values: dict[Value, Id] = {}
-        self._arrays: dict[Buffer, Id] = {}
+        self.arrays: dict[Buffer, Id] = {}
         self._in_scope: dict[Hashable, Id] = {}
         self._in_loop = False
         self._numbers: dict[BuiltIn, Id] = {}
-        self.uses_subgroups = any(op.code in SUBGROUP_OPS for op in legalised.kernel.body.walk()) or any(
-            isinstance(value, Input) and value.kind == "subgroup" for value in legalised.kernel.body.uses()
-        )
+        self.uses_subgroups = any(
+            op.code in (*SUBGROUP_OPS, "fragment_cells") for op in legalised.kernel.body.walk()
+        ) or any(isinstance(value, Input) and value.kind == "subgroup" for value in legalised.kernel.body.uses())
         if self.uses_subgroups:
             self.module.capabilities |= _SUBGROUP_CAPABILITIES
 
@@ -194,14 +197,14 @@ class Emitter:
         storage = StorageClass.Workgroup if buffer.space == "shared" else StorageClass.Function
         pointer = self.module.pointer(storage, self.module.scalar(type))
         narrow = self.convert(self.value(index), index.type, U32)
-        return self.function.compute(Opcode.AccessChain, pointer, self._arrays[buffer], narrow)
+        return self.function.compute(Opcode.AccessChain, pointer, self.arrays[buffer], narrow)
 
-    def _declare(self, buffer: Buffer) -> None:
+    def declare(self, buffer: Buffer) -> None:
         type = self.module.array(self.memory.cell_type(buffer), buffer.cells)
         if buffer.space == "shared":
-            self._arrays[buffer] = self.module.variable(StorageClass.Workgroup, type, f"shared{len(self._arrays)}")
+            self.arrays[buffer] = self.module.variable(StorageClass.Workgroup, type, f"shared{len(self.arrays)}")
         else:
-            self._arrays[buffer] = self.function.variable(type)
+            self.arrays[buffer] = self.function.variable(type)
 
     def memory_operands(self, buffer: Buffer) -> tuple[int, ...]:
         if buffer.space != "global":
@@ -230,14 +233,14 @@ class Emitter:
             self.module.extensions.add("SPV_EXT_shader_atomic_float_add")
         elif type.bits == 64:
             self.module.capabilities.add(Capability.Int64Atomics)
-        scope = self.module.number(U32, Scope.Workgroup if op.buffer.space == "shared" else Scope.Device)
+        scope = self.module.number(U32, Scope.Workgroup if op.buffer.space == "shared" else self.device_scope)
         # Compare-and-swap takes an ordering for each outcome, and the new value before the expected one.
         orderings = [self.module.number(U32, MemorySemantics.Relaxed)] * len(operands)
         return self.compute(INSTRUCTIONS[type.kind][op.code], type, pointer, scope, *orderings, *reversed(operands))
 
     def barrier(self) -> None:
         scope = self.module.number(U32, Scope.Workgroup)
-        semantics = self.module.number(U32, _GROUP_MEMORY | MemorySemantics.UniformMemory)
+        semantics = self.module.number(U32, self.group_memory | MemorySemantics.UniformMemory)
         self.function.code.add(Opcode.ControlBarrier, scope, scope, semantics)
 
     def _subgroup_op(self, op: Op) -> Id:
@@ -259,13 +262,13 @@ class Emitter:
     def _block(self, block: Block) -> list[Id]:
         known = len(self._in_scope)
         for op in block.ops:
-            self._values.update(zip(op.results, self._op(op), strict=True))
+            self._values.update(zip(op.results, self.op(op), strict=True))
         yields = [self.value(value) for value in block.yields]
         while len(self._in_scope) > known:
             self._in_scope.popitem()
         return yields
 
-    def _op(self, op: Op) -> Sequence[Id]:
+    def op(self, op: Op) -> Sequence[Id]:
         if isinstance(op, LoopOp):
             return self._loop(op)
         if isinstance(op, MemoryOp):
@@ -274,7 +277,7 @@ class Emitter:
             if op.code == "store":
                 self.store(op)
             elif op.code == "declare":
-                self._declare(op.buffer)
+                self.declare(op.buffer)
             return ()
         if op.code == "if":
             return self._branch(op)
@@ -318,7 +321,7 @@ class Emitter:
             holes.append(len(code) - 2)
         enters = self.enters(phis.pop(0)) if waits else None
         self._values.update(zip(op.carried, phis, strict=True))
-        code.add(Opcode.LoopMerge, merge, back, 0)
+        code.add(Opcode.LoopMerge, merge, back, LoopControl.Unroll * (self.unrolls and bool(op.unroll)))
         if enters:
             code.add(Opcode.BranchConditional, enters, body, merge)
         else:

@@ -25,6 +25,7 @@ class Opcode(IntEnum):
     ConstantTrue = 41
     ConstantFalse = 42
     Constant = 43
+    ConstantComposite = 44
     SpecConstantTrue = 48
     SpecConstantFalse = 49
     Function = 54
@@ -38,6 +39,7 @@ class Opcode(IntEnum):
     PtrAccessChain = 67
     Decorate = 71
     MemberDecorate = 72
+    CompositeConstruct = 80
     CompositeExtract = 81
     ConvertFToU = 109
     ConvertFToS = 110
@@ -105,6 +107,10 @@ class Opcode(IntEnum):
     ReturnValue = 254
     GroupNonUniformAny = 335
     GroupNonUniformShuffle = 345
+    TypeCooperativeMatrixKHR = 4456
+    CooperativeMatrixLoadKHR = 4457
+    CooperativeMatrixStoreKHR = 4458
+    CooperativeMatrixMulAddKHR = 4459
     AtomicFAddEXT = 6035
 
 
@@ -136,16 +142,45 @@ class FunctionControl(IntEnum):
     DontInline = 2
 
 
+class LoopControl(IntEnum):
+    Unroll = 1
+
+
+class CooperativeMatrixUse(IntEnum):
+    MatrixAKHR = 0
+    MatrixBKHR = 1
+    MatrixAccumulatorKHR = 2
+
+
+class CooperativeMatrixLayout(IntEnum):
+    RowMajorKHR = 0
+    ColumnMajorKHR = 1
+
+
+class CooperativeMatrixOperands(IntEnum):
+    MatrixASignedComponentsKHR = 1
+    MatrixBSignedComponentsKHR = 2
+    MatrixCSignedComponentsKHR = 4
+    MatrixResultSignedComponentsKHR = 8
+
+
+class FPEncoding(IntEnum):
+    BFloat16KHR = 0
+
+
 class MemorySemantics(IntEnum):
     Relaxed = 0
     AcquireRelease = 8
     UniformMemory = 64
     WorkgroupMemory = 256
+    MakeAvailable = 8192
+    MakeVisible = 16384
 
 
 class MemoryAccess(IntEnum):
     Volatile = 1
     Aligned = 2
+    NonPrivatePointer = 32
 
 
 class ExecutionModel(IntEnum):
@@ -158,6 +193,7 @@ class AddressingModel(IntEnum):
 
 class MemoryModel(IntEnum):
     GLSL450 = 1
+    Vulkan = 3
 
 
 class ExecutionMode(IntEnum):
@@ -196,10 +232,12 @@ class Scope(IntEnum):
     Device = 1
     Workgroup = 2
     Subgroup = 3
+    QueueFamily = 5
 
 
 class Capability(IntEnum):
     Shader = 1
+    Float16 = 9
     Float64 = 10
     Int64 = 11
     Int64Atomics = 12
@@ -211,6 +249,10 @@ class Capability(IntEnum):
     StorageBuffer16BitAccess = 4433
     StorageBuffer8BitAccess = 4448
     SignedZeroInfNanPreserve = 4466
+    BFloat16TypeKHR = 5116
+    BFloat16CooperativeMatrixKHR = 5118
+    VulkanMemoryModel = 5345
     PhysicalStorageBufferAddresses = 5347
+    CooperativeMatrixKHR = 6022
     AtomicFloat32AddEXT = 6033
     AtomicFloat64AddEXT = 6034

@@ -27,8 +27,8 @@ class MemoryUse:
             elif isinstance(op, MemoryOp):
                 if op.code == "bind":
                     self.addresses[op.buffer] = op.args[0]
-                elif op.code != "declare":
-                    self._accesses(op.buffer).add(op.code)
+                elif op.code not in ("declare", "address"):
+                    self._accesses(op.buffer).add(op.code.removesuffix("_words"))
 
     def _accesses(self, buffer: Buffer) -> set[str]:
         """The codes of all accesses to this buffer's memory, through it or another at the same address."""

@@ -12,18 +12,21 @@ from collections.abc import Sequence
 from kcc.back.spirv.grammar import (
     AddressingModel,
     Capability,
+    CooperativeMatrixUse,
     Decoration,
     ExecutionMode,
     ExecutionModel,
     Glsl,
     MemoryModel,
     Opcode,
+    Scope,
     StorageClass,
 )
-from kcc.ir.types import BOOL, U32, Number, Type
+from kcc.ir.types import BOOL, FRAGMENTS, U32, Number, Type
 
 Id = int
 _MAGIC, _VERSION_1_5 = 0x07230203, 0x00010500
+_SUMS = {fragment: element for element, fragment in FRAGMENTS.items()}
 _INTEGER_CAPABILITIES = {8: Capability.Int8, 16: Capability.Int16, 64: Capability.Int64}
 
 
@@ -111,6 +114,8 @@ class Module:
     def scalar(self, type: Type) -> Id:
         if type is BOOL:
             return self.type(Opcode.TypeBool)
+        if type.kind == "fragment":
+            return self.matrix(self.scalar(_SUMS[type]), 16, 16, CooperativeMatrixUse.MatrixAccumulatorKHR)
         if type.is_float:
             if type.bits == 64:
                 self.capabilities.add(Capability.Float64)
@@ -118,6 +123,10 @@ class Module:
         if type.bits != 32:
             self.capabilities.add(_INTEGER_CAPABILITIES[type.bits])
         return self.type(Opcode.TypeInt, type.bits, 0)
+
+    def matrix(self, component: Id, rows: int, columns: int, use: CooperativeMatrixUse) -> Id:
+        numbers = [self.number(U32, x) for x in (Scope.Subgroup, rows, columns, use)]
+        return self.type(Opcode.TypeCooperativeMatrixKHR, component, *numbers)
 
     def array(self, element: Type, cells: int) -> Id:
         return self.type(Opcode.TypeArray, self.scalar(element), self.number(U32, max(cells, 1)))
@@ -162,6 +171,8 @@ class Module:
     def constant(self, type: Type, bits: int) -> Id:
         if type is BOOL:
             opcode, words = Opcode.ConstantTrue if bits else Opcode.ConstantFalse, []
+        elif type.kind == "fragment":
+            opcode, words = Opcode.ConstantComposite, [self.constant(_SUMS[type], 0)]
         else:
             opcode, words = Opcode.Constant, [bits & 0xFFFFFFFF, bits >> 32] if type.bits == 64 else [bits]
         key = (opcode, self.scalar(type), *words)
@@ -191,7 +202,8 @@ class Module:
         for extension in sorted(self.extensions):
             head.add(Opcode.Extension, *string(extension))
         head.add(Opcode.ExtInstImport, self.glsl, *string("GLSL.std.450"))
-        head.add(Opcode.MemoryModel, AddressingModel.PhysicalStorageBuffer64, MemoryModel.GLSL450)
+        model = MemoryModel.Vulkan if Capability.VulkanMemoryModel in self.capabilities else MemoryModel.GLSL450
+        head.add(Opcode.MemoryModel, AddressingModel.PhysicalStorageBuffer64, model)
         head.add(Opcode.EntryPoint, ExecutionModel.GLCompute, entry.id, *string(name), *self._variables)
         for mode in modes:
             head.add(Opcode.ExecutionMode, entry.id, *mode)

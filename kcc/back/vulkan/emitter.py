@@ -150,10 +150,6 @@ class DirectEmitter(VulkanEmitter):
     def _cell_types(self) -> dict[tuple[Type, bool], Id]:
         return {}
 
-    @cached_property
-    def _wide_types(self) -> dict[int, Id]:
-        return {}
-
     def load(self, op: MemoryOp) -> Id:
         if not (wide := self.legalised.wide_loads.get(op)):
             return super().load(op)
@@ -161,18 +157,28 @@ class DirectEmitter(VulkanEmitter):
         return self.compute(Opcode.CompositeExtract, op.buffer.element, words, wide.word)
 
     def _load_wide(self, op: MemoryOp, wide: WideLoad) -> Id:
-        module, device, (index,) = self.module, StorageClass.PhysicalStorageBuffer, op.indices
+        module, (index,) = self.module, op.indices
         type = module.type(Opcode.TypeVector, module.scalar(op.buffer.element), wide.words)
-        if type not in self._wide_types:
-            self._wide_types[type] = module.pointer(device, module.block(f"words{wide.words}", [(type, 0)], True))
         cells = self.convert(self.value(index), index.type, U64)
         offset = self.compute(Opcode.IMul, U64, cells, module.number(U64, 4))
         place = self.compute(Opcode.IAdd, U64, self.value(self.memory.addresses[op.buffer]), offset)
         if wide.word:
             place = self.compute(Opcode.ISub, U64, place, module.number(U64, 4 * wide.word))
-        struct = self.function.compute(Opcode.ConvertUToPtr, self._wide_types[type], place)
-        member = self.function.compute(Opcode.AccessChain, module.pointer(device, type), struct, module.number(U32, 0))
-        return self.function.compute(Opcode.Load, type, member, MemoryAccess.Aligned, 4 * wide.words)
+        return self.function.compute(
+            Opcode.Load, type, self.words_at(place, type, True), MemoryAccess.Aligned, 4 * wide.words
+        )
+
+    @cached_property
+    def _wide_types(self) -> dict[tuple[Id, bool], Id]:
+        return {}
+
+    def words_at(self, address: Id, type: Id, read_only: bool) -> Id:
+        module, device = self.module, StorageClass.PhysicalStorageBuffer
+        if (type, read_only) not in self._wide_types:
+            self._wide_types[type, read_only] = module.pointer(device, module.block("words", [(type, 0)], read_only))
+        struct = self.function.compute(Opcode.ConvertUToPtr, self._wide_types[type, read_only], address)
+        pointer = module.device_pointer(U32) if type == module.scalar(U32) else module.pointer(device, type)
+        return self.function.compute(Opcode.AccessChain, pointer, struct, module.number(U32, 0))
 
     def element(self, address: Id, type: Type, index: Id, read_only: bool) -> Id:
         # A Vulkan driver may scale an access chain's index in 32 bits, which is wrong past 4 GiB and below zero.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import subprocess
 from collections.abc import Mapping
@@ -13,7 +14,14 @@ def validate(modules: Mapping[str, bytes]) -> None:
     """Where `spirv-val` is installed."""
     if shutil.which("spirv-val"):
         for name, spirv in modules.items():
-            _validate(name, spirv)
+            if b"SPV_KHR_cooperative_matrix" not in spirv or _knows_matrices():
+                _validate(name, spirv)
+
+
+def _knows_matrices() -> bool:
+    """SPIRV-Tools has had `bfloat16`, the later of their extensions, since 2025.2."""
+    version = re.search(r"(\d{4})\.(\d+)", _run(["spirv-val", "--version"], b"", "`spirv-val` failed"))
+    return version is not None and (int(version[1]), int(version[2])) >= (2025, 2)
 
 
 def _validate(name: str, spirv: bytes) -> None:

@@ -13,6 +13,7 @@ from kcc.back.interface import Job, Scheduled, Variant
 from kcc.back.spirv.instructions import APPROXIMATIONS
 from kcc.back.vulkan.emitter import DirectEmitter, PortableEmitter, VulkanEmitter
 from kcc.back.vulkan.features import atomic_feature
+from kcc.back.vulkan.tiles import MatrixEmitter, TileEmitter
 from kcc.ir.nodes import Kernel, MemoryOp, Op
 from kcc.ir.ops import SUBGROUP_OPS
 from kcc.ir.types import F32
@@ -50,21 +51,27 @@ def build_variants(job: Job, layout: Layout, device: frozenset[str] | None) -> I
     for scheduled, emitter, spirv in _modules(job, layout, device):
         needs = emitter.features()
         barriers = sum(op.code == "barrier" for op in emitter.legalised.kernel.body.walk())
-        if scheduled.layout != "strided" and not job.kernel.threads and barriers > _FEW_BARRIERS:
+        if (
+            scheduled.layout != "strided"
+            and not job.kernel.threads
+            and not scheduled.tiled
+            and barriers > _FEW_BARRIERS
+        ):
             needs.add("many_barriers")
         file = files.setdefault(spirv, f"vulkan/{job.symbol}.{layout}{len(files)}.spv")
-        yield scheduled.variant(file, job.symbol, tuple(sorted(needs)), emitter.passing), spirv
+        yield scheduled.variant(file, job.symbol, needs, emitter.passing), spirv
 
 
 def _modules(
     job: Job, layout: Layout, device: frozenset[str] | None
 ) -> Iterator[tuple[Scheduled, VulkanEmitter, bytes]]:
     subgroups = job.optimise and (device is None or not device.isdisjoint(_SUBGROUPS))
-    for scheduled in job.scheduled(VULKAN, layout):
+    for scheduled in job.scheduled(VULKAN, layout, device=device):
+        kind = DirectEmitter if not scheduled.tiled else MatrixEmitter if scheduled.tiled.features else TileEmitter
         used: set[str] | None = None
         for float_adds in (_FLOAT_ADDS, _F32_ADDS, frozenset[str]()) if device is None else (_FLOAT_ADDS & device,):
             if used is None or not used & _FLOAT_ADDS <= float_adds:
-                direct = DirectEmitter(_legalise(scheduled, float_adds, subgroups), job.symbol)
+                direct = kind(_legalise(scheduled, float_adds, subgroups), job.symbol)
                 spirv, used = direct.binary(), direct.features()
                 suits = device is None or used & _DIRECT <= device
                 if suits:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from kcc.diagnostics import CompileError, Position, error
 from kcc.front import typed as t
-from kcc.front.check import access, spelled_types
+from kcc.front.check import access, spelled_types, tiles
 from kcc.front.check.literals import all_constant, as_value, coerce, common_scalar, settle, settle_alone, settle_widely
 from kcc.front.check.scope import Scope
 from kcc.front.syntax import written
-from kcc.front.types import LOOSE, LOOSE_FLOAT, LOOSE_INT, NOTHING, Numeric, is_integer, is_loose, scalar_of
+from kcc.front.types import LOOSE, LOOSE_FLOAT, LOOSE_INT, NOTHING, Numeric, Tile, is_integer, is_loose, scalar_of
 from kcc.ir.ops import ANY, BITS, FLOAT, GROUP_COMBINES, INTEGER, NUMBER, OPS
 from kcc.ir.types import BOOL, I64, Type
 
@@ -110,6 +110,9 @@ def call(scope: Scope, name: str, at: Position, operands: list[t.Expr]) -> t.Exp
 def apply(scope: Scope, name: str, at: Position, operands: Sequence[t.Expr]) -> t.Expr:
     row, what = _ROWS[name], "`-`" if name == "negate" else f"`{name}`"
     operands = [as_value(operand) for operand in operands]
+    if any(isinstance(operand.type, Tile) for operand in operands):
+        is_by_cell = row.shape is _broadcast and name not in (*GROUP_COMBINES, "normalize")
+        return tiles.apply(scope, name, at, operands, is_by_cell)
     if scope.mixes_integers and len({each.type for each in operands if _is_firm_integer(each)}) > 1:
         operands = [_widened(each) if _is_firm_integer(each) else each for each in operands]
     types = [_numeric(operand, what) for operand in operands]

@@ -19,6 +19,7 @@ from kcc.front.check import (
     names,
     programs,
     spelled_types,
+    tiles,
 )
 from kcc.front.check.literals import all_constant, as_value, coerce, settle, settle_widely
 from kcc.front.check.scope import Generics, Scope
@@ -31,6 +32,7 @@ from kcc.front.types import (
     FunctionType,
     Numeric,
     Record,
+    Tile,
     is_integer,
     is_loose,
     scalar_of,
@@ -65,9 +67,10 @@ def _call(scope: Scope, expr: s.Call, use: str) -> t.Expr:
     if use == "launch" and (derivative := programs.derivative_launch(scope, expr)):
         return derivative
     explicit = callee.arguments if isinstance(callee, s.Instance) else []
-    meaning = (
-        spelled_types.resolve(scope, callee) if name in ("vec", "mat") else names.find(scope, name, callee.at, use)
-    )
+    is_shaped = name in ("vec", "mat") or (name == "tile" and bool(explicit) and not names.find(scope, name, at, use))
+    meaning = spelled_types.resolve(scope, callee) if is_shaped else names.find(scope, name, callee.at, use)
+    if meaning is None and name in tiles.NAMES:
+        return tiles.call(scope, name, at, explicit, arguments.unnamed(name, arguments.infer(scope, expr.arguments)))
     if meaning is None and name not in builtins.NAMES and not (name in builtins.OF_LIBRARIES and scope.file.is_library):
         with scope.program.recovering():
             arguments.infer(scope, [each for each in expr.arguments if not isinstance(each, s.String)])
@@ -77,7 +80,7 @@ def _call(scope: Scope, expr: s.Call, use: str) -> t.Expr:
     given = arguments.infer(scope, expr.arguments)
     if meaning is None and name in ("bitcast", "identity"):
         return (_bitcast if name == "bitcast" else _identity)(scope, at, explicit, arguments.unnamed(name, given))
-    if explicit and name not in ("vec", "mat"):
+    if explicit and not is_shaped:
         raise error(f"`{name}` takes nothing in angle brackets", callee.at)
     if isinstance(meaning, t.Variable):
         return closures.invoke(scope, t.Read(callee.at, meaning.type, meaning), at, given)
@@ -115,6 +118,8 @@ def _template(scope: Scope, template: s.Template, expr: s.Call, explicit: Generi
 def _construct(scope: Scope, type: AnyType, at: Position, given: Sequence[arguments.Argument]) -> t.Expr:
     if isinstance(type, Bundle):
         return programs.new_bundle(scope, type.contents, at, given)
+    if isinstance(type, Tile) or (isinstance(type, Numeric) and any(isinstance(x.type, Tile) for _, x in given)):
+        return tiles.construct(scope, type, at, arguments.unnamed(str(type), given))
     if not isinstance(type, Record):
         return _numeric(type, at, arguments.unnamed(str(type), given))
     hint = f"give {', '.join(type.fields)}, in that order"

@@ -21,6 +21,7 @@ from kcc.front.types import (
     Numeric,
     Record,
     Reference,
+    Tile,
     Tuple,
     ValueType,
     as_fixed,
@@ -77,7 +78,7 @@ def infer(function: s.Template, given: Generics, types: Sequence[AnyType | None]
 
     def lay(spelled: s.Expr | None, type: AnyType | None) -> None:
         match spelled, type:
-            case s.Instance(arguments=[element, *sizes]), Numeric() if len(sizes) == len(type.shape):
+            case s.Instance(arguments=[element, *sizes]), Numeric() | Tile() if len(sizes) == len(type.shape):
                 note(element, Numeric(type.element))
                 for size, extent in zip(sizes, type.shape, strict=True):
                     note(size, extent)

@@ -22,7 +22,7 @@ from kcc.front.types import Numeric, Title
 from kcc.ir.nodes import Axis
 from kcc.ir.types import I32, I64, Type
 
-_ATTRIBUTES = ("fast", "nograd", "nowrap", "reorder", "wide")
+_ATTRIBUTES = ("fast", "nograd", "nowrap", "reorder", "tf32", "wide")
 Bounds = TypeVar("Bounds")
 
 
@@ -53,7 +53,7 @@ def _attributes(program: Program, attributes: Sequence[s.Attribute], noun: str =
         if not (attribute.name in _ATTRIBUTES or is_private) or attribute.argument:
             with program.recovering():
                 hint = did_you_mean(attribute.name, (*_ATTRIBUTES, *rules.MODES))
-                hint = hint or f"a {noun} takes `@fast`, `@nograd`, `@nowrap`, `@reorder` and `@wide`"
+                hint = hint or f"a {noun} takes `@fast`, `@nograd`, `@nowrap`, `@reorder`, `@tf32` and `@wide`"
                 raise error(f"`{s.written(attribute.at)}` does not apply to a {noun}", attribute.at, hint)
     return frozenset(attribute.name for attribute in attributes)
 
@@ -149,6 +149,9 @@ def _body(
     if "group" in scope.body.effects and all(axis.stop for axis in axes):
         hint = f"end the grid of {name} with an axis such as `t in threads(64)`"
         raise error("only a kernel with `threads` has a group", scope.body.effects["group"], hint)
+    if "tile" in scope.body.effects and not all(axis.stop for axis in axes):
+        hint = "a group runs each point of such a kernel, and the compiler chooses its size"
+        raise error("a kernel with tiles has no `threads`", scope.body.effects["tile"], hint)
     return grid, threads, block
 
 

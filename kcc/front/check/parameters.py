@@ -23,6 +23,7 @@ from kcc.front.types import (
     Parameter,
     Record,
     Reference,
+    Tile,
     Title,
     Tuple,
 )
@@ -170,6 +171,8 @@ def launch_members(scope: Scope, owner: s.Template, title: Title) -> Members:
 
 
 def check_launchable(owner: s.Item, parameter: s.Parameter, type: AnyType) -> None:
+    if isinstance(type, Tile):
+        raise error("a launch cannot pass a tile", parameter.type.at, "pass an array, and `load` the tile from it")
     if isinstance(type, Tuple):
         raise error("a launch cannot pass a tuple", parameter.type.at, "declare a `struct`, or pass each part")
     if "mut" in parameter.qualifiers and isinstance(owner, s.Bundle):

@@ -123,7 +123,11 @@ def _values(instance: t.Instance, rule: s.Function) -> list[ValueType]:
             message = f"`{instance.name}` has a derivative rule, so `{parameter.name}` must be a plain value"
             raise error(message, parameter.at, f"pass it the elements that it needs, or remove `{rule.name}`")
         types.append(parameter.type)
-    for effect, words in (("assert", "`assert`"), ("group", "`shared`, barriers or group functions")):
+    for effect, words in (
+        ("assert", "`assert`"),
+        ("group", "`shared`, barriers or group functions"),
+        ("tile", "tiles"),
+    ):
         if effect in instance.effects:
             raise error(
                 f"a derivative rule and its function cannot use {words}",

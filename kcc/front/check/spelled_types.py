@@ -8,7 +8,7 @@ from kcc import limits
 from kcc.diagnostics import Position, error
 from kcc.front import syntax as s
 from kcc.front import typed as t
-from kcc.front.check import generics, names, parameters
+from kcc.front.check import generics, names, parameters, tiles
 from kcc.front.check.literals import escaping
 from kcc.front.check.scope import Frame, Generics, Program, Scope, already_reported
 from kcc.front.files import redefinition
@@ -21,6 +21,7 @@ from kcc.front.types import (
     FunctionType,
     Numeric,
     Record,
+    Tile,
     Title,
     Tuple,
     ValueType,
@@ -42,6 +43,8 @@ def resolve(scope: Scope, spelled: s.Expr) -> AnyType:
             return _shaped(scope, spelled)
         case s.Instance(text=text):
             template = names.find(scope, text, spelled.at, "type")
+            if template is None and text == "tile":
+                return tiles.spelled(scope, spelled)
             if template is None:
                 raise names.unknown(scope, text, spelled.at, "type")
             if not isinstance(template, s.Template):
@@ -124,6 +127,8 @@ def shaped(type: Numeric, at: Position) -> Numeric:
 
 def fixed_array(element: ValueType, shape: tuple[int, ...], at: Position) -> ValueType:
     """An array of arrays is one array with the axes of both."""
+    if isinstance(element, Tile):
+        raise error("an array cannot hold tiles", at, "give each a variable of its own")
     if isinstance(element, Tuple):
         raise error("an array cannot hold tuples", at, "declare a `struct`")
     type = Fixed(element.element, shape + element.shape) if isinstance(element, Fixed) else Fixed(element, shape)
@@ -165,6 +170,8 @@ def struct(scope: Scope, item: s.Struct, title: Title) -> ValueType:
                         f"`{extent.text}` is not a constant, so it cannot size a struct's array", extent.at, hint
                     )
             type = value_type(scope, member.type)
+            if isinstance(type, Tile):
+                raise error("a struct cannot hold a tile", member.type.at, "use a tuple")
             if isinstance(type, Tuple):
                 raise error("a struct cannot hold a tuple", member.type.at, "give each part its own member")
             fields[member.name] = type

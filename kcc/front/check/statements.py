@@ -22,7 +22,7 @@ from kcc.front.check import (
 from kcc.front.check.literals import as_value, coerce, make_tuple, settle_alone
 from kcc.front.check.scope import BROKEN, Broken, Scope
 from kcc.front.spelling import did_you_mean
-from kcc.front.types import BOOLEAN, NOTHING, AnyType, Array, Bundle, FunctionType, Tuple
+from kcc.front.types import BOOLEAN, NOTHING, AnyType, Array, Bundle, FunctionType, Tuple, has_tiles
 
 _YIELD = frozenset({"yield"})
 
@@ -105,6 +105,8 @@ def _declaration(scope: Scope, statement: s.Declaration) -> t.Statement:
             raise error(
                 "`shared` takes a name and a type, and starts as zeros", statement.at, "write `shared tile: f32[16];`"
             )
+        if has_tiles(type):
+            raise error("a group holds a tile already, so it cannot be `shared`", statement.at, "declare it with `var`")
         scope.body.effects.setdefault("group", statement.at)
     if statement.value:
         value = expressions.infer(scope, statement.value)
@@ -219,6 +221,8 @@ def _assigned(scope: Scope, statement: s.Assignment, place: t.Expr, value: t.Exp
     if not statement.symbol:
         return t.Assign(statement.at, place, "", coerce(value, place.type))
     combined = builtins.apply(scope, statement.symbol, statement.at, [place, value])
+    if isinstance(combined, t.OnTiles):
+        return t.Assign(statement.at, place, "", coerce(combined, place.type))
     assert isinstance(combined, t.Apply)
     if combined.type != place.type:
         raise error(f"`{statement.symbol}=` cannot put {combined.type} into {place.type}", statement.at)
@@ -266,6 +270,8 @@ def _print(scope: Scope, call: s.Call) -> t.Statement | None:
     items = [
         each.text if isinstance(each, s.String) else settle_alone(as_value(next(values))) for each in call.arguments
     ]
+    if any(isinstance(item, t.Expr) and has_tiles(item.type) for item in items):
+        raise error("a tile cannot be printed", call.at, "print its `sum`, or store it")
     if not scope.program.options.debug:
         return None
     scope.body.effects.setdefault("print", call.at)

@@ -51,7 +51,7 @@ class Emitter(Builder):
     def __init__(self, build: Build, wraps: bool, folds_library: bool = False) -> None:
         super().__init__(simplify=False)
         self.build, self.wraps, self.checked = build, wraps, build.options.checked
-        self.index, self.zeroes = I32, True
+        self.index, self.zeroes, self.tf32, self.has_tiles = I32, True, False, False
         self.group_shape: tuple[int, ...] = ()
         self.axes: list[tuple[Value, Axis]] | None = None
         """In a kernel, the index and the bounds of each axis of its grid and its group."""
@@ -66,6 +66,7 @@ class Emitter(Builder):
     def for_kernel(cls, build: Build, attributes: Collection[str]) -> Emitter:
         """The standard library marks `@_unchecked` what cannot leave its arrays. A debug build still checks that."""
         b = cls(build, wraps="nowrap" not in attributes)
+        b.tf32 = "tf32" in attributes
         b.checked &= "_unchecked" not in attributes or build.options.debug
         return b
 

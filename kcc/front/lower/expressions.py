@@ -8,7 +8,7 @@ from math import prod
 
 from kcc.diagnostics import error
 from kcc.front import typed as t
-from kcc.front.lower import allocations, arithmetic, arrays, calls, launch_rules, programs, storage
+from kcc.front.lower import allocations, arithmetic, arrays, calls, launch_rules, programs, storage, tiles
 from kcc.front.lower.arrays import ArrayView, Binding, Closure
 from kcc.front.lower.emitter import Emitter
 from kcc.front.lower.storage import Cells, Memory, Place, Span
@@ -90,6 +90,8 @@ class Activation:
                 b.position, result = expr.at, numeric_of(expr)
                 values = arithmetic.apply(b, expr.name, result, [numeric_of(each) for each in expr.operands], operands)
                 return (Cells(values, result.shape),)
+            case t.OnTiles():
+                return storage.place_of(tiles.lower(self, expr), type_of(expr))
             case t.Literal():
                 return (Cells([b.literal(numeric_of(expr).element, expr.value)], ()),)
             case t.Index():

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kcc.front import typed as t
 from kcc.front.lower import expressions, storage
 from kcc.front.lower.emitter import Build, Emitter
-from kcc.front.types import Array, Bundle, FunctionType, Members, Numeric, Record, Tuple, ValueType
+from kcc.front.types import Array, Bundle, Fixed, FunctionType, Members, Numeric, Record, Tuple, ValueType
 from kcc.ir import expr as launch
 from kcc.ir import program as ir
 from kcc.ir.nodes import Const
@@ -20,6 +20,7 @@ def data_type(build: Build, type: ValueType) -> ir.DataType:
         return ir.DataType(build.stored(type.element), type.shape)
     if isinstance(type, Record):
         return ir.DataType(struct(build, type))
+    assert isinstance(type, Fixed)
     inner = data_type(build, type.element)
     return ir.DataType(inner.base, type.shape + inner.shape)
 

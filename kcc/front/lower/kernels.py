@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from kcc import limits
 from kcc.diagnostics import Position, error
@@ -59,8 +60,12 @@ def bind_grid(activation: expressions.Activation, grid: Axes, threads: Axes) -> 
 
 def finish(b: Emitter, name: str, at: Position, attributes: Collection[str], dimensions: frozenset[str]) -> Kernel:
     fast, axes = "fast" in attributes or b.build.options.fast_math, tuple(axis for _, axis in b.axes or ())
-    grid, reorder = axes[: len(axes) - len(b.group_shape)], fast or "reorder" in attributes or b.build.options.reorder
+    grid = axes[: len(axes) - len(b.group_shape)]
+    reorder = fast or "reorder" in attributes or "tf32" in attributes or b.build.options.reorder
     kernel = Kernel(name, grid, axes[len(grid) :], b.index, b.finish(), dimensions, fast, at, reorder=reorder)
+    kernel = replace(
+        kernel, units="tf32" if "tf32" in attributes else "half" if reorder else "none", has_tiles=b.has_tiles
+    )
     _check_memory(kernel.body, {"local": 0, "shared": 0}, {})
     divergence = groups.group_divergence(kernel) if kernel.threads else None
     if divergence:

@@ -15,7 +15,7 @@ from typing import TypeAlias
 
 from kcc.diagnostics import error
 from kcc.front.lower.emitter import Emitter
-from kcc.front.types import Fixed, Leaf, Record, Tuple, ValueType, indexed, parts_of
+from kcc.front.types import Fixed, Leaf, Record, Tile, Tuple, ValueType, indexed, parts_of
 from kcc.ir import host, idioms
 from kcc.ir.builder import TRUE, Builder, Var
 from kcc.ir.nodes import Buffer, Const, Input, Value, const
@@ -169,6 +169,7 @@ def pieces(b: Emitter, place: Place, type: ValueType) -> list[tuple[Place, Value
     """The members of a struct or a tuple, or the items along anything else's first axis."""
     if isinstance(type, Record | Tuple):
         return [(part(place, type, number), inner) for number, inner in enumerate(parts_of(type))]
+    assert not isinstance(type, Tile)
     item = indexed(type, 1)
     return [(tuple(at(b, store, [const(I32, k)]) for store in place), item) for k in range(type.shape[0])]
 

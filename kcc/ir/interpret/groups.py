@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from kcc.ir.interpret.state import InterpreterError, State
 from kcc.ir.interpret.thread import Code, Registers
-from kcc.ir.nodes import Op
-from kcc.ir.ops import GROUP_COMBINES, SUBGROUP_OPS, apply
+from kcc.ir.interpret.units import run_unit_op
+from kcc.ir.nodes import Op, TileOp
+from kcc.ir.ops import GROUP_COMBINES, SUBGROUP_OPS, UNIT_OPS, apply
 
 
 def run_group(code: Code, group: Sequence[Registers], turns: Sequence[int], subgroup_size: int, state: State) -> None:
@@ -24,9 +25,10 @@ def run_group(code: Code, group: Sequence[Registers], turns: Sequence[int], subg
             for state.thread in subgroups[number]:
                 reached.add(next(threads[state.thread], None))
             op = next(iter(reached))
-            if len(reached) > 1 or op is None or op.code not in SUBGROUP_OPS:
+            if len(reached) > 1 or op is None or not (op.code in SUBGROUP_OPS or op.code in UNIT_OPS):
                 return reached
-            _subgroup_op(op, code, group[number * subgroup_size : (number + 1) * subgroup_size])
+            lanes = group[number * subgroup_size : (number + 1) * subgroup_size]
+            _unit_op(op, code, lanes, state, number) if isinstance(op, TileOp) else _subgroup_op(op, code, lanes)
 
     while True:
         reached = set().union(*map(advance, subgroups))
@@ -40,6 +42,14 @@ def run_group(code: Code, group: Sequence[Registers], turns: Sequence[int], subg
             _group_function(op, code, group)
     if state.counts:
         state.counts.end_group()
+
+
+def _unit_op(op: TileOp, code: Code, lanes: Sequence[Registers], state: State, warp: int) -> None:
+    args, results = ([code.slots[value] for value in values] for values in (op.args, op.results))
+    found = run_unit_op(op, state, warp, [[registers[slot] for slot in args] for registers in lanes])
+    for registers, values in zip(lanes, found, strict=True):
+        for slot, value in zip(results, values, strict=True):
+            registers[slot] = value
 
 
 def _subgroup_op(op: Op, code: Code, lanes: Sequence[Registers]) -> None:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
 from kcc.ir.interpret.counts import Counts
-from kcc.ir.nodes import Buffer, MemoryOp, Op, ReportOp
+from kcc.ir.nodes import Buffer, Op, ReportOp
 from kcc.ir.types import BOOL, F64, Number, Type
 
 Touch = Literal["read", "write", "atomic"]
@@ -20,6 +22,7 @@ _CONFLICTS: dict[Touch, tuple[Touch, ...]] = {
     "atomic": ("read", "write"),
 }
 _SEVERAL = -1
+_ADDRESS_BITS = 40
 
 
 class InterpreterError(AssertionError):
@@ -35,6 +38,14 @@ def garbage(type: Type, count: int) -> list[Number]:
     return [math.nan if type.is_float else type.coerce(0x5A5A_5A5A_5A5A_5A5B)] * count
 
 
+@dataclass(frozen=True)
+class Memory:
+    buffer: Buffer
+    cells: list[Number]
+    address: int
+    """Made up. Shared memory starts at 0, since only one shared array is ever asked for its address."""
+
+
 class State:
     def __init__(
         self, races: bool = False, most_trips: int = sys.maxsize, halts: bool = False, counts: Counts | None = None
@@ -45,6 +56,12 @@ class State:
         self.fault: str | None = None
         self.printed: list[str] = []
         self.group = self.phase = self.thread = 0
+        self.copies: dict[int, list[list[Callable[[], None]]]] = defaultdict(lambda: [[]])
+        """For each thread, the batches of asynchronous copies that have not arrived. The last is still open."""
+        self.unfinished: dict[int, list[Any]] = {}
+        """For each warp, the addresses that its matrix unit may still be reading."""
+        self._memories: dict[int, Memory] = {}
+        self._numbers: dict[Buffer, int] = {}
         self._touches: dict[Hashable, dict[tuple[int, Touch], tuple[int, int, int]]] = {}
         """For each written memory, cell and kind of touch: by which group, after how many barriers, by which thread."""
 
@@ -60,9 +77,22 @@ class State:
     def start_group(self, shared: Iterable[Buffer]) -> None:
         self.group += 1
         self._touches.update((buffer, {}) for buffer in shared)
+        self.copies.clear()
 
-    def touch(self, op: MemoryOp, cell: int, kind: Touch) -> None:
-        touches = self._touches.get(op.buffer.view or op.buffer)
+    def memory(self, buffer: Buffer, cells: list[Number]) -> Memory:
+        number = self._numbers.setdefault(buffer, len(self._numbers) + 1) if buffer.space == "global" else 0
+        self._memories[number] = Memory(buffer, cells, number << _ADDRESS_BITS)
+        return self._memories[number]
+
+    def memory_at(self, address: int) -> Memory:
+        return self._memories[address >> _ADDRESS_BITS]
+
+    def touch_all(self, op: Op, memory: Memory, cells: Iterable[int], kind: Touch) -> None:
+        for cell in cells if self.races else ():
+            self.touch(op, memory.buffer, cell, kind)
+
+    def touch(self, op: Op, buffer: Buffer, cell: int, kind: Touch) -> None:
+        touches = self._touches.get(buffer.view or buffer)
         if touches is None:
             return
         now = (self.group, self.phase, self.thread)
@@ -70,7 +100,7 @@ class State:
             group, phase, thread = touches.get((cell, other), now)
             if group != self.group or (phase == self.phase and thread != self.thread):
                 self.culprit = op
-                raise RaceError(f"{op.code} of cell {cell} of {op.buffer.name}{place(op)} races with a {other}")
+                raise RaceError(f"{op.code} of cell {cell} of {buffer.name}{place(op)} races with a {other}")
         group, phase, thread = touches.get((cell, kind), now)
         touches[cell, kind] = (
             group if group == self.group else _SEVERAL,

@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from kcc.ir.interpret.state import InterpreterError, State, Touch, garbage, place
+from kcc.ir.interpret.words import word_access
 from kcc.ir.nodes import Block, Buffer, CallOp, Const, Function, LoopOp, MemoryOp, Op, ReportOp, Value
-from kcc.ir.ops import OPS, apply
+from kcc.ir.ops import OPS, WORD_OPS, apply
 from kcc.ir.types import F64, Number, Type
 
 Registers = list[Any]
@@ -92,6 +93,9 @@ class Code:
         return straight if self._waits == before else waiting
 
     def _op(self, op: Op) -> Step:
+        if isinstance(op, MemoryOp) and op.code in WORD_OPS:
+            self.written.update([op.buffer] * (OPS[op.code].effect == "write"))
+            return word_access(op, self._state, self._slot(op.buffer), self._slots(op.args), self._slots(op.results))
         if isinstance(op, MemoryOp):
             return self._declare(op) if op.code == "declare" else self._access(op)
         if isinstance(op, LoopOp):
@@ -256,7 +260,7 @@ class Code:
             if not r[memory]:
                 raise InterpreterError(f"{op.code} of {buffer.name}, which is absent{place(op)}")
             if watched:
-                state.touch(op, cell, kind)
+                state.touch(op, buffer, cell, kind)
             if counts:
                 counts.touch(op, cell, state.thread)
             return cell

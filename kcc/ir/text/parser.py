@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from typing import Any, TypeVar, get_args
 
 from kcc.diagnostics import CompileError, Position, Source, error
@@ -25,6 +26,7 @@ from kcc.ir.nodes import (
     Site,
     SiteKind,
     Space,
+    TileOp,
     Value,
     View,
     const,
@@ -34,6 +36,7 @@ from kcc.ir.nodes import (
 from kcc.ir.ops import OPS
 from kcc.ir.program import Clear, Copy, Dispatch, Program, Step
 from kcc.ir.types import BOOL, F32, I32, TYPES, Type
+from kcc.target import Precision
 
 T = TypeVar("T")
 
@@ -160,11 +163,11 @@ class _Parser(_Tokens):
         threads = self.enclosed(self.axis) if self.accept("threads") else ()
         dimensions = frozenset(self.enclosed(self.name) if self.accept("dimensions") else ())
         fast, reorder = self.accept("fast"), self.accept("reorder")
+        tf32, has_tiles = self.accept("tf32"), self.accept("tiles")
         points, position = self.integer() if self.accept("group_points") else 0, self.position()
-        body = self.block()
-        return Kernel(
-            name, grid, threads, index, body, dimensions, fast, position, reorder=reorder, group_points=points
-        )
+        kernel = Kernel(name, grid, threads, index, self.block(), dimensions, fast, position, group_points=points)
+        units: Any = "tf32" if tf32 else "half" if reorder else "none"
+        return replace(kernel, reorder=reorder, units=units, has_tiles=has_tiles)
 
     def axis(self) -> Axis:
         name = self.name()
@@ -218,6 +221,11 @@ class _Parser(_Tokens):
             return call
         if info.name in ("for", "loop"):
             return self.loop(info.name, results)
+        if info.name.startswith("tile_"):
+            precision, sizes = self.one_of(get_args(Precision), "a precision"), self.enclosed(self.integer, "[]")
+            tile = TileOp(info.name, tuple(self.separated(self.value)), results, (), self.position())
+            tile.precision, tile.sizes = precision, sizes
+            return tile
         args = () if self.peek() in ("\n", "@", "}") else tuple(self.separated(self.value))
         position = self.position()
         blocks = (self.block(), self.block() if self.accept("else") else Block((), (), ())) if info.name == "if" else ()

@@ -25,6 +25,7 @@ from kcc.ir.nodes import (
     MemoryOp,
     Op,
     ReportOp,
+    TileOp,
     Value,
     const,
 )
@@ -105,6 +106,7 @@ class _Printer:
         ):
             head += f" {label}({', '.join(items)})" if items else ""
         head += " fast" * kernel.fast + " reorder" * kernel.reorder
+        head += " tf32" * (kernel.units == "tf32") + " tiles" * kernel.has_tiles
         head += f" group_points {kernel.group_points}" * bool(kernel.group_points)
         return self.body(head + self.at(kernel.position), kernel.body)
 
@@ -154,6 +156,8 @@ class _Printer:
             return f"{self.callee(op.callee)}({self.listed(op.args)})"
         if isinstance(op, LoopOp):
             return self.loop(op)
+        if isinstance(op, TileOp):
+            return f"{op.precision} {list(op.sizes)} {self.listed(op.args)}"
         return self.listed(op.args)
 
     def loop(self, op: LoopOp) -> str:

@@ -84,16 +84,18 @@ class Dispatcher:
         early = [field.value for field in values if field.offset not in self._late]
         early += [bound for axis in step.grid for bound in axis]
         early += [variant.when.value for variant in self._variants if variant.when]
+        early += [variant.groups for variant in self._variants if variant.groups]
         self.facts = [fact for expr in early for fact in facts(expr)]
         """What `write` needs of its scope."""
 
     def _usable_variants(self) -> list[records.Variant]:
         device, name = self._device, self._kernel.name
         variants = self._step.code.get(device.target, ())
+        general = [variant for variant in variants if variant.layout == "strided" and not variant.when]
         usable = [variant for variant in variants if device.features.issuperset(variant.features)]
-        if any(variant.layout == "strided" for variant in usable):
+        if any(variant in usable for variant in general):
             return usable
-        lacking = [sorted(set(each.features) - device.features) for each in variants if each.layout == "strided"]
+        lacking = [sorted(set(each.features) - device.features) for each in general]
         if not lacking:
             raise Error(f"kernel '{name}' has no code for {device.target}: build it with -t {device.target}")
         fewest = min(lacking, key=len)
@@ -129,7 +131,7 @@ class Dispatcher:
             if field:
                 form, arguments, end = form + _FORMATS[field.type], f"{arguments}{late}, ", start + field.size
         blocks = ((box, self._early_block(scope, operands, box)) for box in cut_into_boxes(grid, routine.max_points))
-        boxes = [(_launched(variant, box), *(block[run] for run in runs)) for box, block in blocks]
+        boxes = [(_launched(variant, box, scope), *(block[run] for run in runs)) for box, block in blocks]
         memories = listed(dict.fromkeys(f"{operand.variable}.storage.memory" for _, operand in addressed))
         memories, dispatch = f"({source.name(device.status.memory)}, {memories})", source.name(routine.dispatch)
         pack = source.name(struct.Struct(form).pack)
@@ -195,10 +197,11 @@ def _fits(variant: records.Variant, scope: Scope, dense: bool) -> bool:
     )
 
 
-def _launched(variant: records.Variant, box: Box) -> int:
-    """How many points to launch groups for. Past `most_groups`, the groups that there are share the rest."""
+def _launched(variant: records.Variant, box: Box, scope: Scope) -> int:
+    """How many points to launch groups for. Where a variant limits its groups, those share the rest."""
     points = prod(count for _, count in box)
-    return min(points, (variant.most_groups or points) * variant.group_points)
+    groups = max(evaluate(variant.groups, scope), 1) if variant.groups else variant.most_groups
+    return min(points, (groups or points) * variant.group_points)
 
 
 def _is_dense(layout: Layout, alignment: int) -> bool:

@@ -189,10 +189,12 @@ def _check_program(
             continue
         if isinstance(step, records.Dispatch):
             _check_dispatch(step, ranks, signature, questions)
+            for strided in ([x for x in each if x.layout == "strided"] for each in step.code.values()):
+                signature.require(not (strided and strided[-1].when), "a condition on code that must always fit")
             for variant in (variant for variants in step.code.values() for variant in variants):
                 signature.require(variant.file in files, "code in a file that it does not list")
+                signature.check_expressions([variant.groups or 0], questions)
                 if variant.when:
-                    signature.require(variant.layout == "dense", "a condition on code that must always fit")
                     signature.check_expressions([variant.when.value], questions)
             continue
         target, source = step.target, step.source if isinstance(step, records.Copy) else step.target

@@ -143,6 +143,7 @@ class Variant(Struct, frozen=True):
     workspace: Count
     most_groups: Positive | None = None
     when: Condition | None = None
+    groups: Expr | None = None
 
 
 class Dispatch(Struct, frozen=True, tag_field="kind", tag="dispatch"):

@@ -42,13 +42,14 @@ class _Token:
 class CudaDriver(Driver):
     """It has the abilities `Graphs`, `Conditionals` and `Streams`."""
 
-    features = frozenset[str]()
-
     def __init__(self, device: object, name: str, memory: int) -> None:
         capability = attribute(device, "COMPUTE_CAPABILITY_MAJOR"), attribute(device, "COMPUTE_CAPABILITY_MINOR")
         if capability < _OLDEST_CAPABILITY:
             raise Error("{} has compute capability {}.{}, and kcc needs 7.5 or later".format(name, *capability))
         self._name, self._memory = name, memory
+        # Code for `sm_90a` runs on that capability alone, and is in PTX 8.1, which came with CUDA 12.1.
+        is_hopper = capability == (9, 0) and call("cuDriverGetVersion") >= 12010
+        self.features = frozenset(["sm_80"] * (capability >= (8, 0)) + ["sm_90a"] * is_hopper)
         self._context = call("cuDevicePrimaryCtxRetain", device)
         self._context_handle = int(self._context)
         self._stream = cu.CUstream(_LEGACY_STREAM)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from kcc_runtime.drivers.vulkan.api import NULL, Handle, create, ffi, lib, listed, text, vk
 from kcc_runtime.drivers.vulkan.instance import INSTALL_A_DRIVER, get_instance, version
+from kcc_runtime.drivers.vulkan.matrices import BFLOAT16, MATRICES, Bfloat16Features, offered_matrices
 from kcc_runtime.errors import Error
 
 Kind = Literal["discrete", "integrated", "software"]
@@ -26,6 +27,14 @@ _SWITCHES = {
     "shared_atomic_add_f64": ("floats", "shaderSharedFloat64AtomicAdd"),
 }
 """The features that must be switched on, each with its struct in `_Switches` and its member there."""
+_MATRIX_SWITCHES = {
+    name: (("matrices", "cooperativeMatrix"), ("v12", "vulkanMemoryModel"), own)
+    for name, own in (
+        ("matrix_f16", ("v12", "shaderFloat16")),
+        ("matrix_bf16", ("bfloat16", "matrices")),
+        ("matrix_i8", ("v12", "shaderInt8")),
+    )
+}
 
 _FLOAT_ATOMICS = vk.VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME
 _PORTABILITY = vk.VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME
@@ -46,8 +55,12 @@ class _Switches:
     """The chain of feature structs, for asking a device and for opening it."""
 
     def __init__(self, extensions: frozenset[str]) -> None:
-        self.floats = vk.VkPhysicalDeviceShaderAtomicFloatFeaturesEXT()
-        self.v12 = vk.VkPhysicalDeviceVulkan12Features(pNext=self.floats if _FLOAT_ATOMICS in extensions else None)
+        self.matrices = vk.VkPhysicalDeviceCooperativeMatrixFeaturesKHR()
+        chain = self.matrices if MATRICES in extensions else None
+        self.bfloat16 = Bfloat16Features(chain)
+        chain = self.bfloat16.struct if BFLOAT16 in extensions else chain
+        self.floats = vk.VkPhysicalDeviceShaderAtomicFloatFeaturesEXT(pNext=chain)
+        self.v12 = vk.VkPhysicalDeviceVulkan12Features(pNext=self.floats if _FLOAT_ATOMICS in extensions else chain)
         self.v11 = vk.VkPhysicalDeviceVulkan11Features(pNext=self.v12)
         self.sizes = vk.VkPhysicalDeviceSubgroupSizeControlFeatures(pNext=self.v11)
         self.head = vk.VkPhysicalDeviceFeatures2(pNext=self.sizes if _SIZE_CONTROL in extensions else self.v11)
@@ -102,13 +115,17 @@ class Hardware:
         switches = _Switches(self.extensions)
         for switch in (*_REQUIRED, *(_SWITCHES[name] for name in self.features & _SWITCHES.keys())):
             switches.enable(*switch)
+        for switch in (each for name in self.features for each in _MATRIX_SWITCHES.get(name, ())):
+            switches.enable(*switch)
         if not self.features.isdisjoint(SUBGROUP_FEATURES):
             switches.enable("sizes", "computeFullSubgroups")
         queue = vk.VkDeviceQueueCreateInfo(queueFamilyIndex=self.family, queueCount=1, pQueuePriorities=[1.0])
         info = vk.VkDeviceCreateInfo(
             pNext=switches.head,
             pQueueCreateInfos=[queue],
-            ppEnabledExtensionNames=sorted(self.extensions & {_FLOAT_ATOMICS, _PORTABILITY, _SIZE_CONTROL}),
+            ppEnabledExtensionNames=sorted(
+                self.extensions & {_FLOAT_ATOMICS, _PORTABILITY, _SIZE_CONTROL, MATRICES, BFLOAT16}
+            ),
         )
         device = create("VkDevice", lib.vkCreateDevice, self.handle, info, f"open {self.name}")
         get_instance().devices.add(device)
@@ -158,6 +175,8 @@ def _examine(handle: Handle) -> Hardware:
     switched = {feature for feature, switch in _SWITCHES.items() if switches.has(*switch)}
     if switches.has("sizes", "computeFullSubgroups"):
         switched |= _subgroup_features(subgroups)
+    if MATRICES in extensions and "subgroups_32" in switched and subgroups.subgroupSize == 32:
+        switched |= {x for x in offered_matrices(handle) if all(switches.has(*each) for each in _MATRIX_SWITCHES[x])}
     family, timestamp_bits = _choose_family(handle, name)
     return Hardware(
         handle=handle,

@@ -72,7 +72,7 @@ class Instance:
         self.process = os.getpid()
         atexit.register(self._close)
 
-    def _extension_function(self, name: str) -> Any:
+    def extension_function(self, name: str) -> Any:
         return ffi.cast(f"PFN_{name}", lib.vkGetInstanceProcAddr(self.handle, name.encode()))
 
     def _listen(self) -> Handle:
@@ -84,7 +84,7 @@ class Instance:
             | lib.VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
         )
         info.pfnUserCallback = _COMPLAIN
-        function = self._extension_function("vkCreateDebugUtilsMessengerEXT")
+        function = self.extension_function("vkCreateDebugUtilsMessengerEXT")
         return create("VkDebugUtilsMessengerEXT", function, self.handle, info, "listen to the validation layer")
 
     def _close(self) -> None:
@@ -92,7 +92,7 @@ class Instance:
         if self.devices or self.process != os.getpid():
             return
         if self._messenger:
-            self._extension_function("vkDestroyDebugUtilsMessengerEXT")(self.handle, self._messenger, NULL)
+            self.extension_function("vkDestroyDebugUtilsMessengerEXT")(self.handle, self._messenger, NULL)
         lib.vkDestroyInstance(self.handle, NULL)
         self.handle = NULL
 

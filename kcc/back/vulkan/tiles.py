@@ -1,0 +1,189 @@
+"""What lowered tiles add to a module: wide accesses, and cooperative matrices."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from kcc.back.spirv.grammar import (
+    Capability,
+    CooperativeMatrixLayout,
+    CooperativeMatrixOperands,
+    CooperativeMatrixUse,
+    FPEncoding,
+    MemoryAccess,
+    MemorySemantics,
+    Opcode,
+    Scope,
+    StorageClass,
+)
+from kcc.back.spirv.module import Id
+from kcc.back.vulkan.emitter import DirectEmitter
+from kcc.ir.nodes import Buffer, Const, MemoryOp, Op, TileOp, Value, input_value
+from kcc.ir.ops import WORD_OPS
+from kcc.ir.types import TYPES, U32, U64, Type
+from kcc.legalise.machine import Legalised
+from kcc.target import Precision
+
+_SIDE = 16
+
+
+class TileEmitter(DirectEmitter):
+    """The shared memory that tiles pass through is an array of four words at a time, which tells a driver its alignment."""
+
+    unrolls = True
+
+    def __init__(self, legalised: Legalised, entry: str) -> None:
+        super().__init__(legalised, entry)
+        words = (op for op in legalised.kernel.body.walk() if isinstance(op, MemoryOp) and op.code in WORD_OPS)
+        self._tiles = next((op.buffer for op in words if op.buffer.space == "shared"), None)
+
+    def _number(self, number: int) -> Id:
+        return self.module.number(U32, number)
+
+    def _vector(self, count: int) -> Id:
+        word = self.module.scalar(U32)
+        return self.module.type(Opcode.TypeVector, word, count) if count > 1 else word
+
+    def declare(self, buffer: Buffer) -> None:
+        if buffer is not self._tiles:
+            super().declare(buffer)
+            return
+        type = self.module.type(Opcode.TypeArray, self._vector(4), self._number(buffer.cells // 4))
+        self.arrays[buffer] = self.module.variable(StorageClass.Workgroup, type, "tiles")
+
+    def shared(self, word: Id, count: int) -> Id:
+        """A pointer to one word, or to four."""
+        assert self._tiles is not None
+        indices = [self.compute(Opcode.ShiftRightLogical, U32, word, self._number(2))]
+        indices += [self.compute(Opcode.BitwiseAnd, U32, word, self._number(3))] * (count == 1)
+        pointer = self.module.pointer(StorageClass.Workgroup, self._vector(count))
+        return self.function.compute(Opcode.AccessChain, pointer, self.arrays[self._tiles], *indices)
+
+    def cell(self, op: MemoryOp, type: Type) -> Id:
+        return self.shared(self.value(op.indices[0]), 1) if op.buffer is self._tiles else super().cell(op, type)
+
+    def _address(self, op: MemoryOp) -> Id:
+        (index,), size = op.indices, op.buffer.element.size
+        if op.buffer is self._tiles:
+            return self.compute(Opcode.IMul, U32, self.value(index), self._number(size))
+        offset = self.compute(
+            Opcode.IMul, U64, self.convert(self.value(index), index.type, U64), self.module.number(U64, size)
+        )
+        return self.compute(Opcode.IAdd, U64, self.value(self.memory.addresses[op.buffer]), offset)
+
+    def _pieces(self, op: MemoryOp, count: int) -> list[tuple[Id, int, tuple[int, ...]]]:
+        """Each has a pointer, how many words that takes, and the operands of an access to it."""
+        flags = self.memory_operands(op.buffer)
+        if op.buffer is not self._tiles:
+            pointer = self.words_at(self._address(op), self._vector(count), self.memory.is_read_only(op.buffer))
+            return [(pointer, count, (flags[0], 4 * count))]
+        first = self.value(op.indices[0])
+        if count == 4:
+            return [(self.shared(first, 4), 4, flags)]
+        return [
+            (self.shared(self.compute(Opcode.IAdd, U32, first, self._number(k)), 1), 1, flags) for k in range(count)
+        ]
+
+    def op(self, op: Op) -> Sequence[Id]:
+        if not isinstance(op, MemoryOp) or op.code not in WORD_OPS:
+            return super().op(op)
+        if op.code == "address":
+            return [self._address(op)]
+        if op.code == "load_words":
+            return self._load_words(op)
+        words = [self.value(operand) for operand in op.operands]
+        for number, (pointer, count, flags) in enumerate(self._pieces(op, len(words))):
+            whole = (
+                self.function.compute(Opcode.CompositeConstruct, self._vector(count), *words)
+                if count > 1
+                else words[number]
+            )
+            self.function.code.add(Opcode.Store, pointer, whole, *flags)
+        return ()
+
+    def _load_words(self, op: MemoryOp) -> list[Id]:
+        (cells,), element = op.operands, op.buffer.element
+        if isinstance(cells, Const) and cells.value * element.size < 4:
+            return [self.convert(self.load(op), element.unsigned, U32)]
+        words = []
+        for pointer, count, flags in self._pieces(op, len(op.results)):
+            whole = self.function.compute(Opcode.Load, self._vector(count), pointer, *flags)
+            words += (
+                [self.compute(Opcode.CompositeExtract, U32, whole, k) for k in range(count)] if count > 1 else [whole]
+            )
+        return words
+
+
+class MatrixEmitter(TileEmitter):
+    """Cooperative matrices need Vulkan's own memory model, in which a barrier orders only the accesses that ask it to."""
+
+    device_scope = Scope.QueueFamily
+    group_memory = TileEmitter.group_memory | MemorySemantics.MakeAvailable | MemorySemantics.MakeVisible
+
+    def __init__(self, legalised: Legalised, entry: str) -> None:
+        super().__init__(legalised, entry)
+        self.module.capabilities |= {Capability.CooperativeMatrixKHR, Capability.VulkanMemoryModel}
+        self.module.extensions.add("SPV_KHR_cooperative_matrix")
+
+    def memory_operands(self, buffer: Buffer) -> tuple[int, ...]:
+        flags, *alignment = super().memory_operands(buffer) or (0,)
+        is_private = buffer.space == "local" or (buffer.space == "global" and self.memory.is_read_only(buffer))
+        return flags | MemoryAccess.NonPrivatePointer * (not is_private), *alignment
+
+    def op(self, op: Op) -> Sequence[Id]:
+        if not isinstance(op, TileOp):
+            return super().op(op)
+        return self._product(op) if op.code == "cooperative_product" else self._cells(op)
+
+    def _component(self, precision: Precision) -> Id:
+        module = self.module
+        if precision == "bf16":
+            module.capabilities |= {Capability.BFloat16TypeKHR, Capability.BFloat16CooperativeMatrixKHR}
+            module.extensions.add("SPV_KHR_bfloat16")
+            return module.type(Opcode.TypeFloat, 16, FPEncoding.BFloat16KHR)
+        module.capabilities |= {Capability.Float16} if precision == "f16" else set()
+        return module.scalar(TYPES[precision])
+
+    def _word(self, address: Value) -> Id:
+        return self.compute(Opcode.ShiftRightLogical, U32, self.value(address), self._number(2))
+
+    def _product(self, op: TileOp) -> list[Id]:
+        rows, columns, depth, *panels = op.sizes
+        addresses, component, operands = op.args[rows * columns :], self._component(op.precision), []
+        for side, own in enumerate((addresses[:rows], addresses[rows:])):
+            (pitch, is_transposed), shape = panels[2 * side : 2 * side + 2], (depth, _SIDE) if side else (_SIDE, depth)
+            type = self.module.matrix(component, *shape, CooperativeMatrixUse(side))
+            rest = (
+                self._number(CooperativeMatrixLayout(side ^ is_transposed)),
+                self._number(pitch // 16),
+                MemoryAccess.NonPrivatePointer,
+            )
+            pointers = [self.shared(self._word(address), 4) for address in own]
+            operands.append([self.function.compute(Opcode.CooperativeMatrixLoadKHR, type, x, *rest) for x in pointers])
+        signs = [sum(CooperativeMatrixOperands)] * (op.precision == "i8")
+        pairs = ((left, right) for left in operands[0] for right in operands[1])
+        return [
+            self.compute(Opcode.CooperativeMatrixMulAddKHR, sums.type, *pair, self.value(sums), *signs)
+            for sums, pair in zip(op.args, pairs, strict=False)
+        ]
+
+    def _subgroup_barrier(self) -> None:
+        scope = self._number(Scope.Subgroup)
+        self.function.code.add(Opcode.ControlBarrier, scope, scope, self._number(self.group_memory))
+
+    def _cells(self, op: TileOp) -> list[Id]:
+        start, flag, type = self._word(op.args[1]), MemoryAccess.NonPrivatePointer, op.result.type
+        layout = self._number(CooperativeMatrixLayout.RowMajorKHR), self._number(_SIDE // 4)
+        self.function.code.add(
+            Opcode.CooperativeMatrixStoreKHR, self.shared(start, 4), self.value(op.args[0]), *layout, flag
+        )
+        self._subgroup_barrier()
+        thread = self.value(input_value(U32, "local_id", 0))
+        for mask, factor in ((28, _SIDE // 4), (3, 2)):
+            part = self.compute(Opcode.BitwiseAnd, U32, thread, self._number(mask))
+            start = self.compute(Opcode.IAdd, U32, start, self.compute(Opcode.IMul, U32, part, self._number(factor)))
+        offsets = (row * _SIDE + half + k for half in (0, 8) for row in (0, 8) for k in (0, 1))
+        pointers = (self.shared(self.compute(Opcode.IAdd, U32, start, self._number(x)), 1) for x in offsets)
+        cells = [self.bitcast(self.compute(Opcode.Load, U32, pointer, flag), U32, type) for pointer in pointers]
+        self._subgroup_barrier()
+        return cells
