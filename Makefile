@@ -33,6 +33,8 @@ bench: $(VENV)/.bench
 	done; \
 	measure bench/autodiff.py; \
 	measure bench/ml.py; \
+	measure bench/matrices.py; \
+	if command -v nvidia-smi >/dev/null; then measure bench/matrices.py --on cpu; fi; \
 	measure bench/library.py; \
 	if command -v nvidia-smi >/dev/null; then measure bench/library.py --on cpu; fi; \
 	echo; cat $(SUMMARY); exit $$status

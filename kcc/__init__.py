@@ -44,6 +44,7 @@ def compile(
     optimise: bool = True,
     reorder: bool = False,
     cache: bool = True,
+    tuning: str | os.PathLike[str] | None = None,
 ) -> Module:
     """Build a `.k` file, or source text, for one device, and load it. The keywords are the command line's options.
 
@@ -53,7 +54,9 @@ def compile(
     from kcc.driver.workers import usable_processes
     from kcc.options import Options, caches_by_default, names
     from kcc.progress import progress
+    from kcc.tuning import file_for, read_choices
 
+    source = direct.source_of(path_or_source)
     options = Options(
         defines={name: direct.spell(value) for name, value in (defines or {}).items()},
         include=tuple(
@@ -69,8 +72,9 @@ def compile(
         second=second,
         kernels=names(kernels),
         wrt=names(wrt),
+        tuning=read_choices(file_for(source, tuning)),
         processes=usable_processes(),
         cache=cache and caches_by_default(),
     )
     with progress(after=2) as say:
-        return direct.build_and_load(direct.source_of(path_or_source), options, device, say)
+        return direct.build_and_load(source, options, device, say)

@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
+from kcc.tuning import Choice
+
 TARGETS = ("cpu", "cuda", "vulkan", "metal")
 CPUS = ("x86-64-v4", "x86-64-v3", "x86-64-v2", "arm64")
 STAGES = ("k", "ir", "llvm", "ptx", "spvasm", "msl", "manifest")
@@ -34,6 +36,7 @@ class Options:
     """The features of the one device that will run the code, so that no variant is built that it would not pick."""
     cpus: tuple[str, ...] = ()
     """The instruction sets to build `cpu` code for; all of them when empty."""
+    tuning: tuple[Choice, ...] = ()
     processes: int = 1
     """How many processes may share the work."""
     cache: bool = False

@@ -19,6 +19,7 @@ from kcc.driver.tasks import Described, backend
 from kcc.driver.workers import Task, Workers
 from kcc.host.linking import link
 from kcc.host.prepare import Facts
+from kcc.ir.nodes import Kernel
 from kcc.ir.program import Entry, Unit
 from kcc.ir.serial import placed, placed_diagnostic, serialise
 from kcc.ir.translation import Compiled, Translated, Translation
@@ -30,7 +31,7 @@ from kcc.package.scripts import describe_program
 from kcc.progress import quietly
 from kcc.stack import deep
 
-__all__ = ["Built", "assemble", "backend", "build", "build_unit", "jobs", "quietly", "translate"]
+__all__ = ["Built", "assemble", "backend", "build", "build_unit", "jobs", "quietly", "translate", "translate_unit"]
 
 _Placed = tuple[Described, Sequence[Position]]
 """With the positions that its placeholders stand for."""
@@ -62,10 +63,13 @@ def _described(entry: _Placed | Compiled) -> _Placed:
     return (Described(describe_program(entry), (), Facts()), ()) if isinstance(entry, Compiled) else entry
 
 
-@deep
 def translate(source: Path | Source, options: Options, say: Callable[[str], None] = quietly) -> Translation:
     """In this process and with no cache, for the tools that read the IR."""
-    unit = front.load(source, options)
+    return translate_unit(front.load(source, options), options, say)
+
+
+@deep
+def translate_unit(unit: Unit, options: Options, say: Callable[[str], None] = quietly) -> Translation:
     ad.refuse_unknown_choices(unit, options)
     linked = link(unit, options, partial(_translate_here, say), tasks.facts_of)
     kernels = tuple(each for each in linked.public if isinstance(each, Translated))
@@ -96,9 +100,27 @@ def assemble(translation: Translation, options: Options, say: Callable[[str], No
 
 
 def jobs(translation: Translation, options: Options) -> list[Job]:
-    kernels = [x for each in translation.all_kernels for program in each.programs.values() for x in program.kernels]
-    symbols = _symbols(kernel.name for kernel in kernels)
-    return [Job(symbol, x, argument_block(x), options.optimise) for symbol, x in zip(symbols, kernels, strict=True)]
+    found: list[tuple[Kernel, str]] = []
+    for each in translation.all_kernels:
+        own = [kernel for program in each.programs.values() for kernel in program.kernels]
+        found += zip(own, _pass_names((x.name for x in own), dict(each.signature.generics)), strict=True)
+    return [
+        Job(symbol, kernel, argument_block(kernel), options.optimise, name, _chosen(name, options))
+        for symbol, (kernel, name) in zip(_symbols(kernel.name for kernel, _ in found), found, strict=True)
+    ]
+
+
+def _pass_names(names: Iterable[str], generics: Mapping[str, str]) -> Iterator[str]:
+    """What a tuning file calls each dispatch of one kernel. A pullback goes by its adjoint's."""
+    counts = Counter[str]()
+    for name in names:
+        counts[name] += 1
+        choices = f"<{', '.join(generics.values())}>" * bool(generics)
+        yield name.replace("_pullback", "_adjoint") + choices + f" #{counts[name]}" * (counts[name] > 1)
+
+
+def _chosen(name: str, options: Options) -> dict[str, str]:
+    return {each.target: each.schedule for each in options.tuning if each.dispatch == name and options.optimise}
 
 
 def _symbols(names: Iterable[str]) -> Iterator[str]:
@@ -125,7 +147,7 @@ def _translate(workers: Workers, entries: Sequence[tuple[Entry, Options]]) -> li
     work, sizes = list[tuple[Task, list[Position]]](), dict[Task, int]()
     for entry, options in entries:
         # The front end has used some options up, and others are for the back ends.
-        own = replace(options.deciding(), defines={}, include=(), targets=(), features=None, cpus=())
+        own = replace(options.deciding(), defines={}, include=(), targets=(), features=None, cpus=(), tuning=())
         text, positions = serialise(replace(entry, signature=replace(entry.signature, doc="")), lines=options.debug)
         key, doing = _key(options, asdict(own), text), f"compiling {entry.signature.name}"
         work.append((task := Task(key, doing, partial(tasks.translate_entry, text, own)), positions))
@@ -142,13 +164,19 @@ def _emit(unit: Unit, kernels: Sequence[_Placed], options: Options, workers: Wor
     backends = {target: (backend(target), tools.tool_identity(target)) for target in options.targets}
     dispatches = [(each, positions) for kernel, positions in kernels for each in kernel.dispatches]
     work: list[dict[Task, str]] = []
-    for symbol, (each, _) in zip(_symbols(each.name for each, _ in dispatches), dispatches, strict=True):
+    names = [
+        x for each, _ in kernels for x in _pass_names((d.name for d in each.dispatches), each.manifest["generics"])
+    ]
+    for symbol, name, (each, _) in zip(_symbols(each.name for each, _ in dispatches), names, dispatches, strict=True):
         work.append({})
         content = _key(options, symbol, each.text, options.optimise)
         for target, (back, tool) in backends.items():
             for part in back.parts(each.layouts, options) if each.is_for(target) else ():
-                emit = partial(tasks.emit_part, symbol, each.text, options.optimise, target, part)
-                work[-1][Task(_key(options, content, target, tool, part), f"generating {target} code", emit)] = target
+                choice = _chosen(name, options).get(target, "")
+                emit = partial(tasks.emit_part, symbol, each.text, options.optimise, target, part, name, choice)
+                work[-1][
+                    Task(_key(options, content, target, tool, part, choice), f"generating {target} code", emit)
+                ] = target
     order = sorted(range(len(work)), key=lambda number: -dispatches[number][0].cost)
     results = workers.run([list(work[number]) for number in order])
     _raise_errors(

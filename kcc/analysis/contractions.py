@@ -274,7 +274,8 @@ class _Reader:
         rows, columns = (tuple(x.number for x in self._grid if x in a - b) for a, b in (self._sets, self._sets[::-1]))
         batch = tuple(axis for axis in range(len(self._grid)) if axis not in rows + columns)
         found = Contraction(
-            kernel, nests.pop(), batch, (rows, columns), (*products.values(),), (*sums,), (), makes_nans, self._dependence
+            kernel, nests.pop(), batch, (rows, columns), (*products.values(),), (*sums,), (), makes_nans,
+            self._dependence,
         )  # fmt: skip
         self._require_regular(found)
         return replace(found, checks=tuple(self._checks(found)))

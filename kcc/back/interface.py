@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple, Protocol
 
 from kcc.analysis.contractions import Contraction, find_contraction
+from kcc.diagnostics import error
 from kcc.ir.expr import Expr
 from kcc.ir.nodes import Kernel
 from kcc.layout import ArgumentBlock
@@ -16,8 +17,9 @@ from kcc.legalise.launch import fit_to_machine, refuse_what_is_lacking
 from kcc.legalise.machine import Layout, Legalised, Machine, SiteTable
 from kcc.options import Options
 from kcc.schedule import Condition, Schedule, apply_schedule, choose_schedules, fallback_schedule, plain_schedule
+from kcc.schedule.choose import alternatives
 from kcc.schedule.plan import Bound
-from kcc.schedule.tiles.choose import apply_tiling, for_contraction, for_tiles, portable
+from kcc.schedule.tiles.choose import apply_tiling, candidates, for_contraction, for_tiles, portable
 from kcc.schedule.tiles.plan import TiledSchedule
 from kcc.schedule.versions import lighter_version
 from kcc.target import Target
@@ -48,6 +50,10 @@ class Job:
     kernel: Kernel
     block: ArgumentBlock
     optimise: bool
+    name: str = ""
+    """What a tuning file calls it."""
+    choices: dict[str, str] = field(default_factory=dict)
+    """The schedule that such a file names for each target."""
     _addressed: dict[tuple[Kernel, Layout], Kernel] = field(default_factory=dict, repr=False)
     legalised: dict[Hashable, Legalised] = field(default_factory=dict, repr=False)
     """What one part's back end keeps for the next."""
@@ -84,13 +90,45 @@ class Job:
         ]
 
     def _schedules(self, target: Target, layout: Layout, device: frozenset[str] | None) -> list[AnySchedule]:
-        kernel, is_dense = self.kernel, layout == "dense"
+        kernel = self.kernel
+        if layout == "dense":
+            return self._with_choice(self._defaults(target, device), target, device)
         if kernel.has_tiles:
-            return [*for_tiles(kernel, target, device)] if is_dense else [portable(kernel, target)]
-        tiled = for_contraction(self.contraction, target, is_dense, device) if self.contraction else []
-        if is_dense:
-            return [*tiled, *([] if tiled else choose_schedules(kernel, target))]
+            tiled = for_tiles(kernel, target, device) if self.optimise else []
+            return [*(each for each in tiled if each.features), portable(kernel, target)]
+        tiled = for_contraction(self.contraction, target, False, device) if self.contraction else []
         return [*tiled, fallback_schedule(kernel, target) if self.optimise else plain_schedule(kernel)]
+
+    def _defaults(self, target: Target, device: frozenset[str] | None) -> list[AnySchedule]:
+        if self.kernel.has_tiles:
+            return [*for_tiles(self.kernel, target, device)]
+        if self.contraction:
+            return [*for_contraction(self.contraction, target, True, device)]
+        return [*choose_schedules(self.kernel, target)]
+
+    def candidates(self, target: Target, device: frozenset[str] | None) -> dict[str, AnySchedule]:
+        """The schedules that are worth timing, by their names."""
+        if not (self.kernel.has_tiles or self.contraction):
+            return {each.name: each for each in alternatives(self.kernel, target)}
+        levels = {x.tiling.level: x for x in self._defaults(target, device) if isinstance(x, TiledSchedule)}
+        return {str(each.tiling): each for default in levels.values() for each in candidates(default)}
+
+    def _with_choice(
+        self, defaults: list[AnySchedule], target: Target, device: frozenset[str] | None
+    ) -> list[AnySchedule]:
+        """A chosen schedule comes before the others of its level, and they stay for launches that it is wrong for."""
+        if not (choice := self.choices.get(target.name)):
+            return defaults
+        if not (chosen := self.candidates(target, None).get(choice)):
+            hint = "run `kcc tune` again, or delete that line"
+            raise error(f"the tuning file gives `{self.name}` a schedule that it cannot have: {choice}", None, hint)
+        if isinstance(chosen, Schedule):
+            return [chosen, *(defaults if chosen.when.bounds else ())]
+        levels = [each.tiling.level if isinstance(each, TiledSchedule) else None for each in defaults]
+        if chosen.tiling.level not in levels:
+            return defaults
+        first = levels.index(chosen.tiling.level)
+        return [*defaults[:first], chosen, *defaults[first + levels.count(chosen.tiling.level) :]]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import sys
 import click
 
 from kcc import __version__
-from kcc.cli import building, caching, devices, explaining, gradcheck, inspecting, running
+from kcc.cli import building, caching, devices, explaining, gradcheck, inspecting, running, tuning
 from kcc.cli.console import show
 from kcc.diagnostics import CompileError, Diagnostic
 from kcc_runtime import Error
@@ -53,6 +53,7 @@ for _command in (
     building.check,
     explaining.explain,
     running.run,
+    tuning.tune,
     gradcheck.gradcheck,
     inspecting.inspect,
     devices.devices,

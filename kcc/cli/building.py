@@ -18,6 +18,7 @@ from kcc.diagnostics import CompileError, Diagnostic, error
 from kcc.driver import tools
 from kcc.options import STAGES, TARGETS, Options
 from kcc.progress import progress
+from kcc.tuning import file_for
 
 
 def _build_flags(command: Command) -> Command:
@@ -49,7 +50,7 @@ def grad(**flags: Any) -> None:
 def _build(file: Path, output: Path | None, emit: str | None, depfile: Path | None, **flags: Any) -> None:
     from kcc.builds import build_package
 
-    options = make_options(**flags)
+    options = make_options(file, **flags)
     if not options.targets and emit in (None, "manifest"):
         options = replace(options, targets=_default_targets())
     if emit:
@@ -65,7 +66,7 @@ def _build(file: Path, output: Path | None, emit: str | None, depfile: Path | No
     show(unit.warnings)
     if not unit.entries:
         show([Diagnostic(f"{file} has no kernels", severity="warning")])
-    sources = unit.files
+    sources = (*unit.files, *map(str, filter(None, [file_for(file, flags["tuning"])])))
     if output is not None and output.is_dir():
         output /= file.with_suffix(f".{emit or 'kmod'}").name
     if depfile:

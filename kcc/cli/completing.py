@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
@@ -18,9 +18,16 @@ from kcc_runtime.package.dtypes import DType, is_float
 from kcc_runtime.package.expression import Scope
 from kcc_runtime.package.manifest import Argument, Kernel
 
+Make = Callable[[NDArray[Any]], NDArray[Any]]
 
-def complete(module: Module, name: str, values: Mapping[str, Any]) -> tuple[Kernel, dict[str, Any]]:
-    """The manifest's entry for the kernel, and each of its arguments. Of a generic one, the first build that fits."""
+
+def complete(
+    module: Module, name: str, values: Mapping[str, Any], make: Make | None = None
+) -> tuple[Kernel, dict[str, Any]]:
+    """The manifest's entry for the kernel, and each of its arguments. Of a generic one, the first build that fits.
+
+    With `make`, any array may be left out, and is made from zeros of its shape.
+    """
     if name not in module:
         raise Error(_unknown("kernel", name, list(module)))
     package, builds = module[name]._package, module[name]._builds
@@ -37,7 +44,7 @@ def complete(module: Module, name: str, values: Mapping[str, Any]) -> tuple[Kern
     for kernel in sorted(chosen or builds, key=mismatches):
         given = defaults([kernel]) | {name: value for name, value in values.items() if name not in picks}
         try:
-            return kernel, _arguments(package, kernel, given) | picks
+            return kernel, _arguments(package, kernel, given, make) | picks
         except Error as failure:
             failures.append(failure)
     raise failures[0]
@@ -65,7 +72,7 @@ def _unknown(kind: str, name: str, known: list[str]) -> str:
     return f"there is no {kind} named `{name}`; {advice}"
 
 
-def _arguments(package: Package, kernel: Kernel, values: Mapping[str, Any]) -> dict[str, Any]:
+def _arguments(package: Package, kernel: Kernel, values: Mapping[str, Any], make: Make | None) -> dict[str, Any]:
     described = {argument.name: argument for argument in kernel.arguments}
     arguments = {name: value for name, value in values.items() if name in described}
     others = {name: value for name, value in values.items() if name not in described}
@@ -82,7 +89,7 @@ def _arguments(package: Package, kernel: Kernel, values: Mapping[str, Any]) -> d
         known[name] = size
 
     for name, argument in described.items():
-        if name not in arguments and not is_output(argument):
+        if name not in arguments and not is_output(argument) and not (make and argument.shape is not None):
             raise Error(f"{kernel.name} needs `{name}` ({argument.declared}): give it as {name}=VALUE")
         if argument.shape is None:
             known |= _numbers(package, argument, arguments[name])
@@ -91,7 +98,13 @@ def _arguments(package: Package, kernel: Kernel, values: Mapping[str, Any]) -> d
             for extent, size in bind_dimensions(kernel, {name: array.shape}).items():
                 if known.setdefault(extent, size) != size and extent in others:
                     raise Error(f"{extent}={known[extent]} was given, but `{name}` has shape {array.shape}")
-    return arguments | {name: _zeros(package, each, known) for name, each in described.items() if name not in arguments}
+    missing = {name: _zeros(package, each, known) for name, each in described.items() if name not in arguments}
+    return arguments | {name: make(zeros) if make else zeros for name, zeros in missing.items()}
+
+
+def random_array(zeros: NDArray[Any]) -> NDArray[Any]:
+    """Only of floats, since an integer may be an index."""
+    return np.random.default_rng(0).standard_normal(zeros.shape).astype(zeros.dtype) if is_float(zeros.dtype) else zeros
 
 
 def _numbers(package: Package, argument: Argument, given: Any) -> Scope:

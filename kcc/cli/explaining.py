@@ -29,7 +29,7 @@ def explain(file: Path, target: str, as_json: bool, **flags: Any) -> None:
     """Say how each kernel and adjoint runs, what is slow, and what would help."""
     from kcc.explain import explain
 
-    passes = explain(file, make_options(**flags), target)
+    passes = explain(file, make_options(file, **flags), target)
     click.echo(json.dumps(list(_records(passes)), indent=2) if as_json else "\n".join(_lines(passes)).strip())
 
 

@@ -10,6 +10,7 @@ import click
 
 from kcc.driver.workers import usable_processes
 from kcc.options import CPUS, TARGETS, Options, caches_by_default, names
+from kcc.tuning import file_for, read_choices
 from kcc_runtime.drivers.cpu.processor import processor_features
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -81,6 +82,7 @@ def code_flags(command: Command) -> Command:
         click.option("--reorder", is_flag=True, help="Allow sums to be taken in any order."),
         click.option("--unchecked", is_flag=True, help="Drop the range checks that cannot be proven."),
         click.option("--debug", is_flag=True, help="Report races, and run `print`."),
+        click.option("--tuning", type=FILE, help="The file of `kcc tune`'s choices; the default is FILE with .tune."),
         click.option("--no-cache", is_flag=True, help="Neither read nor write the build cache."),
         click.option(
             "-O", "level", type=click.IntRange(0, 3), default=1, metavar="LEVEL", help="-O0 turns optimisation off."
@@ -115,6 +117,10 @@ def choice_flags(command: Command) -> Command:
     )(command)
 
 
-def make_options(level: int = 1, unchecked: bool = False, no_cache: bool = False, **flags: Any) -> Options:
+def make_options(
+    file: Path | None = None, level: int = 1, unchecked: bool = False, no_cache: bool = False, **flags: Any
+) -> Options:
+    """With `file`, the tuning file beside it counts."""
     cache = caches_by_default() and not no_cache
+    flags["tuning"] = read_choices(file_for(file, flags.get("tuning")))
     return Options(optimise=level > 0, checked=not unchecked, cache=cache, processes=usable_processes(), **flags)

@@ -48,10 +48,10 @@ def run(
     module = _load(file, device, flags)
     try:
         described, arguments = complete(module, kernel, values)
-        on_device = _on_device(module, described, arguments)
-        module[kernel](**nested(on_device))
+        placed = on_device(module, described, arguments)
+        module[kernel](**nested(placed))
         module.device.synchronize()
-        results = {each.name: on_device[each.name].numpy() for each in described.arguments if is_output(each)}
+        results = {each.name: placed[each.name].numpy() for each in described.arguments if is_output(each)}
     except (TypeError, ValueError, IndexError, OverflowError) as failure:
         raise Error(str(failure)) from None
     for name, result in results.items():
@@ -61,7 +61,7 @@ def run(
             else _save(out, name, result)
         )
     if timed:
-        runs = (nested(_on_device(module, described, arguments)) for _ in range(_TIMED_RUNS))
+        runs = (nested(on_device(module, described, arguments)) for _ in range(_TIMED_RUNS))
         seconds = [module.device.seconds(lambda fresh=fresh: module[kernel](**fresh)) for fresh in runs]  # type: ignore[misc]
         click.echo(
             f"{1e3 * statistics.median(seconds):.3f} ms on {module.device}, the median of {_TIMED_RUNS} launches"
@@ -76,13 +76,13 @@ def _load(file: Path, device: str, flags: Mapping[str, Any]) -> Module:
     from kcc.direct import build_and_load
 
     with progress() as say, warnings.catch_warnings(record=True) as noted:
-        module = build_and_load(file, make_options(**flags), device, say)
+        module = build_and_load(file, make_options(file, **flags), device, say)
     for warning in noted:
         click.echo(str(warning.message), err=True)
     return module
 
 
-def _on_device(module: Module, kernel: Kernel, arguments: Mapping[str, Any]) -> dict[str, Any]:
+def on_device(module: Module, kernel: Kernel, arguments: Mapping[str, Any]) -> dict[str, Any]:
     arrays = {argument.name for argument in kernel.arguments if argument.shape is not None}
     return {
         name: kcc_runtime.array(value, device=module.device) if name in arrays else value

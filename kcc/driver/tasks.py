@@ -120,8 +120,11 @@ def translate_entry(text: str, options: Options, memo: Memo) -> Described:
     return describe(translate_kernel(deserialise(text), options), options.optimise)
 
 
-def emit_part(symbol: str, text: str, optimise: bool, target: str, part: Part, memo: Memo) -> Output:
+def emit_part(
+    symbol: str, text: str, optimise: bool, target: str, part: Part, name: str, choice: str, memo: Memo
+) -> Output:
     if not memo:
         kernel = deserialise(text)
-        memo[symbol] = Job(symbol, kernel, argument_block(kernel), optimise)
+        memo[symbol] = Job(symbol, kernel, argument_block(kernel), optimise, name)
+    memo[symbol].choices[target] = choice
     return backend(target).emit(memo[symbol], part)

@@ -1,8 +1,8 @@
 """The language's types.
 
-A value is a `Numeric` or a `Tile`, or a `Fixed` array, `Record` or `Tuple` of values. `Array` and `Bundle` refer to a launch's
-memory, and a `FunctionType` to code that the build picks. An expression made only of literals has a *loose* element
-type until its context settles it.
+A value is a `Numeric` or a `Tile`, or a `Fixed` array, `Record` or `Tuple` of values. `Array` and `Bundle` refer to a
+launch's memory, and a `FunctionType` to code that the build picks. An expression made only of literals has a *loose*
+element type until its context settles it.
 """
 
 from __future__ import annotations

@@ -164,7 +164,9 @@ class _Splitter:
         """The kernels that run before what is left, that, and those that run after it."""
         found: dict[_Sum, bool] = {}
         for each in sums if len({each.op for each in sums}) <= _MOST_SUMS else ():
-            if all(other.op not in (each.op, *self.path(each.op)) for other in found) and (tried := self.extracted(each)):
+            if all(other.op not in (each.op, *self.path(each.op)) for other in found) and (
+                tried := self.extracted(each)
+            ):
                 extractor, contraction = tried
                 found[each] = extractor.is_early
                 self.saved |= extractor.saved

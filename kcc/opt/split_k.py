@@ -111,6 +111,7 @@ def _first(found: Contraction, parts: Sequence[Expr], partials: Sequence[Buffer]
         numbers = [input_value(kernel.index, "grid", axis) for axis in range(len(parts))]
         part = flatten(b, numbers, [launch_value(kernel.index, count) for count in parts], kernel.index)
         with summer.under(mask for mask in dependence.masks(loop) if isinstance(mask[0], Input)):
+            part = b.op("assume", part, 0, launch_value(kernel.index, partials[0].shape[0]))
             for partial, total in zip(partials, totals, strict=True):
                 b.store(partial, [part, *_cell(b, kernel, len(parts))], total.get())
     return prune_kernel(replace(kernel, body=b.finish()))

@@ -6,9 +6,10 @@ Where only the launch's sizes can decide, there is a schedule for each case, wit
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import astuple, replace
 from functools import reduce
+from itertools import product
 
 from kcc.analysis.accesses import Access, Accesses, counter_of
 from kcc.analysis.effects import block_effects
@@ -20,7 +21,7 @@ from kcc.ir.remarks import spoken
 from kcc.opt.unroll import cost
 from kcc.schedule.ladder import Allowed, choose_rungs, reducible
 from kcc.schedule.loops import SpreadLoop, find_spread
-from kcc.schedule.plan import Bound, Condition, Rung, Schedule, Tile
+from kcc.schedule.plan import ENDLESS, Bound, Condition, Rung, Schedule, Tile
 from kcc.schedule.rotation import rotate_loops
 from kcc.schedule.rows import for_short_rows
 from kcc.schedule.spread import Turns, spread_loops
@@ -75,6 +76,17 @@ def choose_schedules(kernel: Kernel, target: Target) -> list[Schedule]:
         if not schedule.when.bounds:
             break
     return found
+
+
+def alternatives(kernel: Kernel, target: Target) -> list[Schedule]:
+    """For tuning: every schedule that some launch would get, and some with other tiles, for any launch."""
+    chooser = _Chooser(kernel, target)
+    found = [each for each in chooser.candidates() if each.when.is_possible]
+    if kernel.grid and not kernel.threads:
+        found += chooser.resized({each.tile for each in found if each.kernel is kernel})
+    # Only a limit on a loop's length is needed, to be right.
+    needed = ([x for x in each.when.bounds if x.name == _LENGTH and x.most < ENDLESS] for each in found)
+    return [replace(each, when=Condition(tuple(bounds))) for each, bounds in zip(found, needed, strict=True)]
 
 
 def _plain_tile(kernel: Kernel) -> Tile:
@@ -189,6 +201,13 @@ class _Chooser:
         if self._cost >= _HEAVY and not (self._has_loop and self._can_copy_loops()):
             return self._heavy()
         return self._with_loops() if self._has_loop else self._without_loops()
+
+    def resized(self, tiles: Collection[Tile]) -> Iterator[Schedule]:
+        can_copy = self._can_copy_loops() and self._cost < _HEAVY
+        for tile in sorted(tiles, key=astuple):
+            for size, copies in product((64, 128, 256), (1, 2, _COPIES) if can_copy else (1,)):
+                other = replace(tile, group_size=size, copies=copies, copies_rows=tile.copies_rows and copies > 1)
+                yield self.complete(other, Condition(), stages=copies == 1 or other.copies_rows)
 
     # Kernels with `threads`
 

@@ -125,6 +125,21 @@ class Schedule:
         """Whether it is for teams that walk rows, and so leaves only short rows to the schedules after it."""
         return self.lanes > 1 and bool(self.kernel.threads) and not self.tile.teams_interleave
 
+    @property
+    def name(self) -> str:
+        """What tells it from a kernel's other schedules, in a tuning file."""
+        tile, limits = self.tile, [bound.most for bound in self.when.bounds]
+        numbers = {
+            "group": tile.group_size,
+            "team": self.kernel.group_size,
+            "rows": tile.row_axes,
+            "copies": tile.copies,
+        }
+        flags = {"across": tile.copies_rows, "interleaved": tile.teams_interleave, "staged": self.staged}
+        flags["tables"] = any(rung.sink == "table" for rung in self.rungs.values())
+        words = [f"{key}={number}" for key, number in numbers.items()] + [f"longest={limit}" for limit in limits]
+        return " ".join([*words, *(flag for flag, is_set in flags.items() if is_set)])
+
     def __str__(self) -> str:
         kernel, tile = self.kernel, self.tile
         lines = [f"when {self.when}"] * bool(self.when.bounds)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import ml_dtypes  # noqa: F401  (it names `bfloat16` for NumPy)
 import numpy as np
-from schedule.interpreted import run
 
 import kcc
 from kcc import pipeline
@@ -17,6 +16,7 @@ from kcc.ir.verify import verify
 from kcc.options import Options
 from kcc.schedule.tiles.choose import apply_tiling, for_contraction, for_tiles, portable
 from kcc.target import CUDA, METAL, VULKAN
+from schedule.interpreted import run
 
 FOLDER = Path(__file__).parent
 ALIGNED = {"m": 80, "n": 48, "k": 160, "two": 2, "few": 8, "h": 4, "w": 8}
@@ -48,7 +48,9 @@ def inputs(signature, sizes, seed=0):
 
 def launched(module, name, arguments, gradients=None):
     """Every array after a kernel, or its adjoint, with `d` before the name of a gradient."""
-    arrays = {key: kcc.array(x, device=module.device) if isinstance(x, np.ndarray) else x for key, x in arguments.items()}
+    arrays = {
+        key: kcc.array(x, device=module.device) if isinstance(x, np.ndarray) else x for key, x in arguments.items()
+    }
     grads = {key: kcc.array(x, device=module.device) for key, x in (gradients or {}).items()}
     kernel = getattr(module, name)
     kernel(**arrays) if gradients is None else kernel.grad(**arrays, grads=grads)

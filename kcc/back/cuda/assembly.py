@@ -18,7 +18,7 @@ def listed(first: int, count: int) -> str:
 
 
 def assembly(f: Function, text: str, results: Terms, args: Terms, is_pure: bool = False, tied: int = 0) -> list[Term]:
-    """Operands are numbered through the results and then the arguments, of which the first `tied` share their registers."""
+    """Operands are numbered results first. The first `tied` arguments share their registers with the results."""
     inputs = [str(number) if number < tied else register(arg) for number, arg in enumerate(args)]
     constraints = ",".join([*(f"={register(like)}" for like in results), *inputs, *["~{memory}"] * (not is_pure)])
     type = f"{{{', '.join(like.type for like in results)}}}" if results[1:] else results[0].type if results else "void"

@@ -28,7 +28,7 @@ _SIDE = 16
 
 
 class TileEmitter(DirectEmitter):
-    """The shared memory that tiles pass through is an array of four words at a time, which tells a driver its alignment."""
+    """Tiles pass through shared memory that is an array of 16-byte vectors, which tells a driver its alignment."""
 
     unrolls = True
 
@@ -115,7 +115,7 @@ class TileEmitter(DirectEmitter):
 
 
 class MatrixEmitter(TileEmitter):
-    """Cooperative matrices need Vulkan's own memory model, in which a barrier orders only the accesses that ask it to."""
+    """Cooperative matrices need Vulkan's own memory model, where a barrier orders only the accesses that ask."""
 
     device_scope = Scope.QueueFamily
     group_memory = TileEmitter.group_memory | MemorySemantics.MakeAvailable | MemorySemantics.MakeVisible

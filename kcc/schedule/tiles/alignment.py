@@ -1,7 +1,7 @@
 """Finds when a run of neighbouring cells of a tile can move as one aligned piece of memory.
 
-A run starts at a multiple of its length. Much depends on extents and addresses, so the answer is a test for the kernel to
-make: that some scalars are multiples of the length, and that some arrays are aligned.
+A run starts at a multiple of its length. Much depends on extents and addresses, so the answer is a test for the
+kernel to make: that some scalars are multiples of the length, and that some arrays are aligned.
 """
 
 from __future__ import annotations

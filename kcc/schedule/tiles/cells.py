@@ -24,14 +24,13 @@ ZERO: Value = const(I32, 0)
 class Cell(NamedTuple):
     row: Value = ZERO
     column: Value = ZERO
-    register: tuple[int, int] = (0, 0)
-    """Which of its own rows and columns this is, for a thread that holds it."""
+    register: tuple[int, int] | None = None
+    """If the thread holds it, which of its own rows and columns this is."""
 
     def within(self, shape: Shape) -> Cell:
         """The cell that stands for it in a tile that is the same all along some axis."""
-        row, column = ((self.row, self.register[0]), (self.column, self.register[1]))
-        row, column = (row if shape[0] > 1 else (ZERO, 0)), (column if shape[1] > 1 else (ZERO, 0))
-        return Cell(row[0], column[0], (row[1], column[1]))
+        register = self.register and (self.register[0] * (shape[0] > 1), self.register[1] * (shape[1] > 1))
+        return Cell(self.row if shape[0] > 1 else ZERO, self.column if shape[1] > 1 else ZERO, register)
 
 
 Held = Callable[[Value, Cell], Value | None]
@@ -45,9 +44,6 @@ class Cells:
         self, b: Builder, facts: Facts, scalars: Mapping[Value, Value], buffers: Mapping[Buffer, Buffer], held: Held
     ) -> None:
         self.b, self.facts, self._scalars, self._buffers, self._held = b, facts, scalars, buffers, held
-
-    def given(self, held: Held) -> Cells:
-        return Cells(self.b, self.facts, self._scalars, self._buffers, held)
 
     def now(self, also: Mapping[Value, Value]) -> Cells:
         """With these scalars, and those that are known so far, but none that come later."""
@@ -70,12 +66,19 @@ class Cells:
         cell = cell.within(self.facts.shape(op))
         return self.b.reuse((self, op, cell), lambda: tuple(self.run(op, [cell])[0]))[op.results.index(value)]
 
-    def run(self, op: Op, cells: Sequence[Cell], alignment: Alignment | None = None) -> list[Values]:
+    def run(
+        self,
+        op: Op,
+        cells: Sequence[Cell],
+        alignment: Alignment | None = None,
+        given: Mapping[Value, Values] | None = None,
+    ) -> list[Values]:
         """Runs an op for each cell, and gives each one's results. With `alignment` the cells are a run."""
-        copiers = [_Copier(self.b, self.facts) for _ in cells]
-        for copier, cell in zip(copiers, cells, strict=True):
+        copiers, given = [_Copier(self.b, self.facts) for _ in cells], given or {}
+        for number, (copier, cell) in enumerate(zip(copiers, cells, strict=True)):
             copier.buffers.update(self._buffers)
-            copier.values.update((value, self.of(value, cell)) for value in self.facts.definitions.inputs(op))
+            for value in self.facts.definitions.inputs(op):
+                copier.values[value] = given[value][number] if value in given else self.of(value, cell)
         self._together(op, copiers, alignment)
         return [[copier.value(result) for result in op.results] for copier in copiers]
 

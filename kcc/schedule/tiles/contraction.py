@@ -1,7 +1,7 @@
 """Rewrites a contraction as a kernel with tiles, whose groups find their own tiles in the box that the host gives them.
 
-for i, j { for p { t += a[i, p] * b[p, j]; }        for each tile { for p in steps { t += a[rows, ps] @ b[ps, columns]; }
-           c[i, j] = f(t); }                                        c[rows, columns] = f(t); }
+for i, j { for p { t += a[i, p] * b[p, j]; }      for each tile { for p in steps { t += a[rows, ps] @ b[ps, columns]; }
+           c[i, j] = f(t); }                                      c[rows, columns] = f(t); }
 """
 
 from __future__ import annotations

@@ -98,7 +98,7 @@ def _variables(group: Group, shape: Shape, type: Type) -> list[list[Var]]:
 
 
 def run_in_memory_order(group: Group, cells: Cells, op: Op, given: Mapping[Value, Registers]) -> dict[Value, Registers]:
-    """Runs an op for each cell in a loop, with neighbouring threads at neighbouring cells. It gives the used results."""
+    """Runs an op for each cell in a loop, with neighbouring threads at neighbouring cells. Gives the used results."""
     b, facts, shape = group.b, cells.facts, cells.facts.shape(op)
     results = {x: _variables(group, shape, x.type) for x in op.results if facts.users[x]}
     with _bands(group, shape, [value.type for value in (*given, *results)]) as (first, rows, bands):
@@ -110,10 +110,8 @@ def run_in_memory_order(group: Group, cells: Cells, op: Op, given: Mapping[Value
             with b.counted(group.thread, total, group.size) as loop:
                 row, run = (b.convert(x, I32) for x in digits(b, b.convert(loop.index, U32), [ZERO, const(U32, count)]))
                 column = b.mul(run, length)
-                own = [Cell(b.add(first, row), b.add(column, k), (0, k)) for k in range(length)]
-                known = {value: stored[value].read(row, column, length) for value in given}
-                local = cells.given(lambda value, cell: known[value][cell.register[1]] if value in known else None)
-                found = local.run(op, own, alignment)
+                own = [Cell(b.add(first, row), b.add(column, k)) for k in range(length)]
+                found = cells.run(op, own, alignment, {x: stored[x].read(row, column, length) for x in given})
                 for value in results:
                     stored[value].write(row, column, [each[op.results.index(value)] for each in found])
 

@@ -22,7 +22,7 @@ from kcc.ir.types import I32, U32
 from kcc.opt.dead import prune_block
 from kcc.opt.unroll import cost
 from kcc.schedule.tiles import exchange
-from kcc.schedule.tiles.cells import ZERO, Cell, Cells
+from kcc.schedule.tiles.cells import ZERO, Cell
 from kcc.schedule.tiles.facts import Facts
 from kcc.schedule.tiles.group import Group, NoRoom, Registers
 from kcc.schedule.tiles.layout import BLOCK, WARP, Layout, best_layout, for_units, registers
@@ -133,7 +133,7 @@ class _Registers(Lowering):
     # Tiles in registers
 
     def held(self, value: Value, cell: Cell) -> Value | None:
-        return self.tiles[value][cell.register[0]][cell.register[1]] if value in self.tiles else None
+        return self.tiles[value][cell.register[0]][cell.register[1]] if cell.register and value in self.tiles else None
 
     def _keep(self, value: Value, tile: Registers) -> None:
         rows, columns = (len(self.threads.places(axis, extent)) for axis, extent in enumerate(self.shapes.of(value)))
@@ -144,11 +144,6 @@ class _Registers(Lowering):
 
     def tile(self, value: Value, shape: Shape) -> Registers:
         return [[self.cells.of(value, cell) for cell in row] for row in self.threads.cells(shape)]
-
-    @property
-    def _anywhere(self) -> Cells:
-        """For cells that the thread does not hold."""
-        return self.cells.given(lambda value, cell: None)
 
     def tile_variable(self, like: Value) -> Variable:
         return _Tile(self, like)
@@ -180,7 +175,7 @@ class _Registers(Lowering):
         only_reads = bool(effects(op).reads) and not effects(op).writes and is_used
         if count > _FEW_CELLS or count * cost(Block((), (op,), ())) > _MOST_UNROLLED or (is_used and not only_reads):
             given = {x: self.tile(x, shape) for x in facts.definitions.inputs(op) if not facts.is_recomputable(x)}
-            for value, tile in exchange.run_in_memory_order(group, self._anywhere, op, given).items():
+            for value, tile in exchange.run_in_memory_order(group, self.cells, op, given).items():
                 self._keep(value, tile)
         elif only_reads:
             found = [[self.cells.run(op, [cell])[0] for cell in row] for row in group.cells(shape)]
@@ -202,7 +197,7 @@ class _Registers(Lowering):
 
         def access(cell: Cell) -> Values:
             indices, operands = ([self.cells.of(x, cell) for x in some] for some in (op.indices, op.operands))
-            return b.access(op.code, self.buffers[op.buffer], [*indices, *cell.register], *operands).results
+            return b.access(op.code, self.buffers[op.buffer], [*indices, *(cell.register or ())], *operands).results
 
         found = [[access(cell) for cell in row] for row in cells]
         for result in op.results:
@@ -259,7 +254,7 @@ class _Registers(Lowering):
             if panel in held:
                 put(group, panel, start, origin, held[panel])
             else:
-                (fetch := Fetch(group, self._anywhere, panel, self._grain(panel.source), origin)).now(start)
+                (fetch := Fetch(group, self.cells, panel, self._grain(panel.source), origin)).now(start)
                 copies |= fetch.is_async
         if copies:
             b.tile("commit_copies")
@@ -372,7 +367,7 @@ class _Registers(Lowering):
         starts, (first, stop) = {panel: panel.take(group, stages) for panel in ring}, map(self.value, loop.args[:2])
 
         def fetches(now: Value) -> dict[Panel, Fetch]:
-            cells = self._anywhere.now({index: now})
+            cells = self.cells.now({index: now})
             return {panel: Fetch(group, cells, panel, self._grain(panel.source)) for panel in ring}
 
         def place(panel: Panel, stage: Value) -> Value:

@@ -25,7 +25,7 @@ def remarks_on_tiles(schedule: TiledSchedule) -> Iterator[Remark]:
     if found:
         yield Remark("loop", found.nest[0].position, describe(found))
     for op, precision in products:
-        if unit := tiling.level.unit(precision):
+        if tiling.level.unit(precision):
             yield Remark("loop", op.position, f"the matrix units take it, as `{precision}`")
         else:
             yield Remark(
