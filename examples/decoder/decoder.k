@@ -4,7 +4,6 @@ import "general.k";
 import "products.k";
 import "attention.k";
 import "prompt.k";
-import "prompt_attention.k";
 
 /// Rounds each row to 8 bits, scaled so that its largest weight is 127.
 kernel quantise<T: f32 | bf16>(w: T[rows, n], rounded: mut i8[rows, n], scales: mut f32[rows])

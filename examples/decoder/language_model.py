@@ -1,7 +1,6 @@
 """Runs a decoder: a prompt as matrix products, and then each new token as one replay of a graph."""
 
 from functools import cache
-from math import lcm, prod
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +9,10 @@ from weights import DTYPES, Weights, packs
 import kcc
 
 SOURCE = Path(__file__).with_name("decoder.k")
-SMALL_TILES = {"BLOCK": 4, "UNROLLED": 1}
-"""A CPU has too few registers for a GPU's tiles, and these build much sooner."""
+
+
+def cached_type(precision):
+    return "f32" if precision == "f32" else "bf16"
 
 
 @cache
@@ -26,11 +27,11 @@ def build(shape, precision, device):
         "NORMS_HEADS": shape.norms_heads,
         "EPSILON": shape.epsilon,
         "weight": precision,
+        "cached": cached_type(precision),
+        "left": cached_type(precision),
         "right": precision,
-        "cached": "f32" if precision == "f32" else "bf16",
     }
-    is_gpu = device.adapter.kind in ("discrete", "integrated")
-    return kcc.compile(SOURCE, device=device, defines=defines | ({} if is_gpu else SMALL_TILES))
+    return kcc.compile(SOURCE, device=device, defines=defines)
 
 
 class LanguageModel:
@@ -48,8 +49,8 @@ class LanguageModel:
         self.weights = Weights(k, shape, tensors, precision, progress)
         self._is_quantised, self._penalty, self._chunk = precision == "i8", penalty, min(chunk, capacity)
 
-        room = capacity + -capacity % lcm(k.constants.KEY_TILE, k.constants.SPAN)
-        cached = DTYPES["f32" if precision == "f32" else "bf16"]
+        room = capacity + -capacity % k.constants.SPAN
+        cached = DTYPES[cached_type(precision)]
         self.cache = kcc.zeros((shape.layers, 2, shape.kv_heads, room, shape.head), cached, self.device)
         self._turns = self._tabulate_turns(room)
         self._position = kcc.zeros((), np.int32, self.device)
@@ -118,29 +119,22 @@ class LanguageModel:
 
     def _launch_chunk(self, tokens, progress):
         k, shape, position, count = self.kernels, self.shape, self._position, len(tokens)
-        tiles = self.cache.shape[3] // k.constants.KEY_TILE
-        x = self._embed(tokens)
-        # Arrays that are never needed at the same time share memory.
-        heads, both = self._overlaid((count, k.constants.ALL_HEADS, shape.head), (count, 2, shape.inner))
-        rotated, inner = self._overlaid((shape.heads + shape.kv_heads, count, shape.head), (count, shape.inner))
-        normed, mixed = self._overlaid((count, shape.hidden), (count, shape.heads, shape.head))
-
-        def multiply(a, matrix, out, accumulate=False):
-            k.matmul(a.reshape(count, -1), matrix.rows, matrix.scales, accumulate, out.reshape(count, -1))
-
+        x, heads = self._embed(tokens), self._empty(count, k.constants.ALL_HEADS, shape.head)
+        rotated = self._empty(shape.heads + shape.kv_heads, count, shape.head)
+        widths = shape.hidden, shape.heads * shape.head, shape.inner
+        normed, mixed, inner = (kcc.empty((count, width), self.cache.dtype, self.device) for width in widths)
+        by_head = mixed.reshape(count, shape.heads, shape.head).transpose(1, 0, 2)
         for layer, (keys, values) in progress(list(zip(self.weights.layers, self.cache, strict=True))):
-            in_tiles = (packs(each.reshape(shape.kv_heads, tiles, -1, shape.head)) for each in (keys, values))
             k.rms_norm(x, layer.attention_gain, normed)
-            multiply(normed, layer.to_heads, heads)
+            k.matmul(normed, *layer.to_heads, False, heads.reshape(count, -1))
             k.rotate(heads, layer.head_gains, self._turns, position, rotated)
             k.copy_at(rotated[shape.heads :], position, keys)
             k.copy_at(heads[:, -shape.kv_heads :].transpose(1, 0, 2), position, values)
-            k.attend_prompt(packs(rotated[: shape.heads]), position, *in_tiles, mixed)
-            multiply(mixed, layer.from_heads, x, accumulate=True)
+            k.attend_prompt(rotated[: shape.heads], position, keys, values, by_head)
+            k.matmul(mixed, *layer.from_heads, True, x)
             k.rms_norm(x, layer.gate_gain, normed)
-            multiply(normed, layer.to_inner, both)
-            k.gate(both, inner)
-            multiply(inner, layer.from_inner, x, accumulate=True)
+            k.gate(normed, *layer.to_inner, inner)
+            k.matmul(inner, *layer.from_inner, True, x)
         return x
 
     def _launch_choice(self, x, unseen):
@@ -173,7 +167,3 @@ class LanguageModel:
 
     def _empty(self, *shape):
         return kcc.empty(shape, np.float32, self.device)
-
-    def _overlaid(self, *shapes):
-        memory = self._empty(max(map(prod, shapes)))
-        return [memory[: prod(shape)].reshape(shape) for shape in shapes]

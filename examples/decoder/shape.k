@@ -9,7 +9,7 @@ const NORMS_HEADS = true;       // queries and keys go through an RMSNorm of the
 const EPSILON = 1e-6;
 
 type weight = bf16;             // f32, bf16, or i8 with a scale for each row
-type cached = bf16;             // keys and values; all other activations are f32
+type cached = bf16;             // keys, values, and what a prompt multiplies the weights by; the rest is f32
 
 const SIBLINGS = HEADS / KV_HEADS;      // query heads that share a key and a value
 const KEYS = HEADS;                     // where each kind of head starts in a token's projections

@@ -1,6 +1,7 @@
 """Puts a model's weights on a device, in the form that the kernels read."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import ml_dtypes
 import numpy as np
@@ -17,8 +18,7 @@ def packs(array):
     return array.reshape(*array.shape[:-1], array.shape[-1] // 8, 8)
 
 
-@dataclass(frozen=True)
-class Matrix:
+class Matrix(NamedTuple):
     rows: kcc.Array
     scales: kcc.Array
     """One for each row. They are all 1 unless it is quantised."""

@@ -18,8 +18,8 @@ SIZES = [(0, 3), (3, 0), (1, 1), (5, 7), (33, 257)]
 
 
 @cache
-def build(device, left="f32", right="bf16", block=4):
-    return kcc.compile(SOURCE, device=device, defines={"left": left, "right": right, "BLOCK": block, "UNROLLED": 2})
+def build(device, left="f32", right="bf16"):
+    return kcc.compile(SOURCE, device=device, defines={"left": left, "right": right})
 
 
 @pytest.fixture
@@ -128,9 +128,9 @@ def test_power(m, kinds):
 
 
 @every_view
-@pytest.mark.parametrize(("left", "right", "block"), [("f32", "bf16", 4), ("f16", "i8", 8)])
-def test_matmul(fast_device, kinds, left, right, block):
-    matmul, tile = build(fast_device, left, right, block).matmul, 16 * block
+@pytest.mark.parametrize(("left", "right"), [("f32", "bf16"), ("f16", "i8")])
+def test_matmul(fast_device, kinds, left, right):
+    matmul, tile = build(fast_device, left, right).matmul, 64
     sizes = [(0, 2, 2), (2, 0, 2), (2, 3, 0), (1, 1, 1), (tile, tile - 1, 16), (3, tile + 1, 17), (tile + 1, 5, 47)]
     for (rows, columns, terms), accumulate in product(sizes, (False, True)):
         a, b = whole_numbers((rows, terms), DTYPES[left]), whole_numbers((columns, terms), DTYPES[right], 1)
