@@ -35,6 +35,7 @@ bench: $(VENV)/.bench
 	measure bench/ml.py; \
 	measure bench/matrices.py; \
 	if command -v nvidia-smi >/dev/null; then measure bench/matrices.py --on cpu; fi; \
+	if command -v nvidia-smi >/dev/null; then measure bench/decoder.py; fi; \
 	measure bench/library.py; \
 	if command -v nvidia-smi >/dev/null; then measure bench/library.py --on cpu; fi; \
 	echo; cat $(SUMMARY); exit $$status

@@ -1,7 +1,7 @@
-"""Times the decoder example beside eager `transformers`, with random weights in Qwen3-0.6B's shapes, and checks it.
+"""Times the decoder example beside `transformers`, with random weights in Qwen3-0.6B's shapes, and checks it.
 
-Each of kcc's runs has a process, so that they all build and load while `transformers` is imported. They are timed one
-at a time.
+`transformers` reads the prompt eagerly, and generates with its static cache under `torch.compile`. Each of kcc's runs
+has a process, so that they all build and load meanwhile. They are timed one at a time.
 """
 
 import multiprocessing
@@ -12,13 +12,14 @@ import traceback
 import weakref
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import prod
 from pathlib import Path
 from zlib import crc32
 
 import click
 import numpy as np
+import tables
 from ml_dtypes import bfloat16
 
 import kcc
@@ -174,9 +175,9 @@ def run_kcc(pipe, device, precision, shape, prompt, count, by_kernel):
 
 
 class Transformers:
-    def __init__(self, config, tensors, device):
+    def __init__(self, config, tensors, device, capacity, compiles):
         import torch
-        from transformers import Qwen3Config, Qwen3ForCausalLM
+        from transformers import Qwen3Config, Qwen3ForCausalLM, StaticCache
         from transformers.initialization import no_init_weights
 
         self.torch, self.device = torch, device
@@ -187,6 +188,12 @@ class Transformers:
         self.model.lm_head.weight = self.model.model.embed_tokens.weight
         for name, data in tensors.items():
             self.model.get_parameter(name).copy_(torch.from_numpy(data.view(np.int16)).view(torch.bfloat16))
+        self._cache = StaticCache(config=self.model.config, max_cache_len=capacity)
+        self._step = torch.compile(self._next, mode="reduce-overhead") if compiles else self._next
+
+    def _next(self, tokens, position):
+        logits = self.model(tokens, position_ids=position, past_key_values=self._cache).logits
+        return logits.argmax(-1), logits
 
     def _now(self):
         if self.device == "cuda":
@@ -198,17 +205,20 @@ class Transformers:
         torch, tokens = self.torch, []
         if self.device == "cuda":
             torch.cuda.reset_peak_memory_stats()
-        start = self._now()
-        first = output = self.model(torch.tensor(prompt[None], device=self.device), logits_to_keep=1)
-        tokens.append(output.logits.argmax(-1))
-        middle = self._now()
-        for _ in range(count - 1):
-            output = self.model(tokens[-1], past_key_values=output.past_key_values)
-            tokens.append(output.logits.argmax(-1))
-        generating = (self._now() - middle) / (count - 1)
+        text, start = torch.tensor(prompt[None], device=self.device), self._now()
+        logits = first = self.model(text, logits_to_keep=1).logits
+        reading = self._now() - start
+        # With the static cache, the prompt would need a mask, which slows it. So that reading is not timed.
+        self._cache.reset()
+        tokens.append(self.model(text, logits_to_keep=1, past_key_values=self._cache).logits.argmax(-1))
+        positions, start = torch.arange(len(prompt), len(prompt) + count - 1, device=self.device), self._now()
+        for position in positions[:, None, None]:
+            token, logits = self._step(tokens[-1], position)
+            tokens.append(token.clone())
+        generating = (self._now() - start) / (count - 1)
         peak = torch.cuda.max_memory_allocated() if self.device == "cuda" else 0
-        logits = (each.logits[0, -1].float().cpu().numpy() for each in (first, output))
-        return Result(middle - start, generating, peak, torch.cat(tokens).flatten().tolist(), *logits)
+        ends = (each[0, -1].float().cpu().numpy() for each in (first, logits))
+        return Result(reading, generating, peak, torch.cat(tokens).flatten().tolist(), *ends)
 
     def bandwidth(self):
         """Bytes a second: the better of reading a large array and copying it."""
@@ -220,13 +230,6 @@ class Transformers:
                 work()
             rates.append(10 * passes * x.nbytes / (self._now() - start))
         return max(rates)
-
-    def launch_seconds(self):
-        """Eager generation waits on the host, so its speed goes with this."""
-        x, start = self.torch.ones(1, device=self.device), self._now()
-        for _ in range(5000):
-            x = x + x
-        return (self._now() - start) / 5000
 
     def judge(self, prompt, result, precision):
         """The logits' error against `f32` with the same weights and text, at the first and last new token.
@@ -292,39 +295,41 @@ def finish_runs(pipes):
 @click.option("--layers", type=click.IntRange(1), default=QWEN3["num_hidden_layers"])
 @click.option("--vocabulary", type=click.IntRange(2), default=QWEN3["vocab_size"])
 @click.option("--kernels", "by_kernel", is_flag=True, help="Time each kernel too.")
-def main(devices, length, count, layers, vocabulary, by_kernel):
+@click.option("--compile/--no-compile", "compiles", default=True, help="Put `transformers` under `torch.compile`.")
+@tables.summary_option
+def main(devices, length, count, layers, vocabulary, by_kernel, compiles, summary):
     config = QWEN3 | {"num_hidden_layers": layers, "vocab_size": vocabulary}
     shape, prompt = Shape.from_config(config), np.random.default_rng(1).integers(vocabulary, size=length)
     runs = [(device, precision) for precision in PRECISIONS for device in devices]
     pipes, tensors = start_runs(runs, shape, prompt, count, by_kernel), RandomTensors(shape)
-    peer = Transformers(config, tensors, "cpu" if devices == ("cpu",) else "cuda")
-    warm_up = peer.generate(prompt, count)
+    peer = Transformers(config, tensors, "cpu" if devices == ("cpu",) else "cuda", length + count, compiles)
+    peer.generate(prompt, count)
     results = finish_runs(pipes)
     if by_kernel and results:
         print_kernel_times(results)
-    baseline, bandwidth = peer.generate(prompt, count), peer.bandwidth()
-    baseline.generating = min(baseline.generating, warm_up.generating)
+    trials, bandwidth = [peer.generate(prompt, count) for _ in range(REPEATS)], peer.bandwidth()
+    baseline = replace(min(trials, key=lambda x: x.generating), reading=min(each.reading for each in trials))
 
     card = peer.torch.cuda.get_device_name() if peer.device == "cuda" else "CPU"
-    print(f"\n{card}, measured at {bandwidth / 1e9:,.0f} GB/s; {length} tokens of prompt and {count} new ones.")
-    print(f"The host takes {peer.launch_seconds() * 1e6:.1f} µs to launch one of torch's kernels.\n")
-    print("| | Weights | Prompt, tokens/s | Generation, tokens/s | Speed-up | Bandwidth | Peak GB | Error |")
-    print("|---" * 8 + "|")
-    all_right = len(results) == len(runs)
+    print(f"\n{card}, measured at {bandwidth / 1e9:,.0f} GB/s; {length} tokens of prompt and {count} new ones.\n")
+    columns = ["Weights", "Prompt, ms", "÷ transformers", "Each token, ms", "Bandwidth", "Peak GB", "Error"]
+    print(tables.markdown_heading(["", *columns]))
+    wrong, headlines = [" ".join(run) for run in runs if run not in results], []
     rows = {("transformers", "bf16"): baseline} | {(f"kcc {run[0]}", run[1]): each for run, each in results.items()}
     for (name, precision), result in rows.items():
         error = peer.judge(prompt, result, precision)
         is_greedy = [result.first_logits.argmax(), result.last_logits.argmax()] == result.tokens[:: count - 1]
         is_right = result is baseline or (error <= TOLERANCE and is_greedy)
-        all_right &= is_right
+        wrong += [f"{name} {precision}"] * (not is_right)
         share = bytes_for_each_token(shape, tensors, precision, length + count / 2) / result.generating / bandwidth
-        print(
-            f"| {name} | {precision} | {length / result.reading:,.0f} | {1 / result.generating:,.0f} "
-            f"| {baseline.generating / result.generating:.1f} | {share:.0%} | {result.peak_bytes / 1e9:.2f} "
-            f"| {error:.2%}{'' if is_right else ' ✗'} |",
-            flush=True,
-        )
-    sys.exit(not all_right)
+        times = [
+            *map(tables.number, (1e3 * result.reading, result.reading / baseline.reading, 1e3 * result.generating))
+        ]
+        rest = [f"{share:.0%}", f"{result.peak_bytes / 1e9:.2f}", f"{error:.2%}{'' if is_right else ' ✗'}"]
+        print(tables.markdown_row([name, precision, *times, *rest]), flush=True)
+        if precision == "bf16" and result is not baseline:
+            headlines.append([f"Decoder, {name}: prompt ÷ transformers; share of bandwidth", f"{times[1]}; {rest[0]}"])
+    tables.conclude(headlines, wrong, summary)
 
 
 if __name__ == "__main__":

@@ -175,6 +175,11 @@ class _Addressing(Informed):
     def _offset(self, buffer: Buffer, indices: Values) -> Value:
         b = self.b
         extents = [const(I32, extent) for extent in buffer.constant_shape] if buffer.space != "global" else None
+        if extents and buffer.space == "shared" and b.simplify:
+            # With their constants added last, neighbouring cells share one address.
+            roots, constants = zip(*(split_constant(b.convert(index, I32)) for index in indices), strict=True)
+            parts = (idioms.flatten(b, each, extents, I32) for each in (roots, [const(I32, x) for x in constants]))
+            return b.add(*parts)
         root, constant = split_constant(indices[-1]) if indices else (None, 0)
         if self._dense and constant > 0 and isinstance(root, Input) and root.kind == "thread":
             # The turns of an unrolled loop along a row then share one address.

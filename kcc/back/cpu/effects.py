@@ -16,7 +16,7 @@ from kcc.back.cpu.lanes import LaneEmitter
 from kcc.back.cpu.masks import across
 from kcc.back.cpu.memory import WIDEST_INTERLEAVE, Memory, Place, is_scattered
 from kcc.back.cpu.strides import UNIFORM
-from kcc.back.llvm.text import ALWAYS, Function, Term, blank, series
+from kcc.back.llvm.text import ALWAYS, Function, Term, blank, element_of, series
 from kcc.ir.nodes import Block, Buffer, Const, MemoryOp, Op, ReportOp, Value
 from kcc.ir.ops import ATOMIC_COMBINES
 from kcc.ir.types import F64
@@ -31,7 +31,7 @@ _LINE = 64
 
 class EffectEmitter(LaneEmitter):
     def __init__(self, f: Function, legal: Legalised, isa: Isa, lanes: int, moving: Value | None, quick: bool):
-        super().__init__(f, legal, BLOCK, isa.fused, lanes, moving)
+        super().__init__(f, legal, BLOCK, isa, lanes, moving)
         self.memory = Memory(f, isa, lanes, f.alloca(blank(F64, WIDEST_INTERLEAVE), initial=True), quick)
         self.workspace = 0
         """The most bytes that were ever in use."""
@@ -124,6 +124,9 @@ class EffectEmitter(LaneEmitter):
         place = Place(
             self.bases[buffer], buffer.element, self.value(index), self.stride(index), buffer in self.read_only
         )
+        if buffer.space == "shared" and place.index in self.displaced:
+            root, constant = self.displaced[place.index]
+            return replace(place, base=self.f.offset(place.base, element_of(buffer.element), constant), index=root)
         if not self.is_private(buffer):
             return place
         cells = self.f.cast("sext", self.vector(index), "i64") if self.size(buffer) >> 31 else self.vector(index)

@@ -13,13 +13,14 @@ from dataclasses import replace
 
 from kcc.analysis.divergence import find_divergence
 from kcc.back.cpu import polling
+from kcc.back.cpu.isa import Isa
 from kcc.back.cpu.masks import Mask
 from kcc.back.cpu.memory import spread
 from kcc.back.cpu.strides import UNIFORM, Stride, keeps_stride, result_stride
 from kcc.back.llvm.arithmetic import Arithmetic
 from kcc.back.llvm.emitter import Emitter, Iteration
 from kcc.back.llvm.text import ALWAYS, Function, Term, Terms, blank
-from kcc.ir.fold import made_by
+from kcc.ir.fold import made_by, split_constant
 from kcc.ir.nodes import Block, Const, LoopOp, Op, Value
 from kcc.ir.ops import OPS
 from kcc.legalise.machine import Legalised
@@ -40,15 +41,17 @@ def _is_huge(condition: Value) -> bool:
 class LaneEmitter(Emitter):
     """Values and control flow. With `lanes` of 0 it writes plain scalar code."""
 
-    def __init__(self, f: Function, legal: Legalised, block: Term, fused: bool, lanes: int, moving: Value | None):
+    def __init__(self, f: Function, legal: Legalised, block: Term, isa: Isa, lanes: int, moving: Value | None):
         """`moving` is the input that counts along the lanes."""
-        super().__init__(Arithmetic(f, fused, legal.kernel.fast), legal, block)
+        super().__init__(Arithmetic(f, isa.fused, legal.kernel.fast), legal, block)
         self.lanes = lanes
         self.mask = Mask(f, lanes)
         self.divergence = find_divergence(legal.kernel.body, lambda value: value is moving)
         self.strides: dict[Value, Stride | None] = {}
         self.likely: dict[Value, int] = {}
-        self.countdown = polling.Countdown(f, legal)
+        self.displaced: dict[Term, tuple[Term, int]] = {}
+        """The scalars that are another plus a positive constant, which an instruction's address can hold."""
+        self.countdown = polling.Countdown(f, legal, isa)
 
     def varies(self, value: Value) -> bool:
         return self.lanes > 0 and self.divergence.varies(value)
@@ -90,7 +93,10 @@ class LaneEmitter(Emitter):
     def compute(self, op: Op) -> Term:
         stride = self.strides[op.result] = result_stride(op, [*map(self.stride, op.args)], self.lanes, self.likely)
         if stride and stride.certain:
-            return super().compute(op)
+            term, (root, constant) = super().compute(op), split_constant(op.result)
+            if constant > 0:
+                self.displaced[term] = self.value(root), constant
+            return term
         args = [self.operand(op.args[0])] if op.code == "select" else []
         args += map(self.vector, op.args[len(args) :])
         return self.arithmetic.compute(op.code, op.args[-1].type, op.result.type, *args)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kcc.back.cpu.isa import ATTRIBUTES
+from kcc.back.cpu.isa import ATTRIBUTES, Isa
 from kcc.back.llvm.text import Function, Term, i32
 from kcc.ir.expr import leaves
 from kcc.ir.nodes import Block, Const, Input, LoopOp, Op, Value
@@ -29,7 +29,7 @@ def _turns(loop: LoopOp) -> float:
     return float("inf")
 
 
-def asks_to_stop(f: Function, poll: Term) -> Term:
+def asks_to_stop(f: Function, isa: Isa, poll: Term) -> Term:
     """The call keeps the caller's registers, so a loop around it need not spill."""
 
     def write(helper: Function) -> str:
@@ -39,8 +39,9 @@ def asks_to_stop(f: Function, poll: Term) -> Term:
         (answer,) = helper.choose(
             helper.compare("icmp ne", helper.cast("ptrtoint", POLL, "i64"), 0), ask, lambda: [i32(0)]
         )
-        effects = "memory(inaccessiblemem: readwrite)"
-        return helper.define(f"internal preserve_allcc i32 @stops({POLL}) cold noinline {effects} {ATTRIBUTES}", answer)
+        # LLVM would clear the vectors' upper halves after it has restored them.
+        own = "cold noinline memory(inaccessiblemem: readwrite)" + ' "target-features"="-vzeroupper"' * isa.is_x86
+        return helper.define(f"internal preserve_allcc i32 @stops({POLL}) {own} {ATTRIBUTES}", answer)
 
     return f.compare(
         "icmp ne", f.emit(i32(0), f"call preserve_allcc i32 @{f.module.helper('stops', write)}({poll})"), 0
@@ -66,8 +67,8 @@ def _sizes(legal: Legalised) -> set[Value]:
 
 
 class Countdown:
-    def __init__(self, f: Function, legal: Legalised) -> None:
-        self._f, self._left = f, f.alloca(i32(_BETWEEN_POLLS), initial=True)
+    def __init__(self, f: Function, legal: Legalised, isa: Isa) -> None:
+        self._f, self._isa, self._left = f, isa, f.alloca(i32(_BETWEEN_POLLS), initial=True)
         self._operations: dict[Block, int] = {}
         self._sizes = _sizes(legal)
 
@@ -103,4 +104,4 @@ class Countdown:
 
     def _poll(self) -> None:
         self._f.store(i32(_BETWEEN_POLLS), self._left, 4)
-        self._f.choose(asks_to_stop(self._f, POLL), self._f.leave, expect=False)
+        self._f.choose(asks_to_stop(self._f, self._isa, POLL), self._f.leave, expect=False)

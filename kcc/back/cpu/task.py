@@ -75,7 +75,7 @@ def _entry(f: Function, entry: str, task: str, isa: Isa) -> str:
     def one_slice(carried: list[Term]) -> Terms:
         (first,) = carried
         last = f.binary("add", first, f.call(first, "llvm.umin", f.binary("sub", _LAST, first), i32(_SLICE)))
-        goes_on = f.binary("xor", polling.asks_to_stop(f, poll), -1)
+        goes_on = f.binary("xor", polling.asks_to_stop(f, isa, poll), -1)
         f.choose(goes_on, lambda: f.invoke(task, BLOCK, WORKSPACE, first, last, alone, poll), expect=True)
         return f.compare("icmp ne", last, _LAST), last
 

@@ -114,7 +114,9 @@ class Arithmetic:
     def _divide(self, code: str, type: Type, x: Term, y: Term) -> Term:
         f, divisor = self.f, self.f.call(x, "llvm.umax", y, y.like(1))
         if not x.lanes or type.bits > 32 or y.is_constant:
-            return f.binary(code, x, divisor)
+            # Unless it is frozen, strength reduction divides again before each loop that uses the result.
+            result = f.binary(code, x, divisor)
+            return result if y.is_constant else f.emit(result, f"freeze {result}")
         # No vector unit divides integers, and a double is too precise to round a quotient up to a whole number.
         exact = f.binary("fdiv", *(f.cast("uitofp", term, "double") for term in (x, divisor)))
         quotient = f.cast("fptoui", exact, x.element)

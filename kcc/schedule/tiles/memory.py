@@ -14,7 +14,8 @@ from kcc.analysis.effects import effects
 from kcc.analysis.reductions import neutral
 from kcc.analysis.tiles import SCALAR, Shape
 from kcc.ir.builder import TRUE, Builder
-from kcc.ir.nodes import Axis, Block, Buffer, Kernel, MemoryOp, Op, TileOp, Value, input_value
+from kcc.ir.fold import split_constant
+from kcc.ir.nodes import Axis, Block, Buffer, Kernel, MemoryOp, Op, TileOp, Value, const, input_value
 from kcc.ir.ops import GROUP_COMBINES, TILE_COMBINES
 from kcc.ir.types import I32, Type
 from kcc.opt.dead import prune_block
@@ -23,7 +24,9 @@ from kcc.schedule.tiles.facts import Facts
 from kcc.schedule.tiles.lowering import Lowering, Variable
 
 Operand = Callable[[Value, Value], Value]
-"""Reads the left one by row and term, or the right one by term and the first column of a vector."""
+"""Reads the left one by a block's row and a term, or the right one by term and the first column of a vector."""
+Locator = Callable[[Value, Value], list[Value]]
+"""The indices of a sum, from a block's row and a column."""
 
 
 class Lanes:
@@ -36,6 +39,11 @@ class Lanes:
     def array(self, name: str, element: Type, *shape: int) -> Buffer:
         return self._arrays.declare(Buffer(name, element, shape, "shared" if self.count > 1 else "local"))
 
+    def column(self, first: Value) -> Value:
+        """This lane's, in the vector that starts there."""
+        root, skipped = split_constant(first)
+        return self.b.add(self.b.add(root, self.own), skipped)
+
     def barrier(self) -> None:
         if self.count > 1:
             self.b.barrier()
@@ -46,13 +54,22 @@ class Lanes:
         return replace(kernel, threads=(Axis("lane", 0, self.count),) * (self.count > 1), body=body, has_tiles=False)
 
     def multiply(
-        self, sums: Buffer, left: Operand, right: Operand, corner: Cell, block: Shape, depth: Value | int
+        self,
+        sums: Buffer,
+        locate: Locator,
+        left: Operand,
+        right: Operand,
+        first: Value,
+        block: Shape,
+        depth: Value | int,
     ) -> None:
         """Adds to a block of so many rows and vectors, which stays in registers for all its terms."""
         b = self.b
-        rows = [b.add(corner.row, k) for k in range(block[0])]
-        columns = [b.add(corner.column, k * self.count) for k in range(block[1])]
-        cells = [(row, b.add(column, self.own)) for row in rows for column in columns]
+        rows, columns = (
+            [const(I32, k) for k in range(block[0])],
+            [b.add(first, k * self.count) for k in range(block[1])],
+        )
+        cells = [locate(row, self.column(column)) for row in rows for column in columns]
         totals = [b.var(b.load(sums, cell), "total") for cell in cells]
         with b.counted(0, depth, name="term", unroll=False) as loop:
             ys = [right(loop.index, column) for column in columns]
@@ -202,12 +219,12 @@ class _Memory(Lowering):
         sums, vectors = self.filled(op.args[2], (rows, columns)), -(-columns // count)
         block = (gcd(rows, 4), gcd(vectors, 4 if count > 8 else 2)) if count > 1 else SCALAR
         with b.counted(0, vectors * count, block[1] * count) as across, b.counted(0, rows, block[0]) as down:
-            corner = Cell(down.index, across.index)
             self.lanes.multiply(
                 sums,
-                lambda i, k: b.load(left, [i, k]),
-                lambda k, j: b.load(right, [k, b.add(j, self.lanes.own)]),
-                corner,
+                lambda i, j: [b.add(down.index, i), j],
+                lambda i, k: b.load(left, [b.add(down.index, i), k]),
+                lambda k, j: b.load(right, [k, self.lanes.column(j)]),
+                across.index,
                 block,
                 depth,
             )

@@ -15,8 +15,10 @@ import kcc
 from back.cpu.compare import LANES
 from back.cpu.fences import fenced
 from kcc import pipeline
+from kcc.back.cpu import polling
 from kcc.back.cpu.isa import ISAS
 from kcc.back.cpu.link import link
+from kcc.back.llvm.text import Function, Module
 from kcc.back.llvm.toolchain import Compilation
 from kcc.diagnostics import Source
 from kcc.options import Options
@@ -207,3 +209,12 @@ def test_the_callers_rounding_mode_neither_matters_nor_changes():
         libm.fesetround(0)
     assert (invalid, rounding) == (0, upward)
     np.testing.assert_array_equal(y, [1, np.nan] * 10)
+
+
+@pytest.mark.parametrize("name", ["x86-64-v3", "x86-64-v4"])
+def test_asking_whether_to_stop_keeps_whole_vectors(name):
+    isa, f = next(isa for isa in ISAS if isa.name == name), Function(Module())
+    answer = f.cast("zext", polling.asks_to_stop(f, isa, polling.POLL), "i32")
+    f.module.definitions["asks"] = f.define(f"i32 @asks({polling.POLL})", answer)
+    helper = Compilation(str(f.module), isa.target).assembly().partition("stops:")[2].partition(".Lfunc_end")[0]
+    assert "%ymm15" in helper and "vzeroupper" not in helper
