@@ -14,7 +14,7 @@ from kcc.analysis.contractions import Contraction, Factor
 from kcc.ir.builder import Builder
 from kcc.ir.fold import split_constant
 from kcc.ir.idioms import digits
-from kcc.ir.nodes import Buffer, Kernel, Value, const, input_value, launch_value
+from kcc.ir.nodes import Buffer, Kernel, Value, const, input_value
 from kcc.ir.types import I32, U32, U64
 from kcc.schedule.tiles.contraction import grain
 from kcc.schedule.tiles.memory import Lanes, Locator, Operand
@@ -47,14 +47,13 @@ class _Blocker:
         self._longest = (_TRANSPOSED_RUN_BYTES if self._by_rows else _RUN_BYTES) // self._type.size
 
     def _tile_sizes(self, points: Value) -> tuple[Value, Value]:
-        b, found, (rows, columns) = self._b, self._found, self._terms.extents
+        b, (rows, columns) = self._b, self._terms.extents
         edge: Value = const(U32, _LEAST)
         for size in (2 * _LEAST, _MOST):
             edge = b.select(b.le(_ENOUGH_TILES * size * size, points), size, edge)
         widest = b.op("min", b.op("max", edge, b.op("udiv", b.mul(edge, edge), rows)), _WIDEST)
-        if found.depth is not None:
-            is_long = b.le(_LONG_SUM, launch_value(found.kernel.index, found.depth))
-            edge = b.select(b.and_(is_long, b.lt(points, 2 * _LEAST * _LEAST)), _LOWEST, edge)
+        is_long = b.le(_LONG_SUM, self._terms.enter(const(U32, 0)))
+        edge = b.select(b.and_(is_long, b.lt(points, 2 * _LEAST * _LEAST)), _LOWEST, edge)
         return self._even(rows, edge, _BLOCK_ROWS), self._even(columns, widest, self._width)
 
     def kernel(self) -> Kernel:
