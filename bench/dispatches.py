@@ -25,7 +25,7 @@ def captured(device, launch):
             launch()
     finally:
         observers.pop()
-    return graph, [names.get(action) or f"({getattr(action, '__name__', 'transfer')})" for action, _ in graph._calls]
+    return graph, [names.get(action) or f"({getattr(action, '__name__', 'transfer')})" for action, _ in graph.calls]
 
 
 def profile(device, launch, prepare=lambda: None):
@@ -38,7 +38,7 @@ def profile(device, launch, prepare=lambda: None):
 
     def one_pass():
         prepare()
-        return [milliseconds(*call) for call in graph._calls]
+        return [milliseconds(*call) for call in graph.calls]
 
     passes = [one_pass() for _ in range(RUNS)]
     return list(zip(names, map(statistics.median, zip(*passes, strict=True)), strict=True))

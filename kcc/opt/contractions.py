@@ -4,16 +4,16 @@
         for p { d_a[i, p] += g * b[p, j];              for p, j { d_b[p, j] += sum of d_c[i, j] * a[i, p] for i; }
                 d_b[p, j] += g * a[i, p]; } }          for i, j { d_c[i, j] = 0; }
 
-It takes atomic adds whose cells ignore some indices, and sums that lie in other loops or beside each other. A value
-that cannot be computed again is saved by what is left of the kernel. An operand that is costly, or that a matrix unit
-needs rounded, is packed by an earlier pass. No scratch is larger than an array that the kernel already uses.
+It takes atomic adds whose cells ignore some indices or slide with them, and sums that lie in other loops or beside
+each other. A value that cannot be computed again is saved by what is left of the kernel. An operand that is costly, or
+that a matrix unit needs rounded, is packed by an earlier pass. No scratch is larger than an array that the kernel uses.
 """
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 
 from kcc.analysis.accesses import Accesses
 from kcc.analysis.contractions import (
@@ -28,7 +28,9 @@ from kcc.analysis.contractions import (
 from kcc.analysis.counters import Counter, grid_counters, loop_counter
 from kcc.analysis.effects import block_effects
 from kcc.analysis.precision import exact_in
+from kcc.analysis.ranges import Ranges
 from kcc.analysis.reductions import reduced_buffers
+from kcc.analysis.windows import Window, find_windows
 from kcc.ir.builder import Builder
 from kcc.ir.nodes import (
     Axis,
@@ -77,6 +79,7 @@ class _Sum:
     op: Op
     kept: tuple[Counter, ...]
     summed: tuple[Counter, ...]
+    windows: tuple[Window, ...] = field(default=(), compare=False)
 
 
 class _Unavailable(Exception):
@@ -139,21 +142,26 @@ class _Splitter:
         return any(all(access.tells(x.value) for x in counters) for access in self._accesses.in_memory)
 
     def adds(self) -> Iterator[_Sum]:
-        reduced = reduced_buffers(self.kernel.body)
-        for access in self._accesses.in_memory:
-            op, counters = access.op, self.counters(access.op)
-            if (
-                op.code == "atomic_add"
-                and reduced.get(op.buffer) == "add"
-                and counters
-                and op.buffer.element.bits >= 32
-            ):
-                own = frozenset[Value]().union(*map(self.dependence.counters, op.indices))
-                kept = sorted((x for x in counters if x.value in own), key=lambda x: -_spacing(access.stride(x.value)))
-                # The gradient of a row's mean is a sum over a product's results, so those may have one more axis.
-                for more in ((), *((x,) for x in counters if x not in kept)):
-                    if 1 < len(kept) + len(more) < len(counters):
-                        yield _Sum(op, (*kept, *more), tuple(x for x in counters if x not in (*kept, *more)))
+        reduced, ranges = reduced_buffers(self.kernel.body), Ranges(self.kernel)
+        for op in ranges.walk(self.kernel.body):
+            is_add = isinstance(op, MemoryOp) and op.code == "atomic_add" and reduced.get(op.buffer) == "add"
+            if isinstance(op, MemoryOp) and is_add and op.buffer.space == "global" and op.buffer.element.bits >= 32:
+                counters = self.counters(op) or ()
+                if windows := tuple(find_windows(op, counters, ranges, self.dependence, self.kernel)):
+                    yield from self._sums_for(op, counters, windows)
+                yield from self._sums_for(op, counters, ())
+
+    def _sums_for(self, op: MemoryOp, counters: Sequence[Counter], windows: tuple[Window, ...]) -> Iterator[_Sum]:
+        cells, access = {each.sliding: each.cells for each in windows}, self._accesses[op]
+        plain = (index for index in op.indices if all(index is not each.value for each in cells.values()))
+        own = frozenset[Value]().union(*map(self.dependence.counters, plain))
+        kept = [x for x in counters if x.value in own or x in cells]
+        kept.sort(key=lambda x: -_spacing(access.stride(x.value)))
+        # The gradient of a row's mean is a sum over a product's results, so those may have one more axis.
+        for more in ((), *((x,) for x in counters if x not in kept)):
+            if 1 < len(kept) + len(more) < len(counters):
+                summed = tuple(x for x in counters if x not in (*kept, *more))
+                yield _Sum(op, tuple(cells.get(x, x) for x in (*kept, *more)), summed, windows)
 
     def loops(self) -> Iterator[_Sum]:
         for op in self.kernel.body.walk():
@@ -329,7 +337,7 @@ class _Extractor(Recomputer):
 
     def _add(self, op: MemoryOp) -> None:
         b, dependence, summed = self.b, self._splitter.dependence, {x.value for x in self.sum.summed}
-        masks = dependence.masks(op)
+        masks, summed = dependence.masks(op), summed | {each.sliding.value for each in self.sum.windows}
         outer: list[Mask] = [mask for mask in masks if summed.isdisjoint(dependence.counters(mask[0]))]
         with self.under(sorted(outer, key=lambda mask: not isinstance(mask[0], Input))):
             total = b.var(const(op.buffer.element, -0.0), "total")
@@ -338,10 +346,26 @@ class _Extractor(Recomputer):
                     bounds = [launch_value(self._index, bound) for bound in (counter.start, counter.stop)]
                     loop = b.counted(bounds[0], bounds[1], 1, _name(counter, self._splitter.kernel), unroll=False)
                     self.values[counter.value] = loops.enter_context(loop).index
-                self._repeat_checks(op)
+                for window in self.sum.windows:
+                    loops.enter_context(self._solved(window))
+                if not self.sum.windows:  # those leave out the points that reach no cell
+                    self._repeat_checks(op)
                 with self.under(mask for mask in masks if mask not in outer):
                     total.set(b.add(total.get(), self.of(op.operands[0])))
             self.access(op, [self.of(index) for index in op.indices], [total.get()])
+
+    @contextmanager
+    def _solved(self, window: Window) -> Iterator[None]:
+        """Under the branch that says that some point of the grid reaches this cell from this place in the window."""
+        b, form, sliding = self.b, window.index, window.sliding
+        rest = b.add(launch_value(self._index, form.offset), form.constant)
+        for counter in (each for each in form.factors if each != sliding):
+            rest = b.add(rest, b.mul(self.values[counter.value], form.factors[counter]))
+        point = b.mul(b.sub(self.values[window.cells.value], rest), form.factors[sliding])
+        start, stop = (launch_value(self._index, bound) for bound in (sliding.start, sliding.stop))
+        with b.when(b.and_(b.le(start, point), b.lt(point, stop))):
+            self.values[sliding.value] = point
+            yield
 
     def _repeat_checks(self, add: MemoryOp) -> None:
         """Those of the innermost loop, which would otherwise keep it alive."""

@@ -53,10 +53,11 @@ def _between(least: Expr, value: Expr, most: Expr) -> Expr:
 
 
 def _parts(found: Contraction) -> Expr:
-    shortest = _SHORTEST_PART if all(each.precision == "full" for each in found.products) else _SHORTEST_ON_UNITS
+    is_plain = all(each.precision == "full" for each in found.products)
+    shortest, halves = (_SHORTEST_PART, 2) if is_plain else (_SHORTEST_ON_UNITS, 1)
     if found.depth is None or (isinstance(found.depth, int) and found.depth < 2 * shortest):
         return 1
-    wanted = expr.combine("/", _ENOUGH_TILES, found.tiles(_TILE, _TILE))
+    wanted = expr.combine("/", _ENOUGH_TILES * halves, found.tiles(_TILE // halves, _TILE))
     return _between(1, wanted, expr.combine("/", found.depth, shortest))
 
 

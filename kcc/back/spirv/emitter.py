@@ -238,9 +238,9 @@ class Emitter:
         orderings = [self.module.number(U32, MemorySemantics.Relaxed)] * len(operands)
         return self.compute(INSTRUCTIONS[type.kind][op.code], type, pointer, scope, *orderings, *reversed(operands))
 
-    def barrier(self) -> None:
+    def barrier(self, orders_arguments: bool = True) -> None:
         scope = self.module.number(U32, Scope.Workgroup)
-        semantics = self.module.number(U32, self.group_memory | MemorySemantics.UniformMemory)
+        semantics = self.module.number(U32, self.group_memory | MemorySemantics.UniformMemory * orders_arguments)
         self.function.code.add(Opcode.ControlBarrier, scope, scope, semantics)
 
     def _subgroup_op(self, op: Op) -> Id:

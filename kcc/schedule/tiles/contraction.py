@@ -55,7 +55,7 @@ def grain(found: Contraction, side: int, factor: Factor) -> bool:
 class _Writer:
     def __init__(self, schedule: TiledSchedule, found: Contraction) -> None:
         self._schedule, self._found, self._b = schedule, found, Builder(simplify=True)
-        self._terms, self._sizes = Terms(self._b, found), schedule.tiling.sizes
+        self._terms, self._sizes = Terms(self._b, found, schedule.tiling.level.adds_words), schedule.tiling.sizes
         self.grains: dict[Value, int] = {}
 
     def kernel(self) -> Kernel:

@@ -11,20 +11,24 @@ from functools import reduce
 
 from kcc.analysis.contractions import Contraction, Factor, Mask, Sum
 from kcc.analysis.effects import accesses
+from kcc.analysis.reductions import is_gradient
 from kcc.ir.builder import Builder, Var
+from kcc.ir.fold import made_by
 from kcc.ir.idioms import all_of, digits
 from kcc.ir.nodes import Const, Input, LoopOp, MemoryOp, Op, Value, const, input_value, launch_value
 from kcc.ir.ops import OPS
 from kcc.ir.rewrite import Rewriter, Values
-from kcc.ir.types import BOOL, U32, Type
+from kcc.ir.types import BOOL, F32, U32, Type
 from kcc.opt.recompute import Recomputer
 
 
 class Terms:
     """For the box of the grid that the host gives, and one point of the batch."""
 
-    def __init__(self, b: Builder, found: Contraction) -> None:
+    def __init__(self, b: Builder, found: Contraction, adds_words: bool = False) -> None:
         self.b, self.found, self._kernel = b, found, found.kernel
+        self.updates = dict(_updates(found)) if adds_words else {}
+        """The stores that become atomic adds, which need not wait for a load, each with what it adds."""
         self._counts: list[Value] = [input_value(U32, "count", axis) for axis in range(len(found.kernel.grid))]
         self.extents = [self._size(axes) for axes in found.sides]
         self.batches = self._size(found.batch)
@@ -154,6 +158,16 @@ class Terms:
             _Epilogue(self, indices, totals, kept or {}).block(self._kernel.body)
 
 
+def _updates(found: Contraction) -> Iterator[tuple[Op, Value]]:
+    """Only for gradients, since an atomic flushes subnormals."""
+    for op in accesses(found.kernel.body):
+        is_gradient_store = op.code == "store" and is_gradient(op.buffer) and op.buffer.element is F32
+        if is_gradient_store and (terms := made_by(op.operands[0], "add")):
+            load, *others = (each for each in accesses(found.kernel.body) if each.buffer is op.buffer)
+            if others == [op] and load.results == terms[:1] and load.indices == op.indices:
+                yield op, terms[1]
+
+
 class _Epilogue(Rewriter):
     def __init__(self, terms: Terms, indices: Mapping[Value, Value], totals: Values, kept: Mapping[Op, Var]) -> None:
         super().__init__(terms.b)
@@ -161,6 +175,9 @@ class _Epilogue(Rewriter):
         self._terms, self._indices, self._totals, self._kept = terms, indices, totals, kept
 
     def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
+        if op in self._terms.updates:
+            self.b.access("atomic_add", op.buffer, indices, self.value(self._terms.updates[op]))
+            return []
         if op not in self._kept:
             return super().access(op, indices, operands)
         self._kept[op].set(operands[0])
