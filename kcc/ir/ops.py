@@ -380,6 +380,8 @@ WORD_OPS = {
 }
 # `kcc.ir.interpret.units` says what each of these does.
 WAITS = frozenset({"commit_copies", "wait_copies", "fence_copies"})
+SQUARE_PITCH = 24
+"""In words, of the 16 rows in which a warp exchanges cells with a cooperative matrix. It spares bank conflicts."""
 UNIT_OPS = WAITS | {"load_matrices", "mma", "wgmma", "wait_wgmma", "cooperative_product", "fragment_cells"}
 OPS |= WORD_OPS | {name: OpInfo(name, "group", result="given") for name in sorted(UNIT_OPS)}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from kcc.analysis.effects import block_effects
 from kcc.analysis.reductions import reduced_buffers
@@ -20,13 +21,15 @@ from kcc.back.spirv.grammar import (
 )
 from kcc.back.spirv.module import Id
 from kcc.back.vulkan.emitter import DirectEmitter
+from kcc.ir.fold import split_constant
 from kcc.ir.nodes import Block, Buffer, Const, LoopOp, MemoryOp, Op, TileOp, Value, input_value
-from kcc.ir.ops import WORD_OPS
+from kcc.ir.ops import SQUARE_PITCH, WORD_OPS
 from kcc.ir.types import TYPES, U32, U64, Type
 from kcc.legalise.machine import Legalised
 from kcc.target import Precision
 
 _SIDE = 16
+_SHARED = MemoryAccess.NonPrivatePointer
 
 
 def _shared_barriers(body: Block) -> Iterator[Op]:
@@ -64,16 +67,27 @@ class TileEmitter(DirectEmitter):
         type = self.module.type(Opcode.TypeArray, self._vector(4), self._number(buffer.cells // 4))
         self.arrays[buffer] = self.module.variable(StorageClass.Workgroup, type, "tiles")
 
-    def shared(self, word: Id, count: int) -> Id:
-        """A pointer to one word, or to four."""
+    def shared(self, word: Id, skipped: int, count: int) -> list[Id]:
+        """A pointer to each of one or two words, or one to four. The constant can then go into an instruction."""
         assert self._tiles is not None
-        indices = [self.compute(Opcode.ShiftRightLogical, U32, word, self._number(2))]
-        indices += [self.compute(Opcode.BitwiseAnd, U32, word, self._number(3))] * (count == 1)
-        pointer = self.module.pointer(StorageClass.Workgroup, self._vector(count))
-        return self.function.compute(Opcode.AccessChain, pointer, self.arrays[self._tiles], *indices)
+        word = self._plus(word, skipped % 4)
+        vector = self._plus(self.compute(Opcode.ShiftRightArithmetic, U32, word, self._number(2)), skipped // 4)
+        places = [[vector]]
+        if count < 4:
+            first = self.compute(Opcode.BitwiseAnd, U32, word, self._number(4 - count))
+            places = [[vector, self._plus(first, k)] for k in range(count)]
+        type = self.module.pointer(StorageClass.Workgroup, self._vector(4 if count == 4 else 1))
+        return [self.function.compute(Opcode.AccessChain, type, self.arrays[self._tiles], *each) for each in places]
+
+    def _plus(self, value: Id, number: int) -> Id:
+        return self.compute(Opcode.IAdd, U32, value, self._number(number)) if number else value
+
+    def _split(self, index: Value) -> tuple[Id, int]:
+        root, skipped = split_constant(index)
+        return (self.value(root), skipped) if skipped > 0 else (self.value(index), 0)
 
     def cell(self, op: MemoryOp, type: Type) -> Id:
-        return self.shared(self.value(op.indices[0]), 1) if op.buffer is self._tiles else super().cell(op, type)
+        return self.shared(*self._split(op.indices[0]), 1)[0] if op.buffer is self._tiles else super().cell(op, type)
 
     def _address(self, op: MemoryOp) -> Id:
         (index,), size = op.indices, op.buffer.element.size
@@ -90,12 +104,7 @@ class TileEmitter(DirectEmitter):
         if op.buffer is not self._tiles:
             pointer = self.words_at(self._address(op), self._vector(count), self.memory.is_read_only(op.buffer))
             return [(pointer, count, (flags[0], 4 * count))]
-        first = self.value(op.indices[0])
-        if count == 4:
-            return [(self.shared(first, 4), 4, flags)]
-        return [
-            (self.shared(self.compute(Opcode.IAdd, U32, first, self._number(k)), 1), 1, flags) for k in range(count)
-        ]
+        return [(x, 4 if count == 4 else 1, flags) for x in self.shared(*self._split(op.indices[0]), count)]
 
     def op(self, op: Op) -> Sequence[Id]:
         if op in self._shared_barriers:
@@ -163,43 +172,55 @@ class MatrixEmitter(TileEmitter):
     def _word(self, address: Value) -> Id:
         return self.compute(Opcode.ShiftRightLogical, U32, self.value(address), self._number(2))
 
+    def _load(self, op: TileOp, side: int, word: Id, pitch: int, is_transposed: int) -> Id:
+        shape = (op.sizes[2], _SIDE) if side else (_SIDE, op.sizes[2])
+        type = self.module.matrix(self._component(op.precision), *shape, CooperativeMatrixUse(side))
+        layout = self._number(CooperativeMatrixLayout(side ^ is_transposed)), self._number(pitch // 16)
+        return self.function.compute(Opcode.CooperativeMatrixLoadKHR, type, *self.shared(word, 0, 4), *layout, _SHARED)
+
+    def _from_words(self, op: TileOp, square: Value, words: Sequence[Value]) -> Id:
+        pitch, start = SQUARE_PITCH // 2, self._word(square)
+        own = self._own_word(start, pitch, 1)
+        for word, skipped in zip(words, (0, 8 * pitch, 4, 8 * pitch + 4), strict=True):
+            self.function.code.add(Opcode.Store, *self.shared(own, skipped, 1), self.value(word), _SHARED)
+        self._subgroup_barrier()
+        matrix = self._load(op, 0, start, 4 * pitch, False)
+        self._subgroup_barrier()
+        return matrix
+
     def _product(self, op: TileOp) -> list[Id]:
-        rows, columns, depth, *panels = op.sizes
-        addresses, component, operands = op.args[rows * columns :], self._component(op.precision), []
-        for side, own in enumerate((addresses[:rows], addresses[rows:])):
-            (pitch, is_transposed), shape = panels[2 * side : 2 * side + 2], (depth, _SIDE) if side else (_SIDE, depth)
-            type = self.module.matrix(component, *shape, CooperativeMatrixUse(side))
-            rest = (
-                self._number(CooperativeMatrixLayout(side ^ is_transposed)),
-                self._number(pitch // 16),
-                MemoryAccess.NonPrivatePointer,
-            )
-            pointers = [self.shared(self._word(address), 4) for address in own]
-            operands.append([self.function.compute(Opcode.CooperativeMatrixLoadKHR, type, x, *rest) for x in pointers])
+        rows, columns, _, *panels = op.sizes
+        first, *words = left = op.args[(rows + 1) * columns :]
+        if panels[0]:
+            lefts = [self._load(op, 0, self._word(address), *panels[:2]) for address in left]
+        else:
+            lefts = [self._from_words(op, first, words[4 * row : 4 * row + 4]) for row in range(rows)]
+        rights = [self._load(op, 1, self._word(x), *panels[2:]) for x in op.args[rows * columns :][:columns]]
         signs = [sum(CooperativeMatrixOperands)] * (op.precision == "i8")
-        pairs = ((left, right) for left in operands[0] for right in operands[1])
         return [
             self.compute(Opcode.CooperativeMatrixMulAddKHR, sums.type, *pair, self.value(sums), *signs)
-            for sums, pair in zip(op.args, pairs, strict=False)
+            for sums, pair in zip(op.args, product(lefts, rights), strict=False)
         ]
 
     def _subgroup_barrier(self) -> None:
         scope = self._number(Scope.Subgroup)
         self.function.code.add(Opcode.ControlBarrier, scope, scope, self._number(self.group_memory))
 
-    def _cells(self, op: TileOp) -> list[Id]:
-        start, flag, type = self._word(op.args[1]), MemoryAccess.NonPrivatePointer, op.result.type
-        layout = self._number(CooperativeMatrixLayout.RowMajorKHR), self._number(_SIDE // 4)
-        self.function.code.add(
-            Opcode.CooperativeMatrixStoreKHR, self.shared(start, 4), self.value(op.args[0]), *layout, flag
-        )
-        self._subgroup_barrier()
+    def _own_word(self, start: Id, pitch: int, run: int) -> Id:
+        """The first of a lane's in a square, where four lanes share a row."""
         thread = self.value(input_value(U32, "local_id", 0))
-        for mask, factor in ((28, _SIDE // 4), (3, 2)):
+        for mask, factor in ((28, pitch // 4), (3, run)):
             part = self.compute(Opcode.BitwiseAnd, U32, thread, self._number(mask))
             start = self.compute(Opcode.IAdd, U32, start, self.compute(Opcode.IMul, U32, part, self._number(factor)))
-        offsets = (row * _SIDE + half + k for half in (0, 8) for row in (0, 8) for k in (0, 1))
-        pointers = (self.shared(self.compute(Opcode.IAdd, U32, start, self._number(x)), 1) for x in offsets)
-        cells = [self.bitcast(self.compute(Opcode.Load, U32, pointer, flag), U32, type) for pointer in pointers]
+        return start
+
+    def _cells(self, op: TileOp) -> list[Id]:
+        start, code = self._word(op.args[1]), self.function.code
+        layout = self._number(CooperativeMatrixLayout.RowMajorKHR), self._number(SQUARE_PITCH // 4)
+        code.add(Opcode.CooperativeMatrixStoreKHR, *self.shared(start, 0, 4), self.value(op.args[0]), *layout, _SHARED)
+        self._subgroup_barrier()
+        own = self._own_word(start, SQUARE_PITCH, 2)
+        pointers = (x for half in (0, 8) for row in (0, 8) for x in self.shared(own, row * SQUARE_PITCH + half, 2))
+        cells = [self.bitcast(self.compute(Opcode.Load, U32, x, _SHARED), U32, op.result.type) for x in pointers]
         self._subgroup_barrier()
         return cells

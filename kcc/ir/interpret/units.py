@@ -13,6 +13,7 @@ import numpy as np
 
 from kcc.ir.interpret.state import State
 from kcc.ir.nodes import TileOp
+from kcc.ir.ops import SQUARE_PITCH
 from kcc.target import Precision
 
 WARP = 32
@@ -72,9 +73,9 @@ class _Warp:
                 self._settle([])
                 return args
             case "cooperative_product":
-                return [self._cooperative(args[0])] * WARP
+                return [self._cooperative(args)] * WARP
             case "fragment_cells":
-                self._touch(args[0][1] // 4 + np.arange(_SIDE * _SIDE), "write")
+                self._use_square(args[0][1])
                 return self._rounded(_dealt(np.zeros((_SIDE, _SIDE), np.int64) + args[0][0]))
         for state.thread in range(self._warp * WARP, (self._warp + 1) * WARP):
             batches = state.copies[state.thread]
@@ -131,17 +132,24 @@ class _Warp:
         self._settle(read if lags else [])
         return self._rounded(sums)
 
-    def _cooperative(self, args: Sequence[Any]) -> list[Array]:
+    def _use_square(self, address: int) -> None:
+        self._touch(address // 4 + np.arange(_SIDE * SQUARE_PITCH), "write")
+
+    def _cooperative(self, lanes: Lanes) -> list[Array]:
+        """After the sums come the right operands' addresses. With no pitch, the left ones are the lanes' own words."""
         (rows, columns, depth, *panels), size = self._op.sizes, _SIZES[self._op.precision]
-        row, byte, addresses = np.arange(_SIDE)[:, None], np.arange(depth * size), args[rows * columns :]
+        row, byte, args, first = np.arange(_SIDE)[:, None], np.arange(depth * size), lanes[0], (rows + 1) * columns
 
         def load(start: int, pitch: int, is_transposed: int) -> Array:
             assert start % 16 == pitch % 16 == 0, "a cooperative matrix must be aligned"
             offset = byte // size * pitch + row * size + byte % size if is_transposed else row * pitch + byte
             return _numbers(self._read(start + offset), self._op.precision)
 
-        lefts, rights = (
-            [load(x, *panels[:2]) for x in addresses[:rows]],
-            [load(x, *panels[2:]) for x in addresses[rows:]],
-        )
+        rights = [load(x, *panels[2:]) for x in args[first - columns : first]]
+        if panels[0]:
+            lefts = [load(x, *panels[:2]) for x in args[first:]]
+        else:
+            self._use_square(args[first])
+            words = np.array([lane[first + 1 :] for lane in lanes])
+            lefts = [_operand(each, self._op.precision) for each in np.split(words, rows, axis=1)]
         return [sums + x @ y.T for sums, (x, y) in zip(args, ((x, y) for x in lefts for y in rights), strict=False)]

@@ -36,9 +36,9 @@ class _Row(NamedTuple):
 
 _DEFAULTS = {
     "wgmma": (_Row(128, 256, 64, 8, 4, 120, 2048), _Row(128, 128, 64, 8, 3, 100), _Row(64, 64, 64, 4, 4)),
-    "mma": (_Row(128, 128, 32, 4, 4, 60), _Row(64, 64, 64, 4, 3)),
-    "cooperative": (_Row(128, 128, 32, 4, 2, 60), _Row(64, 64, 64, 4, 2)),
-    "": (_Row(128, 128, 16, 8, 2, 100), _Row(64, 128, 16, 4, 2, 100), _Row(32, 32, 32, 2, 2)),
+    "mma": (_Row(128, 128, 32, 4, 4, 120), _Row(64, 64, 64, 4, 3)),
+    "cooperative": (_Row(128, 128, 32, 4, 2, 120), _Row(64, 64, 64, 4, 2)),
+    "": (_Row(128, 128, 16, 8, 2, 100), _Row(64, 64, 16, 4, 2, 100), _Row(16, 32, 64, 2, 2)),
 }
 """By the kind of unit, best first."""
 _FEWEST_CELLS, _MOST_TERMS = 64, 1 << 30
@@ -157,17 +157,21 @@ def candidates(default: TiledSchedule) -> list[TiledSchedule]:
     tiling, found = default.tiling, default.contraction
     units = [unit for unit in tiling.level.units if unit.precision in precisions(default.kernel, found)]
     is_warpgroup = bool(units) and units[0].instruction == "wgmma"
-    stages = (2, 3, 4) if tiling.level.copies_async else (2,)
+    stages = (2, 3, 4) if tiling.level.copies_async else (1, 2)
     if not found:
         warps = [count for count in (1, 2, 4, 8, 16) if 1 / 2 <= count / tiling.warps <= 2]
-        pairs = product([count for count in warps if count >= WARPGROUP_WARPS or not is_warpgroup], (1, *stages))
+        pairs = product(
+            [count for count in warps if count >= WARPGROUP_WARPS or not is_warpgroup], sorted({1, *stages})
+        )
         return [replace(default, tiling=replace(tiling, warps=count, stages=depth)) for count, depth in pairs]
     shapes = [(128, 256), (256, 128), (128, 128), (128, 64), (64, 128), (64, 64), (64, 32), (32, 64), (32, 32)]
-    depths = (64,) if is_warpgroup else (32, 64) if units else (8, 16, 32)
+    shapes += [(16, 32), (32, 16)] * (not units)
+    depths = (64,) if is_warpgroup else (32, 64) if units else (8, 16, 32, 64)
     rows = [
         _Row(height, width, depth, warps, count)
         for (height, width), depth, warps, count in product(shapes, depths, (2, 4, 8), stages)
-        if 16 <= height * width // (WARP * warps) <= _MOST_SUMS
+        if min(16, height * width // 64) <= height * width // (WARP * warps) <= _MOST_SUMS
+        and (units or (count == 2 and (height + width) * depth <= 48 * WARP * warps))
         and (not is_warpgroup or 4 <= warps == min(height // BLOCK, 8))
     ]
     tilings = dict.fromkeys(_fitted(row, found, tiling.level, units, default.target) for row in rows)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
+from kcc.analysis.chains import leaves
 from kcc.analysis.definitions import Definitions
 from kcc.analysis.effects import accesses, block_effects, effects
 from kcc.analysis.tiles import SCALAR, Shape, Shapes
-from kcc.ir.nodes import Block, Buffer, Const, Kernel, LoopOp, MemoryOp, Op, ReportOp, Value
+from kcc.ir.nodes import Block, Buffer, Const, Input, Kernel, LoopOp, MemoryOp, Op, ReportOp, Value
 from kcc.ir.ops import OPS
 from kcc.ir.types import BOOL
 from kcc.schedule.bounds import accesses_in_range
@@ -84,6 +86,28 @@ class Facts:
             return is_passive and all(map(self.is_only_multiplied, op.results))
 
         return all(map(passes_on, self.users[value]))
+
+    def compared(self, conditions: Iterable[Value]) -> list[Value] | None:
+        """The rows and columns that some conditions compare with scalars, if that is all that they do."""
+        found: list[Value] = []
+        for leaf in (leaf for x in conditions for leaf in leaves(x, "and") if self.shapes.of(leaf) != SCALAR):
+            op = self.definitions.ops.get(leaf)
+            if not (op and op.code in ("lt", "le") and self._has_scalar(op) and any(map(self._is_counted, op.args))):
+                return None
+            found += filter(self._is_counted, op.args)
+        return found
+
+    def _has_scalar(self, op: Op) -> bool:
+        return any(self.shapes.of(arg) == SCALAR for arg in op.args)
+
+    def _is_counted(self, value: Value) -> bool:
+        """Whether it is a cell's row or column, plus a scalar."""
+        op = self.definitions.ops.get(value)
+        if not op:
+            return isinstance(value, Input) and self.shapes.of(value) != SCALAR
+        if op.code == "assume" or (op.code == "convert" and value.type.is_integer and value.type.bits >= 32):
+            return self._is_counted(op.args[0])
+        return op.code == "add" and self._has_scalar(op) and any(map(self._is_counted, op.args))
 
     def masked_load(self, op: Op) -> MaskedLoad | None:
         if isinstance(op, MemoryOp):

@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from kcc.analysis.tiles import Shape
 from kcc.ir.builder import TRUE, Builder
 from kcc.ir.nodes import Buffer, Value, const
+from kcc.ir.ops import SQUARE_PITCH
 from kcc.ir.rewrite import Values
 from kcc.ir.types import I32, U32
 from kcc.schedule.tiles.cells import ZERO, Cell
-from kcc.schedule.tiles.layout import WARP, Layout
+from kcc.schedule.tiles.layout import BLOCK, WARP, Layout
 from kcc.target import FeatureLevel
 
 Registers = list[list[Value]]
@@ -33,6 +34,8 @@ class Group:
         self._limit = level.shared_bytes // 4 - self.size * (subgroup < WARP)
         self.shared = Buffer("tiles", U32, (self._limit,), "shared")
         self.top = self.peak = 0
+        is_cooperative = any(unit.instruction == "cooperative" for unit in level.units)
+        self.squares = self.take(self.size // WARP * BLOCK * SQUARE_PITCH * is_cooperative)
 
     # Cells
 

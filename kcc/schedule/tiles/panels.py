@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from math import gcd
 
@@ -197,6 +198,24 @@ class Fetch:
             assign(words, [word for piece in pieces for word in piece.results])
         return read(words)
 
+    def _ways(self, op: Op) -> Iterator[MaskedLoad | None]:
+        """Each under its branch: aligned runs that need no mask, those that do, and then None for all the rest."""
+        b, masked, cells = self._b, self._loads[op], self._cells
+        is_aligned, last = cells.holds(self._aligned[op]), [const(I32, x - 1) for x in self._panel.filled]
+        with ExitStack() as branches:
+            if compared := cells.facts.compared(masked.conditions):
+                # What holds at two opposite corners holds between them, unless a number wraps round on the way.
+                ends = self._source((ZERO, ZERO)), self._source((last[0], last[1]))
+                tests = [cells.of(x, end) for end in ends for x in masked.conditions]
+                tests += [b.le(*(cells.of(x, end) for end in ends)) for x in compared]
+                branch = branches.enter_context(b.when(all_of(b, [is_aligned, *tests])))
+                yield masked._replace(conditions=())
+                branch.otherwise()
+            branch = branches.enter_context(b.when(is_aligned))
+            yield masked
+            branch.otherwise()
+            yield None
+
     def _load(self, op: Op, runs: Sequence[tuple[Value, Run]], may_be_aligned: bool) -> list[list[Value]] | None:
         """The words of each run. Nothing waits for them here."""
         b, masked, alignment = self._b, self._loads[op], self._aligned[op]
@@ -213,23 +232,21 @@ class Fetch:
         if not (may_be_aligned and alignment.wide):
             return apart()
         words = [[b.var(const(U32, 0)) for _ in range(length * element.size // 4)] for _ in runs]
-        with b.when(self._cells.holds(alignment)) as branch:
-            for own, (exists, run) in zip(words, runs, strict=True):
-                assign(own, self._words(masked, exists, self._source(run[0], length), length))
-            branch.otherwise()
-            for own, found in zip(words, apart(), strict=True):
-                assign(own, found)
+        for way in self._ways(op):
+            found = [self._words(way, x, self._source(run[0], length), length) for x, run in runs] if way else apart()
+            for own, each in zip(words, found, strict=True):
+                assign(own, each)
         return [read(own) for own in words]
 
-    def _start(self, start: Value, runs: Sequence[tuple[Value, Run]], when: Value, aligned: bool) -> Callable[[], None]:
+    def _start(self, start: Value, runs: Sequence[tuple[Value, Run]], aligned: bool) -> Callable[[], None]:
         b, panel, kept = self._b, self._panel, dict[Op, tuple[bool, list[list[Value]]]]()
         for op in self._loads:
-            with_words = self._load(op, [(b.and_(when, exists), run) for exists, run in runs], aligned)
-            kept[op] = with_words is not None, with_words or [self._values(op, b.and_(when, x), run) for x, run in runs]
+            with_words = self._load(op, runs, aligned)
+            kept[op] = with_words is not None, with_words or [self._values(op, x, run) for x, run in runs]
 
         def finish() -> None:
             for number, (exists, run) in enumerate(runs):
-                with b.only_if(b.and_(when, exists)):
+                with b.only_if(exists):
                     if self._plain and kept[self._plain][0]:
                         words = kept[self._plain][1][number]
                     else:
@@ -261,10 +278,10 @@ class Fetch:
     def _now(self, start: Value, length: int, batch: int, aligned: bool) -> None:
         turns = self._turns(length)
         if turns <= batch:
-            self._start(start, list(self._runs(length, ZERO, turns)), TRUE, aligned)()
+            self._start(start, list(self._runs(length, ZERO, turns)), aligned)()
             return
         with self._b.counted(0, turns, batch) as loop:
-            self._start(start, list(self._runs(length, loop.index, batch)), TRUE, aligned)()
+            self._start(start, list(self._runs(length, loop.index, batch)), aligned)()
 
     @property
     def is_async(self) -> bool:
@@ -274,14 +291,15 @@ class Fetch:
     def _copy(self, start: Value) -> None:
         b, op = self._b, self._plain
         assert op is not None
-        with b.when(self._cells.holds(self._aligned[op])) as branch:
+        for way in self._ways(op):
+            if not way:
+                self._now(start, self._least, 2 * _BATCH, aligned=False)
+                continue
             for exists, run in self._runs(self._length, ZERO, self._turns(self._length)):
                 with b.only_if(exists):
-                    inside, indices = self._located(self._loads[op], TRUE, self._source(run[0]))
+                    inside, indices = self._located(way, TRUE, self._source(run[0]))
                     address = b.access("address", self._loads[op].load.buffer, indices).result
                     b.access("copy_async", self._group.shared, [self._panel.word(b, start, *run[0])], address, inside)
-            branch.otherwise()
-            self._now(start, self._least, 2 * _BATCH, aligned=False)
 
     def now(self, start: Value) -> None:
         """Asynchronous copies are only started."""
@@ -291,9 +309,9 @@ class Fetch:
             self._now(start, self._length, _BATCH * (1 + (self._length == self._least)), aligned=True)
 
     def ahead(self, start: Value, when: Value) -> Callable[[], None]:
-        """Starts the loads, if the condition holds, and gives the action that stores what they bring."""
+        """Starts the loads, and gives the action that stores what they bring. Copies start only if `when` holds."""
         if not self.is_async:
-            return self._start(start, list(self._runs(self._length, ZERO, self._turns(self._length))), when, True)
+            return self._start(start, list(self._runs(self._length, ZERO, self._turns(self._length))), True)
         with self._b.only_if(when):
             self._copy(start)
         return lambda: None

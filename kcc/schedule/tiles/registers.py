@@ -343,7 +343,7 @@ class _Registers(Lowering):
 
     def _ring(self, loop: LoopOp) -> list[Panel]:
         """The panels that are fetched some iterations before they are used."""
-        if self._tiling.stages < 2 or not loop.counted or loop.go is not TRUE:
+        if self._tiling.stages < 1 + self._tiling.level.copies_async or not loop.counted or loop.go is not TRUE:
             return []
         return [panel for panel in self._panels(loop.body.ops) if self.facts.is_known_ahead(panel.source, loop)]
 
@@ -363,7 +363,7 @@ class _Registers(Lowering):
 
     def _pipeline(self, loop: LoopOp, state: Sequence[Variable], ring: Sequence[Panel]) -> None:
         b, group, stages, index = self.b, self.threads, self._tiling.stages, loop.body.params[0]
-        distance = stages - 1 - any(isinstance(each, _Accumulator) and each.lags for each in state)
+        distance = max(stages - 1, 1) - any(isinstance(each, _Accumulator) and each.lags for each in state)
         starts, (first, stop) = {panel: panel.take(group, stages) for panel in ring}, map(self.value, loop.args[:2])
 
         def fetches(now: Value) -> dict[Panel, Fetch]:
@@ -386,18 +386,19 @@ class _Registers(Lowering):
                     fetch.now(place(panel, early.index))
             if copies:
                 b.tile("commit_copies")
-        stage, later = b.var(ZERO, "stage"), b.var(const(I32, distance), "later")
+        stage, later = b.var(ZERO, "stage"), b.var(const(I32, distance % stages), "later")
         with self.looping(loop, state) as turn:
             self._publish(ring, distance - 1 if copies else None)
-            ahead, is_needed = (
-                fetches(b.add(turn.index, distance * loop.step)),
-                exists(turn.index, const(I32, distance)),
-            )
+            # Past the end, loads fetch this iteration's panels again, which costs less than a branch would.
+            is_needed = exists(turn.index, const(I32, distance))
+            ahead = fetches(b.select(is_needed, b.add(turn.index, distance * loop.step), turn.index))
             finishers = [fetch.ahead(place(panel, later.get()), is_needed) for panel, fetch in ahead.items()]
             if copies:
                 b.tile("commit_copies")
             self._staged |= {panel: place(panel, stage.get()) for panel in ring}
             self.iterate(loop)
+            if stages == 1:
+                b.barrier()
             for finish in finishers:
                 finish()
             for each in (stage, later):

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from kcc.ir.fold import split_constant
 from kcc.ir.nodes import TileOp, Value, const
+from kcc.ir.ops import SQUARE_PITCH
 from kcc.ir.rewrite import Values, read
 from kcc.ir.types import FRAGMENTS, I32, TYPES, U32, U64
 from kcc.schedule.tiles.cells import ZERO
 from kcc.schedule.tiles.group import Group, Registers
-from kcc.schedule.tiles.layout import BLOCK, WARP, digit
+from kcc.schedule.tiles.layout import BLOCK, digit
 from kcc.schedule.tiles.panels import SWIZZLE_LINES, SWIZZLE_WORDS, Panel
 from kcc.schedule.tiles.words import from_words, narrowed, to_words
 from kcc.target import Precision
@@ -185,34 +186,41 @@ class Wgmma(Unit):
 
 
 class Cooperative(Unit):
-    """Vulkan does not say which thread has which sum, so they reach the tile's registers through shared memory."""
+    """Vulkan does not say which thread has which cell of a matrix, so they pass through the warp's shared memory."""
+
+    takes_registers = True
+
+    def _square(self) -> Value:
+        b, group = self.group.b, self.group
+        return group.address(b.add(b.mul(b.op("shr_within", group.thread, 5), BLOCK * SQUARE_PITCH), group.squares))
 
     def begin(self, addend: Registers) -> list[Value]:
         return [const(FRAGMENTS[self.op.result.type], 0)] * (len(self.blocks(0)) * len(self.blocks(1)))
 
+    def _addresses(self, staged: Staged, axis: int, term: int) -> list[Value]:
+        return [self.group.address(staged.word(self.group, corner, const(I32, term))) for corner in self.blocks(axis)]
+
     def multiply(self, sums: Values, left: Operand, right: Staged, depth: int, lags: bool) -> list[Value]:
-        assert isinstance(left, Staged)
-        group, sides = self.group, (left, right)
-        sizes = [len(self.blocks(0)), len(self.blocks(1)), self.depth]
-        sizes += [x for staged in sides for x in (4 * staged.panel.pitch, staged.is_transposed)]
+        rows = range(len(self.blocks(0)))
+        sizes = [len(rows), len(self.blocks(1)), self.depth]
+        sizes += (4 * left.panel.pitch, left.is_transposed) if isinstance(left, Staged) else (0, False)
+        sizes += 4 * right.panel.pitch, right.is_transposed
         for term in range(0, depth, self.depth):
-            words = (sides[k].word(group, corner, const(I32, term)) for k in (0, 1) for corner in self.blocks(k))
-            args = [*sums, *map(group.address, words)]
-            sums = group.b.tile("cooperative_product", args, sizes, self.precision, [x.type for x in sums])
+            if isinstance(left, Staged):
+                lefts = self._addresses(left, 0, term)
+            else:
+                lefts = [self._square(), *(word for row in rows for word in self.fragment(left, row, term))]
+            args = [*sums, *self._addresses(right, 1, term), *lefts]
+            sums = self.group.b.tile("cooperative_product", args, sizes, self.precision, [x.type for x in sums])
         return list(sums)
 
     def end(self, sums: Values, addend: Registers, lags: bool) -> Registers:
-        group, b, columns = self.group, self.group.b, len(self.blocks(1))
-        cells = super().begin(addend)
-        with group.scope():
-            start = group.take(group.size // WARP * BLOCK * BLOCK)
-            own = group.address(b.add(b.mul(b.op("shr_within", group.thread, 5), BLOCK * BLOCK), start))
-            b.barrier()
-            for number, fragment in enumerate(sums):
-                found = b.tile("fragment_cells", [fragment, own], results=[cells[0].type] * 8)
-                places = [place for half in (0, 1) for place in self.square(*divmod(number, columns), half)]
-                for place, value in zip(places, found, strict=True):
-                    cells[place] = value if cells[place] is const(value.type, 0) else b.add(cells[place], value)
+        b, cells = self.group.b, super().begin(addend)
+        for number, fragment in enumerate(sums):
+            found = b.tile("fragment_cells", [fragment, self._square()], results=[cells[0].type] * 8)
+            places = [place for half in (0, 1) for place in self.square(*divmod(number, len(self.blocks(1))), half)]
+            for place, value in zip(places, found, strict=True):
+                cells[place] = value if cells[place] is const(value.type, 0) else b.add(cells[place], value)
         return super().end(cells, addend, lags)
 
 
