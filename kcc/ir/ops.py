@@ -379,10 +379,11 @@ WORD_OPS = {
     "copy_async": OpInfo("copy_async", "write", result="none"),
 }
 # `kcc.ir.interpret.units` says what each of these does.
-WAITS = frozenset({"commit_copies", "wait_copies", "fence_copies"})
+WAITS = frozenset({"commit_copies", "wait_copies", "fence_copies", "order_arguments"})
+"""In tiles that move words, a barrier orders accesses to arguments only if `order_arguments` comes just before it."""
 SQUARE_PITCH = 24
 """In words, of the 16 rows in which a warp exchanges cells with a cooperative matrix. It spares bank conflicts."""
-UNIT_OPS = WAITS | {"load_matrices", "mma", "wgmma", "wait_wgmma", "cooperative_product", "fragment_cells"}
+UNIT_OPS = WAITS | {"load_matrices", "mma", "wgmma", "wait_wgmma", "cooperative_product", "fragment_cells", "pin"}
 OPS |= WORD_OPS | {name: OpInfo(name, "group", result="given") for name in sorted(UNIT_OPS)}
 
 

@@ -21,6 +21,10 @@ def instruction(f: Function, op: TileOp, args: Terms) -> list[Term]:
             return assembly(f, _wgmma(op), results, args, tied=len(results))
         case "wait_wgmma":
             return assembly(f, "wgmma.wait_group.sync.aligned 0;", results, args, tied=len(results))
+        case "order_arguments":
+            return []  # every barrier does
+        case "pin":
+            text = "mov.b32 $0, $1;"
         case "wait_copies":
             text = f"cp.async.wait_group {op.sizes[0]};"
         case "commit_copies":

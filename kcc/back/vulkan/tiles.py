@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import product
 
-from kcc.analysis.effects import block_effects
-from kcc.analysis.reductions import reduced_buffers
 from kcc.back.spirv.grammar import (
     Capability,
     CooperativeMatrixLayout,
@@ -22,7 +20,7 @@ from kcc.back.spirv.grammar import (
 from kcc.back.spirv.module import Id
 from kcc.back.vulkan.emitter import DirectEmitter
 from kcc.ir.fold import split_constant
-from kcc.ir.nodes import Block, Buffer, Const, LoopOp, MemoryOp, Op, TileOp, Value, input_value
+from kcc.ir.nodes import Buffer, Const, MemoryOp, Op, TileOp, Value, input_value
 from kcc.ir.ops import SQUARE_PITCH, WORD_OPS
 from kcc.ir.types import TYPES, U32, U64, Type
 from kcc.legalise.machine import Legalised
@@ -30,16 +28,6 @@ from kcc.target import Precision
 
 _SIDE = 16
 _SHARED = MemoryAccess.NonPrivatePointer
-
-
-def _shared_barriers(body: Block) -> Iterator[Op]:
-    """Lowering puts a barrier just before an access that must follow another, so these order only shared memory."""
-    ordered = {buffer for buffer in block_effects(body).writes if buffer.space == "global"} - reduced_buffers(
-        body
-    ).keys()
-    for op in body.walk():
-        if isinstance(op, LoopOp) and ordered.isdisjoint(op.body.buffers()):
-            yield from (inner for inner in op.body.walk() if inner.code == "barrier")
 
 
 class TileEmitter(DirectEmitter):
@@ -51,7 +39,6 @@ class TileEmitter(DirectEmitter):
         super().__init__(legalised, entry)
         words = (op for op in legalised.kernel.body.walk() if isinstance(op, MemoryOp) and op.code in WORD_OPS)
         self._tiles = next((op.buffer for op in words if op.buffer.space == "shared"), None)
-        self._shared_barriers = set(_shared_barriers(legalised.kernel.body))
 
     def _number(self, number: int) -> Id:
         return self.module.number(U32, number)
@@ -107,8 +94,8 @@ class TileEmitter(DirectEmitter):
         return [(x, 4 if count == 4 else 1, flags) for x in self.shared(*self._split(op.indices[0]), count)]
 
     def op(self, op: Op) -> Sequence[Id]:
-        if op in self._shared_barriers:
-            self.barrier(orders_arguments=False)
+        if op.code in ("barrier", "order_arguments"):
+            self.barrier(orders_arguments=op.code != "barrier" or not self._tiles)
             return ()
         if not isinstance(op, MemoryOp) or op.code not in WORD_OPS:
             return super().op(op)
@@ -156,7 +143,7 @@ class MatrixEmitter(TileEmitter):
         return flags | MemoryAccess.NonPrivatePointer * (not is_private), *alignment
 
     def op(self, op: Op) -> Sequence[Id]:
-        if not isinstance(op, TileOp):
+        if not isinstance(op, TileOp) or not op.results:
             return super().op(op)
         return self._product(op) if op.code == "cooperative_product" else self._cells(op)
 

@@ -69,6 +69,8 @@ class _Warp:
                 return [*rows.view("<u4").reshape(4, WARP).T.tolist()]
             case "wgmma":
                 return self._wgmma(args)
+            case "pin":
+                return args
             case "wait_wgmma":
                 self._settle([])
                 return args

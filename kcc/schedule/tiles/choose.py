@@ -34,13 +34,16 @@ class _Row(NamedTuple):
     fewest_terms: int = 0
 
 
+_SMALL = _Row(64, 64, 16, 4, 2, 100), _Row(16, 32, 64, 2, 2)
 _DEFAULTS = {
     "wgmma": (_Row(128, 256, 64, 8, 4, 120, 2048), _Row(128, 128, 64, 8, 3, 100), _Row(64, 64, 64, 4, 4)),
-    "mma": (_Row(128, 128, 32, 4, 4, 120), _Row(64, 64, 64, 4, 3)),
-    "cooperative": (_Row(128, 128, 32, 4, 2, 120), _Row(64, 64, 64, 4, 2)),
-    "": (_Row(128, 128, 16, 8, 2, 100), _Row(64, 64, 16, 4, 2, 100), _Row(16, 32, 64, 2, 2)),
+    "mma": (_Row(128, 128, 64, 8, 2, 120), _Row(64, 64, 64, 4, 3)),
+    "cooperative": (_Row(128, 128, 64, 4, 1, 120), _Row(64, 64, 64, 4, 2)),
+    "cuda": (_Row(128, 128, 16, 8, 2, 100), *_SMALL),
+    "vulkan": _SMALL,
+    "metal": _SMALL,
 }
-"""By the kind of unit, best first."""
+"""By the kind of unit, or else by the target. Best first."""
 _FEWEST_CELLS, _MOST_TERMS = 64, 1 << 30
 _MOST_SUMS = 128
 """For each thread."""
@@ -113,7 +116,7 @@ def for_contraction(
     """Best first. Views, and devices that lack the units that the kernel could use, get one middling tile."""
     schedules = []
     for level, units in _levels(found.kernel, found, target, device):
-        rows = _DEFAULTS[units[0].instruction if units else ""]
+        rows = _DEFAULTS[units[0].instruction if units else target.name]
         if not dense or (
             not units and any(x.unit(each) for x in target.levels for each in precisions(found.kernel, found))
         ):

@@ -37,6 +37,10 @@ class Group:
         is_cooperative = any(unit.instruction == "cooperative" for unit in level.units)
         self.squares = self.take(self.size // WARP * BLOCK * SQUARE_PITCH * is_cooperative)
 
+    def pinned(self, value: Value) -> Value:
+        """The same value. Where matrix units leave few registers, what follows from it is not computed any earlier."""
+        return self.b.tile("pin", [value], results=[value.type])[0] if self.level.copies_async else value
+
     # Cells
 
     def places(self, axis: int, extent: int) -> list[Value]:

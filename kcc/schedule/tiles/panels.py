@@ -131,7 +131,7 @@ class Fetch:
     def __init__(self, group: Group, cells: Cells, panel: Panel, axis: int, origin: Origin = (ZERO, ZERO)) -> None:
         self._group, self._b, self._cells, self._panel, self._origin = group, group.b, cells, panel, origin
         self._axis = axis if panel.element.size >= 4 else panel.inner
-        facts = cells.facts
+        self._thread, facts = group.thread, cells.facts
         found = ((op, facts.masked_load(op)) for op in loads_of(cells, panel.source))
         self._loads = {op: load for op, load in found if load}
         self._least = max(4 // panel.element.size, 1)
@@ -162,7 +162,7 @@ class Fetch:
         """This thread's, each with whether there is such a run."""
         b, size, filled, axis = self._b, self._group.size, self._panel.filled, self._axis
         count, total = filled[axis] // length, filled[0] * filled[1] // length
-        base = b.add(self._group.thread, b.mul(first, size))
+        base = b.add(self._thread, b.mul(first, size))
         for turn in range(turns):
             is_even = size % count == 0
             number = b.convert(base if is_even else b.add(base, turn * size), U32)
@@ -211,10 +211,13 @@ class Fetch:
                 branch = branches.enter_context(b.when(all_of(b, [is_aligned, *tests])))
                 yield masked._replace(conditions=())
                 branch.otherwise()
-            branch = branches.enter_context(b.when(is_aligned))
-            yield masked
-            branch.otherwise()
+                self._thread = self._group.pinned(self._thread)  # or these addresses would be held all round the loop
+            if not compared or masked.load.buffer.element.size < 4:
+                branch = branches.enter_context(b.when(is_aligned))
+                yield masked
+                branch.otherwise()
             yield None
+        self._thread = self._group.thread
 
     def _load(self, op: Op, runs: Sequence[tuple[Value, Run]], may_be_aligned: bool) -> list[list[Value]] | None:
         """The words of each run. Nothing waits for them here."""
@@ -227,7 +230,8 @@ class Fetch:
             cells = [
                 [x for cell in run for x in self._words(masked, exists, self._source(cell), 1)] for exists, run in runs
             ]
-            return [joined(b, each, element) for each in cells]
+            # Unless they are pinned, narrow cells would be joined one by one, each waiting for its load.
+            return [joined(b, [*map(self._group.pinned, x)] if element.size < 4 else x, element) for x in cells]
 
         if not (may_be_aligned and alignment.wide):
             return apart()

@@ -145,6 +145,11 @@ class _Registers(Lowering):
     def tile(self, value: Value, shape: Shape) -> Registers:
         return [[self.cells.of(value, cell) for cell in row] for row in self.threads.cells(shape)]
 
+    def barrier(self) -> None:
+        if self._tiling.moves_words:
+            self.b.tile("order_arguments")
+        self.b.barrier()
+
     def tile_variable(self, like: Value) -> Variable:
         return _Tile(self, like)
 

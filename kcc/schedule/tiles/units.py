@@ -110,9 +110,10 @@ class Mma(Unit):
 
     takes_registers = True
 
-    def _load(self, staged: Staged, corner: Value, term: int) -> Values:
+    def _load(self, side: int, staged: Staged, corner: Value, term: int) -> Values:
         b, thread = self.group.b, self.group.thread
         line, lower, later = digit(b, thread, 1, 8), digit(b, thread, 8, 2), digit(b, thread, 16, 2)
+        lower, later = (later, lower) if side else (lower, later)  # each half's words must be neighbouring registers
         outer, depth = b.mul(lower, 8), b.mul(later, self.depth // 2)
         outer, depth = (outer, b.add(depth, line)) if staged.is_transposed else (b.add(outer, line), depth)
         start, skipped = split_constant(corner)
@@ -123,14 +124,14 @@ class Mma(Unit):
         b, sums = self.group.b, list(sums)
         for term in range(0, depth, self.depth):
             lefts = [
-                self._load(left, corner, term) if isinstance(left, Staged) else self.fragment(left, row, term)
+                self._load(0, left, corner, term) if isinstance(left, Staged) else self.fragment(left, row, term)
                 for row, corner in enumerate(self.blocks(0))
             ]
             for column, corner in enumerate(self.blocks(1)):
-                ys = self._load(right, corner, term)
+                ys = self._load(1, right, corner, term)
                 for row, half in ((row, half) for row in range(len(lefts)) for half in (0, 1)):
                     places = self.square(row, column, half)
-                    args = [*lefts[row], *ys[half::2], *(sums[place] for place in places)]
+                    args = [*lefts[row], *ys[2 * half : 2 * half + 2], *(sums[place] for place in places)]
                     found = b.tile("mma", args, (16, 8, self.depth), self.precision, [sums[0].type] * 4)
                     for place, value in zip(places, found, strict=True):
                         sums[place] = value
