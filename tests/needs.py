@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -12,3 +14,12 @@ def need(program):
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed; `make test` installs it")
     return path
+
+
+def need_recent_spirv():
+    """The folder of Khronos's grammars. Debian's know no cooperative matrices, so these come from conda-forge."""
+    folder = Path(sys.prefix, "spirv", "include", "spirv", "unified1")
+    if not folder.exists():
+        need("micromamba")
+        pytest.skip("SPIRV-Tools 2025.2 or later is not installed; `make test` installs it")
+    return folder

@@ -21,6 +21,7 @@ from kcc.ir.nodes import Kernel
 from kcc.ir.serial import deserialise, serialise
 from kcc.ir.text import format_program
 from kcc.options import Options
+from kcc.tuning import Choice
 from kcc_runtime.drivers.cpu.processor import processor_features
 from kcc_runtime.package import Package
 from needs import need
@@ -106,6 +107,7 @@ FLAGS = {
     "widen": True,
     "pullbacks": False,
     "cpus": ("arm64",),
+    "tuning": (Choice("cuda", "first", "unused"),),
     "features": frozenset({"x86-64-v3"}),
     "targets": ("vulkan",),
 }

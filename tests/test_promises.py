@@ -11,7 +11,7 @@ from kcc.cli import main
 MAKER = "shape dtype device requires_grad"
 CALLS = {
     "compile": "path_or_source grad device defines include forward second kernels wrt fast_math unchecked "
-    "debug optimise",
+    "debug optimise reorder cache tuning",
     "array": "data dtype device requires_grad",
     "zeros": MAKER,
     "ones": MAKER,
@@ -31,13 +31,14 @@ MEMBERS = {
     "Profile": "rows table export_chrome_trace",
     "Device": "synchronize seconds",
 }
-BUILDING = "-t -o -D -I --fast-math --unchecked --debug -O --depfile --emit"
+BUILDING = "-t -o -D -I --fast-math --unchecked --debug -O --depfile --emit --tuning"
 FLAGS = {
     "build": BUILDING,
     "grad": f"{BUILDING} --kernel --wrt --forward --second",
     "check": "-D -I --grad --json",
     "run": "--device --out --time",
     "gradcheck": "-D -I --kernel --wrt --seed --tolerance",
+    "tune": "--device --grad --all --tuning",
     "inspect": "--json --stubs --extract",
     "devices": "",
 }

@@ -15,7 +15,7 @@ from kcc.target import Precision
 def refuse_reloads(kernel: Kernel) -> None:
     """A replay puts memory back thread by thread, which overlapping tiles would defeat."""
     reloaded = reloaded_buffers(kernel.body) if kernel.has_tiles else set()
-    for op in (op for op in accesses(kernel.body) if op.code == "load" and op.buffer in reloaded):
+    for op in reversed([op for op in accesses(kernel.body) if op.code == "load" and op.buffer in reloaded]):
         message = f"a kernel with tiles may read `{op.buffer.name}` here after writing it, so it has no adjoint"
         raise error(message, op.position, "keep the value in a variable, or read it in another kernel")
 

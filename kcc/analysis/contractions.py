@@ -370,7 +370,8 @@ class _Reader:
         """Its left factor, its right one, and its weight."""
 
         def place(value: Value) -> int:
-            _require(self._dependence.is_pure(value))
+            # A weight is read in the epilogue, before the point writes anything.
+            _require(self._dependence.is_pure(value, early=not self._is_summed(value)))
             if not self._is_summed(value):
                 return 2
             sides = [side for side in (0, 1) if self._axes(value) <= self._sets[side]]

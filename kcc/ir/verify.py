@@ -224,10 +224,11 @@ class _Checker:
             self.define(buffer)
         else:
             self.require(buffer.space == "global" or buffer in self.visible, "a buffer is declared before its use")
+            is_whole = op.code in WORD_OPS or len(op.args) == len(buffer.shape) + (info.arity or 0)
+            self.require(is_whole, "an access has an index for each axis")
             self.require(all(index.type in (I32, I64) for index in op.indices), "an index is i32 or i64")
             if op.code in WORD_OPS:
                 return
-            self.require(len(op.args) == len(buffer.shape) + (info.arity or 0), "an access has an index for each axis")
             self.require(buffer.element.kind in info.domain, "elements are of a kind in the op's domain")
             values = (*op.operands, *op.results)
             self.match(values, [buffer.element.computed] * len(values), "an access's operands and result")

@@ -15,6 +15,7 @@ from kcc.ir.interpret import Interpreter
 from kcc.ir.interpret.launch import dtype_name
 from kcc.ir.text import format_program, parse_program
 from kcc.ir.verify import verify_program
+from kcc.schedule.tiles.memory import lower_in_memory
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,9 @@ def _check_fresh(subject):
         "adjoint", grads={name: grad.astype(grads[name].dtype) for name, grad in given.items()}
     )
     given |= {name: np.full_like(given[name], 77) for name in given if ("grad", name) in fresh}
-    found = subject.interpret("adjoint", Interpreter(kernel.pullback, subject.signature, races=True), grads=given)
+    found = subject.interpret(
+        "adjoint", Interpreter(kernel.pullback.map_kernels(lower_in_memory), subject.signature, races=True), grads=given
+    )
     for key in (key for key in found if key[0] == "grads" and key[1] not in subject.mut):
         wanted, tolerance = expected[key].astype(float), 0.01 if found[key].itemsize == 2 else subject.tolerance
         slack = tolerance * np.abs(wanted[np.isfinite(wanted)]).max(initial=1)

@@ -46,8 +46,9 @@ def _package(subjects, device):
         for key in ("structs", "bundles")
     }
     kernels = tuple(
-        replace(subject.translation.kernels[0], programs={kind: subject.programs[kind] for kind in LAUNCHED})
+        replace(kernel, programs={kind: kernel.programs[kind] for kind in LAUNCHED})
         for subject in subjects
+        for kernel in subject.translation.kernels
     )
     unit = replace(units[0], entries=tuple(unit.entries[0] for unit in units), **merged)
     translation = replace(subjects[0].translation, unit=unit, kernels=kernels)

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from fuzz.generator import statement
 from fuzz.tree import Node, indented, node
 
-ARRAY = re.compile(r"\b((x|y|own|sum|high|low|kind|link|start)_([nmq]*))\[(.*?)\]")
+ARRAY = re.compile(r"\b((x|y|own|sum|high|low|kind|link|start)_([nmq]*))(\[.*?\]|,)")
 TYPES = (
     [("f32", "f32")] * 4 + [("f64", "f64")] * 2 + [("f16", "f16"), ("bf16", "bf16"), ("f32", "f16"), ("f32", "bf16")]
 )

@@ -33,6 +33,7 @@ import kcc
 from fuzz.cases import Case
 from fuzz.checks import Plan, check
 from fuzz.programs import generate
+from fuzz.scheduled import SHAPES
 from fuzz.tree import reduce
 from fuzz.workers import in_workers
 
@@ -118,6 +119,9 @@ def save(folder, case, name, detail):
 @click.option("--seeds", default="0..200", show_default=True, help="A..B, with B left out; or one seed.")
 @click.option("--devices", default="cpu", show_default=True, help="Names with commas between them; empty for none.")
 @click.option("--scheduled", is_flag=True, help="Make programs in the shapes that a schedule rewrites.")
+@click.option(
+    "--every", default=1, help=f"Take one seed in so many. With --scheduled, {len(SHAPES)} keeps to one shape."
+)
 @click.option("--optimised", default=0.2, show_default=True, help="The share of programs that are optimised.")
 @click.option(
     "--share",
@@ -130,14 +134,14 @@ def save(folder, case, name, detail):
 @click.option("--reduce", "most", default=2, show_default=True, help="How many failures of each kind to reduce.")
 @click.option("--out", default="build/fuzz", show_default=True, type=Path, help="The folder for failures.")
 @click.option("--replay", type=click.Path(exists=True, path_type=Path), help="Make every check on this saved case.")
-def main(seeds, devices, scheduled, optimised, share, jobs, seconds, most, out, replay):
+def main(seeds, devices, scheduled, every, optimised, share, jobs, seconds, most, out, replay):
     devices = tuple(filter(None, devices.split(",")))
     if not (span := re.fullmatch(r"(\d+)(?:\.\.(\d+))?", seeds)):
         raise click.BadParameter("write A..B, or one seed", param_hint="--seeds")
     ((_, missing),) = in_workers(deque([(missing_device, devices)]), devices, 1)
     if missing:
         raise click.BadParameter(missing[0], param_hint="--devices")
-    seeds = range(int(span[1]), int(span[2] or int(span[1]) + 1))
+    seeds = range(int(span[1]), int(span[2] or int(span[1]) + 1), every)
     planner = scheduled_plan_for if scheduled else partial(plan_for, optimised=optimised)
     plans, step = [(seed, planner(seed, devices, share=share)) for seed in seeds], 1 if scheduled else BATCH
     tasks = deque((check_seeds, plans[at : at + step]) for at in range(0, len(plans), step))

@@ -6,9 +6,11 @@ from random import Random
 from fuzz.cases import Case
 from fuzz.generator import statement
 from fuzz.nests import ARRAY, Nests, block
+from fuzz.products import plain_product, tiles
 
 KINKS = ["max($, 0)", "abs($)", "clamp($, -1, 2)", "tanh(0.25 * $)", "tanh(0.25 * $)"]
 AWKWARD = (0, 1, 1, 2, 3, 8, 31, 32, 33, 64, 255, 256, 257, 1000, 1025, 4099)
+MATRIX = (0, 1, 7, 8, 16, 17, 24, 33, 40, 64, 65, 130, 264, 520, 2100)
 SHORT = (1, 2, 3, 31, 33)
 LONG = (*AWKWARD, 20_000, 70_001, 300_001)
 SWEEP, LARGE_SWEEP = [(0, 600), (200, 10_000), (4_000, 70_000), (4_000, 70_000)], [(200_000, 1_200_000)] * 2
@@ -31,6 +33,7 @@ class Scheduled(Nests):
     def choose_sizes(self, least, most):
         """The first draw whose work is within the bounds, or else the nearest below them."""
         extents, fitting = AWKWARD if "16" in self.stored else LONG, [self.sizes]
+        extents = MATRIX if self.shape in (plain_product, tiles) else extents
         choices = {"n": SHORT if self.shape is Scheduled.short_grid else extents, "m": extents, "q": extents[1:]}
         for _ in range(200):
             sizes = {name: self.random.choice(each) for name, each in choices.items()} | self.constants
@@ -178,5 +181,5 @@ class Scheduled(Nests):
 SHAPES = (
     Scheduled.shared_weights, Scheduled.table, Scheduled.margins, Scheduled.extremes, Scheduled.lists,
     Scheduled.stencil, Scheduled.rows, Scheduled.short_grid, Scheduled.all_pairs, Scheduled.pair_scatters,
-    Scheduled.contraction,
+    Scheduled.contraction, plain_product, tiles,
 )  # fmt: skip

@@ -21,6 +21,7 @@ from kcc.ir.ops import OPS
 from kcc.ir.types import F64
 from kcc.ir.verify import verify_program
 from kcc.options import Options
+from kcc.schedule.tiles.memory import lower_in_memory
 
 ROLES = {
     "forward": (),
@@ -79,7 +80,8 @@ class Subject:
         with checking("translate"):
             self.translation = pipeline.translate(Source("fuzz.k", "fuzz.k", case.source), self.options)
         (kernel,) = self.translation.kernels
-        self.signature, self.programs = kernel.signature, kernel.programs
+        self.signature = kernel.signature
+        self.programs = {kind: program.map_kernels(lower_in_memory) for kind, program in kernel.programs.items()}
         self.is_precise = self.options.widen or not re.search(r"\b(f32|b?f16)\b", case.source)
         self.tolerance = 1e-10 if self.is_precise else 1e-4
         self.mut = {argument.name for argument in self.signature.arguments if argument.mut}

@@ -12,8 +12,10 @@ import numpy as np
 import kcc_runtime
 from fuzz.subject import Failure, checking
 from kcc import pipeline
-from kcc.diagnostics import Source
+from kcc.diagnostics import CompileError, Source
 from kcc.options import Options
+from kcc.target import GPUS
+from kcc.tuning import Choice
 
 TOLERANCES = {"float64": 1e-11, "float32": 2e-5, "float16": 4e-3, "bfloat16": 3e-2}
 """Relative to an array's largest cell."""
@@ -29,6 +31,8 @@ def check_sweep(case, devices, tally):
         references = [(plain.launch("cpu", *each), wide.launch("cpu", *each)) for each in inputs]
     with checking("translate"):
         optimised = _Build(case)
+    # Under `@reorder`, and in tiles, a product of halves rounds its gradient too.
+    rounds = "f16" in case.source and ("@reorder" in case.source or " @ " in case.source)
     for name in devices:
         for sizes, arguments, (expected, exact) in zip(case.sweep, inputs, references, strict=True):
             with checking(name):
@@ -40,23 +44,37 @@ def check_sweep(case, devices, tally):
                     tally[f"{name}: skipped, as its loops are too long for software Vulkan"] += 1
                     continue
             for key, cells in found.items():
-                if detail := _difference(cells, expected[key], exact[key], sizes["work"]):
+                least = TOLERANCES["bfloat16"] / 3 * (rounds and key[0] == "adjoint")
+                if detail := _difference(cells, expected[key], exact[key], sizes["work"], least):
                     raise Failure(f"{name}: {key[0]} differs", f"at {sizes}, in {key[1]}, {detail}")
             tally[f"{name}: agrees with -O0"] += 1
 
 
 class _Build:
     def __init__(self, case, **options):
-        self.options, self.modules = Options(grad=True, **options), {}
+        self.case, self.options, self.modules = case, Options(grad=True, **options), {}
         self.translation = pipeline.translate(Source("fuzz.k", "fuzz.k", case.source), self.options)
         (self.kernel,) = self.translation.kernels
+
+    def _package(self, options, device):
+        """On a GPU, half the cases take schedules at random from those that `kcc tune` may choose."""
+        random, choices = self.case.random("tuning"), []
+        for job in pipeline.jobs(self.translation, options) if device.target in GPUS and random.random() < 0.5 else ():
+            if names := list(job.candidates(GPUS[device.target], device.features)):
+                choices.append(Choice(device.target, job.name, str(random.choice(names))))
+        try:
+            return pipeline.assemble(self.translation, replace(options, tuning=tuple(choices))).package
+        except CompileError as error:
+            if "more shared memory" not in str(error):
+                raise
+            return pipeline.assemble(self.translation, options).package
 
     def launch(self, name, values, grads):
         """The gradients after the adjoint, and the arrays after the kernel."""
         device = kcc_runtime.get_device(name)
         if name not in self.modules:
             options = replace(self.options, targets=(device.target,), features=device.features)
-            self.modules[name] = kcc_runtime.load_module(pipeline.assemble(self.translation, options).package, device)
+            self.modules[name] = kcc_runtime.load_module(self._package(options, device), device)
 
         def upload(array):
             widens = self.options.widen and array.dtype.kind != "i"
@@ -86,11 +104,11 @@ def _inputs(case, kernel):
     return values, grads
 
 
-def _difference(found, expected, exact, work):
+def _difference(found, expected, exact, work, least):
     """Describes the worst cell, if rounding does not explain it."""
     if not found.size or found.dtype.kind == "i":
         return None
-    tolerance, limits = TOLERANCES[found.dtype.name], ml_dtypes.finfo(found.dtype)
+    tolerance, limits = max(TOLERANCES[found.dtype.name], least), ml_dtypes.finfo(found.dtype)
     most = float(limits.max)
     found, expected, exact = (each.astype(float).ravel().clip(-most, most) for each in (found, expected, exact))
     # Terms that cancel leave an error that grows with their number, and not with their sum.

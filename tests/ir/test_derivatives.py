@@ -8,14 +8,16 @@ import math
 import numpy as np
 import pytest
 
-from kcc import ad
+from kcc import ad, pipeline
+from kcc.direct import source_of
 from kcc.ir.interpret import run
-from kcc.ir.ops import GROUP_COMBINES, OPS
+from kcc.ir.ops import GROUP_COMBINES, OPS, UNIT_OPS, WORD_OPS
 from kcc.ir.program import Argument, DataType, Dispatch, Program, Signature
 from kcc.ir.text import parse_kernel
 from kcc.ir.types import F64, Type
 from kcc.ir.verify import verify_program
 from kcc.options import Options
+from kcc.schedule.tiles.memory import lower_in_memory
 
 ANYWHERE, POSITIVE, INSIDE = [(0.7,), (-1.3,)], [(0.4,), (2.6,)], [(0.3,), (-0.8,)]
 PAIRS = [(0.7, 1.9), (-1.3, 0.4), (2.2, -0.6), (-0.5, -1.1)]
@@ -86,6 +88,16 @@ KERNELS = {
     "call": "%r: f64 = call square(%v)\nstore y[thread.0], %r",
 }  # fmt: skip
 
+# Each is a tile of one row and three columns, made from `t`, which holds the squares of `x`.
+TILES = {
+    "tile_sum": "row_sum(t) * t",
+    "tile_min": "row_min(t) * t",
+    "tile_max": "column_max(transpose(t)) * t",
+    "tile_broadcast": "x[1] * t",
+    "tile_transpose": "column_sum(sin(transpose(t) * t))",
+    "tile_product": "t @ sin(transpose(t) @ (t + 1))",
+}
+
 HEADER = """global x: f64[n] = value x
 global y: f64[n] = value y
 fn square(%x: f64) adjoint twice tangent twice { %r: f64 = mul %x, %x\n yield %r }
@@ -98,7 +110,7 @@ SIGNATURE = Signature(
 
 def carries_floats(info):
     # The first two give integers, and the others are made only after differentiating.
-    if info.name in ("saturate", "truncate", "accumulate", "shuffle"):
+    if info.name in ("saturate", "truncate", "accumulate", "shuffle", *WORD_OPS, *UNIT_OPS):
         return False
     if isinstance(info.result, Type):
         return info.result.is_float
@@ -110,14 +122,14 @@ def test_the_op_has_partials_and_a_test(code):
     info = OPS[code]
     if info.effect == "pure" and info.arity:
         assert len(info.partials) == info.arity, f"give {code} a partial, or None, for each operand"
-    assert code in POINTS | CONVENTIONS | KERNELS, f"add {code} to POINTS, CONVENTIONS or KERNELS"
+    assert code in POINTS | CONVENTIONS | KERNELS | TILES, f"add {code} to POINTS, CONVENTIONS, KERNELS or TILES"
 
 
 class Programs:
     """A kernel as a function from the cells of `x` and `y` to those of `y`, with its derivatives."""
 
-    def __init__(self, text):
-        kernel = parse_kernel(HEADER + text)
+    def __init__(self, kernel):
+        kernel = parse_kernel(HEADER + kernel) if isinstance(kernel, str) else kernel
         self.programs = ad.derivatives(SIGNATURE, kernel, ("x", "y"), Options(grad=True, forward=True, second=True))
         self.programs["forward"] = Program((Dispatch(kernel),))
         for program in self.programs.values():
@@ -127,7 +139,7 @@ class Programs:
         """Each of `given`, and the result, is a pair of rows: one for `x`, and one for `y`."""
         rows = {name: np.array(value, float) for name, value in given.items()}
         named = {name: {"x": value[0], "y": value[1]} for name, value in rows.items()}
-        run(self.programs[kind], SIGNATURE, named.pop("values"), **named)
+        run(self.programs[kind].map_kernels(lower_in_memory), SIGNATURE, named.pop("values"), **named)
         return rows[role]
 
 
@@ -166,6 +178,13 @@ def test_a_pure_op_against_differences(code):
 def test_an_effect_against_differences(code):
     start = "kernel k threads(t = 0 to 3) dimensions(n) {\n%x: f64 = load x[thread.0]\n%v: f64 = mul %x, %x\n"
     assert_derivatives_agree(Programs(f"{start}{KERNELS[code]}\n}}"), np.array([[0.9, -1.2, 0.5], [0.6, -0.3, 1.1]]))
+
+
+@pytest.mark.parametrize("code", TILES)
+def test_an_op_on_tiles_against_differences(code):
+    source = f"kernel k(x: f64[n], y: mut f64[n]) {{ let t = load<1, 3>(x, 0) ** 2; store(y, 0, {TILES[code]}); }}"
+    (dispatch,) = pipeline.translate(source_of(source), Options()).kernels[0].programs["forward"].steps
+    assert_derivatives_agree(Programs(dispatch.kernel), np.array([[0.9, -1.2, 0.5], [0.6, -0.3, 1.1]]))
 
 
 @pytest.mark.parametrize(

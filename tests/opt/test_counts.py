@@ -122,7 +122,7 @@ def test_no_atomic_stays_in_a_loop_over_all_pairs():
 
 
 def test_an_array_read_across_the_grain_is_turned():
-    body = "for i in 0..n, j in 0..n { var s = 0.0; for k in 0..n { s += m[i, k] * m[j, k]; } z[i, j] = s; }"
+    body = "for i in 0..n, j in 0..n { var s = 0.0; for k in 0..n { s += abs(m[i, k] - m[j, k]); } z[i, j] = s; }"
     assert [buffer.name for buffer in programs(f"{HEAD} {body}")["forward"].buffers() if buffer.is_scratch] == [
         "m_turned"
     ]

@@ -1,5 +1,6 @@
 """Runs contractions and kernels with tiles: on a device, or tiling by tiling in the interpreter."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -9,13 +10,13 @@ import numpy as np
 import kcc
 from kcc import pipeline
 from kcc.analysis.contractions import find_contraction
-from kcc.direct import source_of
 from kcc.ir.expr import evaluate
 from kcc.ir.interpret.launch import dtype_name
 from kcc.ir.verify import verify
 from kcc.options import Options
 from kcc.schedule.tiles.choose import apply_tiling, for_contraction, for_tiles, portable
 from kcc.target import CUDA, METAL, VULKAN
+from kcc.tune import Subject
 from schedule.interpreted import run
 
 FOLDER = Path(__file__).parent
@@ -23,11 +24,46 @@ ALIGNED = {"m": 80, "n": 48, "k": 160, "two": 2, "few": 8, "h": 4, "w": 8}
 RAGGED = {"m": 67, "n": 37, "k": 75, "two": 2, "few": 3, "h": 5, "w": 7}
 
 
+CONTRACTIONS, TILES = FOLDER / "contractions.k", FOLDER / "tiles.k"
+
+
+def names_in(path):
+    return re.findall(r"\bkernel (\w+)", path.read_text())
+
+
+def _subject(path, name, **options):
+    """Of a generic kernel, the build for `bf16`."""
+    generics = {"T": "bf16"} if f"kernel {name}<" in path.read_text() else None
+    return Subject(path, name, Options(**{"grad": True, "pullbacks": False} | options), generics)
+
+
 @cache
-def translated(source, **options):
-    """Each kernel, by its name and its generics."""
-    kernels = pipeline.translate(source_of(source), Options(grad=True, pullbacks=False, **options)).kernels
-    return {"_".join([x.signature.name, *(choice for _, choice in x.signature.generics)]): x for x in kernels}
+def translated(path, name):
+    subject = _subject(path, name)
+    (kernel,) = pipeline.translate_unit(subject.unit(), subject.options).kernels
+    return kernel
+
+
+def built(path, name, **options):
+    subject = _subject(path, name, **options)
+    return pipeline.build_unit(subject.unit(), subject.options)
+
+
+@cache
+def loaded(path, name, device, **options):
+    """A module of just that kernel."""
+    package = built(path, name, targets=(device.target,), features=device.features, **options).package
+    return kcc.load_module(package, device)
+
+
+def plainly(path, name, arguments, gradients=None):
+    return launched(loaded(path, name, kcc.get_device("cpu"), optimise=False), name, arguments, gradients)
+
+
+def tolerance(signature):
+    """Halves are rounded to 8 bits, and `@tf32` to 11."""
+    has_halves = any(each.type.base.name in ("f16", "bf16") for each in signature.arguments)
+    return 1e-2 if has_halves else 2e-3 if signature.name == "shortened" else 1e-4
 
 
 def inputs(signature, sizes, seed=0):
@@ -84,10 +120,10 @@ def lowered(schedule):
     return kernel
 
 
-def every_tiling(program, signature, arguments, gradients=None, picks=slice(None)):
+def every_tiling(program, signature, arguments, gradients=None, keeps=lambda schedule: True):
     """What the interpreter gives, with each tiling taking a turn."""
-    usable = {kernel: tilings(kernel) for kernel in program.kernels}
-    for turn in range(max(map(len, usable.values())))[picks]:
+    usable = {kernel: list(filter(keeps, tilings(kernel))) for kernel in program.kernels}
+    for turn in range(max(map(len, usable.values()))):
         chosen = {kernel: each[turn % len(each)] for kernel, each in usable.items() if each}
         tiled = program.map_kernels(lambda x, chosen=chosen: lowered(chosen[x]) if x in chosen else x)
         width = max(32 if each.features else each.target.least_subgroup for each in chosen.values())

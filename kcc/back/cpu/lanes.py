@@ -93,7 +93,8 @@ class LaneEmitter(Emitter):
     def compute(self, op: Op) -> Term:
         stride = self.strides[op.result] = result_stride(op, [*map(self.stride, op.args)], self.lanes, self.likely)
         if stride and stride.certain:
-            term, (root, constant) = super().compute(op), split_constant(op.result)
+            term = super().compute(op)
+            root, constant = split_constant(op.result) if op.result.type.is_integer else (op.result, 0)
             if constant > 0:
                 self.displaced[term] = self.value(root), constant
             return term

@@ -103,6 +103,8 @@ class Expressions:
         if isinstance(op, MemoryOp):
             text = self.access(op)
             return text if op.buffer.element is type else apply(str(type), text)
+        if op.code == "assume":
+            return self.operands(op.args[:1])[0]
         if op.code == "select":
             return self.choose(*op.args)
         if op.code in _SYMBOLS:

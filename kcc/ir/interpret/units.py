@@ -69,7 +69,7 @@ class _Warp:
                 return [*rows.view("<u4").reshape(4, WARP).T.tolist()]
             case "wgmma":
                 return self._wgmma(args)
-            case "pin":
+            case "pin" | "order_arguments":
                 return args
             case "wait_wgmma":
                 self._settle([])

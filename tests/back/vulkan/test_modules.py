@@ -3,7 +3,6 @@
 import json
 import subprocess
 from enum import IntEnum
-from pathlib import Path
 
 import pytest
 
@@ -15,9 +14,8 @@ from kcc.back.vulkan import tools
 from kcc.diagnostics import CompileError
 from kcc.direct import source_of
 from kcc.options import Options
-from needs import need
+from needs import need, need_recent_spirv
 
-GRAMMARS = Path("/usr/include/spirv/unified1")
 WORKLOADS = ROOT / "bench" / "workloads.k"
 EVERYTHING = frozenset({"address_arithmetic", "ieee_f32", "ieee_f64", "f64", "atomic_add_f32", "atomic_add_f64"})
 SCATTER = "kernel add(x: {0}[n], at: i32[n], y: mut {0}[m]) for i in 0..n {{ y[at[i]] += x[i]; }}"
@@ -38,10 +36,9 @@ def variants(source, **options):
 
 
 def test_every_number_is_the_grammars():
-    if not GRAMMARS.exists():
-        need("spirv-headers")
-    core = json.loads((GRAMMARS / "spirv.core.grammar.json").read_text())
-    glsl = json.loads((GRAMMARS / "extinst.glsl.std.450.grammar.json").read_text())
+    grammars = need_recent_spirv()
+    core = json.loads((grammars / "spirv.core.grammar.json").read_text())
+    glsl = json.loads((grammars / "extinst.glsl.std.450.grammar.json").read_text())
     tables = {
         kind["kind"]: {each["enumerant"]: int(str(each["value"]), 0) for each in kind.get("enumerants", ())}
         for kind in core["operand_kinds"]
