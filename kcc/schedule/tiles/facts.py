@@ -40,7 +40,8 @@ class Facts:
 
     def shape(self, op: Op) -> Shape:
         """Of the cells that an op is run for."""
-        return self.shapes.joined((*self.definitions.inputs(op), *op.results))
+        inputs = () if op.code == "tile_transpose" else self.definitions.inputs(op)
+        return self.shapes.joined((*inputs, *op.results))
 
     def is_lazy(self, op: Op) -> bool:
         """Whether each cell of its results follows from one cell of its inputs, whenever that is asked for."""
