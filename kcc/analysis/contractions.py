@@ -370,7 +370,7 @@ class _Reader:
         """Its left factor, its right one, and its weight."""
 
         def place(value: Value) -> int:
-            # A weight is read in the epilogue, before the point writes anything.
+            # A weight is read once, in the epilogue, so the point may overwrite it afterwards.
             _require(self._dependence.is_pure(value, early=not self._is_summed(value)))
             if not self._is_summed(value):
                 return 2

@@ -266,7 +266,7 @@ class _Chooser:
                 yield from self._in_teams(spread, _GROUP_SIZE)._of_groups(is_long)
             elif not knows_length:
                 yield from self._for_few_points(spread)
-        widest = max(each.buffer.element.size for each in self._accesses.in_memory if each.loops)
+        widest = max((each.buffer.element.size for each in self._accesses.in_memory if each.loops), default=4)
         when = self._length(spread, max(_TEAM, _FEWEST_BYTES_FOR_A_TEAM // widest))
         if len(means := [self._mean_length(loop) for loop in spread]) == 1 and means[0] is not None:
             when &= Bound(means[0], "the lists' mean length", _TEAM)

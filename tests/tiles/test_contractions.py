@@ -64,16 +64,27 @@ def test_the_gradient_of_a_convolutions_image_is_gathered():
 
 
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.sampled(3)
-def test_against_the_plain_translation(device, name):
-    if name == "batched" and device.target == "metal":
-        pytest.skip("Metal has no f64")
+def test_against_the_plain_translation(fast_device, name):
+    check(fast_device, name)
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.sampled(4)
+def test_on_a_software_device(device, name):
+    if device.adapter.kind != "software" or (name, device.target) == ("batched", "metal"):
+        pytest.skip("the test above has this device, or it has no f64")
+    check(device, name)
+
+
+def check(device, name):
     signature, is_software = translated(CONTRACTIONS, name).signature, device.adapter.kind == "software"
     for sizes in [RAGGED] if is_software else [ALIGNED, RAGGED, LONG, *[LARGE] * (device.target != "cpu")]:
         arguments, gradients = inputs(signature, sizes)
         for given in (None, gradients):
             found = launched(loaded(CONTRACTIONS, name, device), name, arguments, given)
-            assert_close(found, plainly(CONTRACTIONS, name, arguments, given), tolerance(signature), str(sizes))
+            # At -O0, millions of terms would be added to one `f32` in turn.
+            cpu = loaded(CONTRACTIONS, name, kcc.get_device("cpu"), optimise=sizes is LARGE)
+            assert_close(found, launched(cpu, name, arguments, given), tolerance(signature), str(sizes))
 
 
 @pytest.fixture
@@ -140,7 +151,7 @@ def test_an_index_out_of_range_is_a_fault_at_its_line(fast_device):
     ("index", "length"),
     [("i + u", "n + 2"), ("i - u", "n"), ("n + 3 - i + 2 * u", "n + 8"), ("i + u + 5", "2 * n + 9")],
 )
-def test_the_gradient_of_any_window(fast_device, index, length):
+def test_the_gradient_of_any_window(device, index, length):
     """A negative index counts from the end."""
     source = f"""kernel k(f: f32[m, q, 3], x: f32[q, {length}], y: mut f32[m, n]) for o in 0..m, i in 0..n {{
         for c in 0..q {{ for u in 0..3 {{ y[o, i] += x[c, {index}] * f[o, c, u]; }} }}
@@ -149,6 +160,6 @@ def test_the_gradient_of_any_window(fast_device, index, length):
     expected = np.zeros((10, eval(length)), np.float32)
     for i, u in np.ndindex(n, 3):
         expected[:, eval(index, {"i": i, "u": u, "n": n})] += seed[:, i] @ f[:, :, u]
-    module, x = kcc.compile(source, True, fast_device, wrt=["x"]), np.zeros_like(expected)
+    module, x = kcc.compile(source, True, device, wrt=["x"]), np.zeros_like(expected)
     found = launched(module, "k", {"f": f, "x": x, "y": seed}, {"x": x, "y": seed})
     np.testing.assert_array_equal(found["dx"], expected)

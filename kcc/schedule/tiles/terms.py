@@ -172,7 +172,7 @@ class _Epilogue(Rewriter):
     def __init__(self, terms: Terms, indices: Mapping[Value, Value], totals: Values, kept: Mapping[Op, Var]) -> None:
         super().__init__(terms.b)
         self.values.update(indices)
-        self._terms, self._indices, self._totals, self._kept = terms, indices, totals, kept
+        self._terms, self._totals, self._kept = terms, totals, kept
 
     def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
         if op in self._terms.updates:
@@ -206,7 +206,8 @@ class _Epilogue(Rewriter):
         return b.op(each.rounding, total) if each.rounding else total
 
     def _weighed(self, total: Value, weight: Factor, otherwise: Value) -> Value:
-        result, own = self.b.var(otherwise), self._terms.recomputer(self._indices)
+        """What was loaded before the loop is not loaded again, since the point may have overwritten it."""
+        result, own = self.b.var(otherwise), self._terms.recomputer(self.values)
         with own.under(weight.masks):
             result.set(reduce(self.b.mul, map(own.of, weight.values), total))
         return result.get()
