@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from kcc.back.metal import helpers
 from kcc.back.metal.helpers import Helper
 from kcc.back.spirv.emitter import Emitter
-from kcc.back.spirv.grammar import FunctionControl, MemoryAccess, Opcode, StorageClass
+from kcc.back.spirv.grammar import Capability, FunctionControl, MemoryAccess, Opcode, StorageClass
 from kcc.back.spirv.module import Function, Id
 from kcc.ir.nodes import MemoryOp, Op
 from kcc.ir.ops import OPS
@@ -75,6 +75,7 @@ class MetalEmitter(Emitter):
 
     def _place(self, op: MemoryOp, type: Type, cell: Id) -> list[Typed]:
         if op.buffer.space == "shared":
+            self.module.capabilities.add(Capability.VariablePointers)  # to pass a function the address of a cell
             return [(self.module.pointer(StorageClass.Workgroup, self.module.scalar(type)), cell)]
         return self._typed(U64, [self.value(self.memory.addresses[op.buffer]), cell])
 

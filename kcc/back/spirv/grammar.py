@@ -247,6 +247,7 @@ class Capability(IntEnum):
     GroupNonUniformVote = 62
     GroupNonUniformShuffle = 65
     StorageBuffer16BitAccess = 4433
+    VariablePointers = 4442
     StorageBuffer8BitAccess = 4448
     SignedZeroInfNanPreserve = 4466
     BFloat16TypeKHR = 5116
