@@ -6,8 +6,13 @@ Importing it loads only the runtime. The compiler loads when `compile` is first 
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
+
+# The wheel's own runtime matches this compiler, so it comes before one that was installed apart.
+if os.path.isdir(_bundled := os.path.join(os.path.dirname(__file__), "_runtime")):
+    sys.path.insert(0, _bundled)
 
 import kcc_runtime
 from kcc_runtime import *  # noqa: F403

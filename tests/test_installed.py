@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import venv
 import zipfile
 from pathlib import Path
 
@@ -18,8 +19,8 @@ from needs import need
 class Installed:
     def __init__(self, project, folder, libraries):
         self.folder, self.site = folder, folder / "site"
-        wheel = next(WheelBuilder(str(project)).build(directory=str(folder), versions=["standard"]))
-        with zipfile.ZipFile(wheel) as archive:
+        self.wheel = next(WheelBuilder(str(project)).build(directory=str(folder), versions=["standard"]))
+        with zipfile.ZipFile(self.wheel) as archive:
             archive.extractall(self.site)
             self.sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
         self._environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(self.site), *libraries])}
@@ -78,4 +79,18 @@ def test_both_wheels_have_every_file_of_the_runtime(whole, runtime):
     files = [path for path in (ROOT / "runtime" / "kcc_runtime").rglob("*.*") if path.suffix != ".pyc"]
     names = {path.relative_to(ROOT / "runtime").as_posix() for path in files if not path.name.startswith(".")}
     assert {".spv", ".kmod"} < {path.suffix for path in files}
-    assert names <= whole.sizes.keys() and names <= runtime.sizes.keys()
+    assert {f"kcc/_runtime/{name}" for name in names} <= whole.sizes.keys() and names <= runtime.sizes.keys()
+
+
+@pytest.mark.parametrize(("removed", "left"), [("kcc", "kcc_runtime"), ("kcc-runtime", "kcc_runtime, kcc")])
+def test_removing_one_wheel_leaves_the_other_working(whole, runtime, removed, left, tmp_path):
+    assert not whole.sizes.keys() & runtime.sizes.keys()  # so the order of installing cannot matter
+    venv.create(tmp_path)
+    python, environment = tmp_path / "bin" / "python", os.environ | {"PYTHONPATH": ""}
+    install = ["install", "--no-deps", "--no-index", "--no-compile", whole.wheel, runtime.wheel]
+    for words in (install, ["uninstall", "-y", removed]):
+        subprocess.run([sys.executable, "-m", "pip", "--python", python, "-q", *words], check=True, env=environment)
+    environment["PYTHONPATH"] = str(Path(np.__file__).parents[1])
+    code = f"import {left}; print(kcc_runtime.zeros(2, 'f4', 'cpu').numpy(), kcc_runtime.__file__)"
+    printed = subprocess.check_output([python, "-c", code], cwd=tmp_path, env=environment, text=True)
+    assert printed.startswith(f"[0. 0.] {tmp_path}")
