@@ -5,7 +5,8 @@ venv=$1
 
 if command -v apt-get >/dev/null; then
     missing=
-    for package in spirv-tools spirv-cross libvulkan1 mesa-vulkan-drivers vulkan-validationlayers clang qemu-user; do
+    for package in spirv-tools spirv-cross libvulkan1 mesa-vulkan-drivers vulkan-validationlayers clang qemu-user \
+        gcc libc6-dev cmake; do
         dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing="$missing $package"
     done
     if [ -n "$missing" ]; then

@@ -39,6 +39,7 @@ FLAGS = {
     "run": "--device --out --time",
     "gradcheck": "-D -I --kernel --wrt --seed --tolerance",
     "tune": "--device --grad --all --tuning",
+    "export": "-o --name",
     "inspect": "--json --stubs --extract",
     "devices": "",
 }

@@ -9,7 +9,7 @@ import sys
 import click
 
 from kcc import __version__
-from kcc.cli import building, caching, devices, explaining, gradcheck, inspecting, running, tuning
+from kcc.cli import building, caching, devices, explaining, exporting, gradcheck, inspecting, running, tuning
 from kcc.cli.console import show
 from kcc.diagnostics import CompileError, Diagnostic
 from kcc_runtime import Error
@@ -54,6 +54,7 @@ for _command in (
     explaining.explain,
     running.run,
     tuning.tune,
+    exporting.export,
     gradcheck.gradcheck,
     inspecting.inspect,
     devices.devices,

@@ -1,0 +1,175 @@
+"""`kcc export`: its C gives the Python runtime's answers, and makes the same checks."""
+
+import itertools
+import os
+import re
+import subprocess
+import sys
+from copy import deepcopy
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from case_files import CASES, ROOT, read_case
+from export.c_host import LIBRARIES, STRICT, Host, Refused, write_export
+from kcc.cli import main
+from kcc_runtime import load_module
+from kcc_runtime.package import Package
+from needs import need
+from programs.generator import LENGTH, generate
+from programs.random_programs import PARTS, SHAPES
+from test_cases import check_case
+
+CHECKED = """
+kernel gather(x: f32[m], at: i32[n], y: mut f32[n]) for i in 0..n {
+    y[i] = x[at[i]];
+}
+
+program twice(x: f32[n], at: i32[n], y: mut f32[n]) {
+    var middle: f32[n];
+    gather(x, at, middle);
+    gather(middle, at, y);
+}
+"""
+
+
+def kcc(*arguments):
+    result = CliRunner().invoke(main, list(map(str, arguments)))
+    assert result.exit_code == 0, result.output
+
+
+def build(folder, text, *flags):
+    (folder / "sim.k").write_text(text, encoding="utf-8")
+    kcc(*flags[:1], folder / "sim.k", *flags[1:], "-o", folder / "sim.kmod")
+    return folder / "sim.kmod"
+
+
+@pytest.fixture
+def target(device):
+    if device.target == "metal":
+        pytest.skip("the C host has no Metal")
+    return device.target
+
+
+@pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+@pytest.mark.sampled(6)
+def test_a_case(path, target, tmp_path):
+    case = read_case(path)
+    command = ["grad", "--forward"] if case.grads else ["build"]
+    package = build(tmp_path, path.read_text(), *command, "-t", target)
+    host, (kernel,) = Host(package, tmp_path), Package(package).manifest.kernels
+    check_case(
+        case,
+        [(each.name, each.type.base, each.shape is not None) for each in kernel.arguments],
+        lambda args: host.call(target, "main", case.indices, value=args),
+        lambda args, grads: host.call(target, "main_adjoint", case.indices, value=args, grad=grads),
+        lambda args, tangents: host.call(target, "main_tangent", case.indices, value=args, tangent=tangents),
+    )
+
+
+def test_a_program_and_its_adjoint_agree_with_python(target, tmp_path):
+    package = build(tmp_path, CHECKED, "grad", "-t", target)
+    host, module = Host(package, tmp_path), load_module(package, device=target)
+
+    def results(forward, adjoint):
+        args = {"x": np.arange(5, dtype=np.float32), "at": np.int32([1, 1, 4, 0, 2]), "y": np.zeros(5, np.float32)}
+        grads = {"x": np.zeros(5, np.float32), "y": np.arange(1, 6, dtype=np.float32)}
+        adjoint(args, grads)
+        forward(args)
+        return args["y"].tolist(), grads["x"].tolist()
+
+    found = results(
+        lambda args: host.call(target, "twice", value=args),
+        lambda args, grads: host.call(target, "twice_adjoint", value=args, grad=grads),
+    )
+    assert found == ([1, 1, 2, 1, 4], [0, 7, 3, 0, 5])
+    assert found == results(lambda args: module.twice(**args), lambda args, g: module.twice.grad(**args, grads=g))
+
+
+def test_bad_calls_give_a_status_and_a_message(target, tmp_path):
+    host = Host(build(tmp_path, CHECKED, "build", "-t", target), tmp_path)
+    good = {"x": np.ones(3, np.float32), "at": np.int32([0, 1, 2]), "y": np.zeros(3, np.float32)}
+    for change, message in [
+        ({"y": np.zeros(4, np.float32)}, "BAD_ARGUMENT: .*4"),
+        ({"y": np.zeros(3)}, "BAD_ARGUMENT: .*f64"),
+        ({"y": None}, "BAD_ARGUMENT: .*y"),
+        ({"at": np.int32([0, 7, 2])}, r"FAULT: .*sim\.k:3:.*7"),
+    ]:
+        with pytest.raises(Refused, match=message):
+            host.call(target, "gather", value=good | change)
+    with pytest.raises(Refused, match="BAD_ARGUMENT: there is no device"):
+        host.call("abacus", "gather", value=good)
+
+
+def test_an_argument_that_is_also_written_is_read_as_it_was(target, tmp_path):
+    host, x = Host(build(tmp_path, CHECKED, "build", "-t", target), tmp_path), np.arange(100, dtype=np.float32)
+    host.call(target, "gather", value={"x": x, "at": np.arange(100, dtype=np.int32)[::-1], "y": x})
+    assert x.tolist() == list(reversed(range(100)))
+
+
+@pytest.mark.sampled(2)
+@pytest.mark.parametrize("seeds", [range(1, 3), range(3, 5)], ids=str)
+def test_random_programs_agree_with_python(seeds, target, tmp_path):
+    programs = [generate(seed) for seed in seeds]
+    text = "\n".join([PARTS.read_text(), *(line for program in programs for line in program.k)])
+    package = build(tmp_path, text, "grad", "--forward", "-D", "real=f64", "-t", target)
+    host, module, random = Host(package, tmp_path), load_module(package, device=target), np.random.default_rng(0)
+    for program, steps in itertools.product(programs, [0, 5, 18]):
+        start = {name: random.uniform(-1, 1, SHAPES.get(name, LENGTH)) for name in (*SHAPES, "spare")}
+        start |= {"steps": steps, "clock": np.zeros((), np.int32)}
+        seeded = {name: random.uniform(-1, 1, shape) for name, shape in SHAPES.items()}
+        kernel = module[program.name]
+        for suffix, role, run in [
+            ("", "", kernel),
+            ("_adjoint", "grad", kernel.grad),
+            ("_tangent", "tangent", kernel.jvp),
+        ]:
+            found, expected = (deepcopy({"value": start} | ({role: seeded} if role else {})) for _ in range(2))
+            host.call(target, program.name + suffix, **found)
+            run(**expected["value"], **({f"{role}s": expected[role]} if role else {}))
+            for kind, arrays in expected.items():
+                for name, value in arrays.items():
+                    message = f"{program.name}{suffix}, {steps} steps: {kind} of {name}"
+                    np.testing.assert_allclose(found[kind][name], value, 1e-7, 1e-7, err_msg=message)
+
+
+def test_the_example_finds_a_trajectory(tmp_path):
+    settings = [f"-DKCC={sys.executable};-m;kcc", "-DKCC_TARGETS=cpu"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "runtime")])}
+    for words in (["-S", ROOT / "examples" / "trajectory", "-B", tmp_path, *settings], ["--build", tmp_path]):
+        subprocess.run([need("cmake"), *words], check=True, env=environment)
+    costs = re.findall(r"cost (.*)", subprocess.check_output([tmp_path / "trajectory", "cpu"], text=True))
+    assert float(costs[0]) > 300 and float(costs[-1]) < 0.01
+
+
+@pytest.mark.parametrize("compiler", ["gcc -std=c99 -pedantic", "clang -std=c99 -pedantic", "clang -x c++"])
+def test_names_and_comments_stay_text(compiler, tmp_path):
+    text = """
+    struct array { int: f32, errno: i32 }
+    /// */ int injected = ; /* ??/
+    /// #error \\
+    kernel open(device: f32[n], class: array[n], NULL: f32, d_device: mut f32[n]) for i in 0..n {
+        d_device[i] = device[i] * class[i].int * NULL;
+    }"""
+    write_export(build(tmp_path, text, "grad", "-t", "cpu"), tmp_path, "sim")
+    program, *flags = compiler.split()
+    subprocess.run([need(program), *flags, *STRICT, "-fsyntax-only", tmp_path / "sim.c"], check=True)
+    assert "int injected" in (tmp_path / "sim.h").read_text()
+
+
+def test_two_exports_link_into_one_program_and_one_is_of_format_1(tmp_path):
+    kcc("export", build(tmp_path, CHECKED, "build", "-t", "cpu"), "-o", tmp_path / "c")
+    kcc("export", ROOT / "tests" / "format1" / "kernels.kmod", "-o", tmp_path / "c", "--name", "old")
+    (tmp_path / "c" / "main.c").write_text("""
+        #include "old.h"
+        #include "sim.h"
+        int main(void) {
+            old_device *a;
+            sim_device *b;
+            int failed = (int)old_open("cpu", &a) + (int)sim_open("cpu", &b);
+            old_close(a), sim_close(b);
+            return failed;
+        }""")
+    subprocess.run([need("gcc"), *STRICT, *(tmp_path / "c").glob("*.c"), *LIBRARIES, "-o", tmp_path / "a"], check=True)
+    assert subprocess.run([tmp_path / "a"]).returncode == 0
