@@ -21,7 +21,8 @@ enum { OWN_STRUCTS = 7 };
 static const struct { int kind, place; const char *name; } SWITCHES[] = {
     {0, 39, "f64"}, {0, 40, "shaderInt64"}, {0, 41, "int16"}, {1, 0, "storage16"}, {2, 2, "storage8"}, {2, 5, "atomic64"},
     {2, 6, "shared_atomic64"}, {2, 7, "shaderFloat16"}, {2, 8, "int8"}, {2, 38, "bufferDeviceAddress"},
-    {2, 41, "vulkanMemoryModel"}, {3, 1, "computeFullSubgroups"}, {4, 1, "atomic_add_f32"}, {4, 3, "atomic_add_f64"},
+    {2, 41, "vulkanMemoryModel"}, {2, 42, "vulkanMemoryModelDeviceScope"},
+    {3, 1, "computeFullSubgroups"}, {4, 1, "atomic_add_f32"}, {4, 3, "atomic_add_f64"},
     {4, 5, "shared_atomic_add_f32"}, {4, 7, "shared_atomic_add_f64"}, {5, 0, "cooperativeMatrix"},
     {6, 0, "shaderBFloat16Type"}, {6, 2, "shaderBFloat16CooperativeMatrix"}, {7, 8, "computeFullSubgroups"},
     {8, 0, "bufferDeviceAddress"},
@@ -99,7 +100,8 @@ static void note_properties(kcc_device *device) {
     if (v12.shaderSignedZeroInfNanPreserveFloat64) append(features, "ieee_f64 ");
     if (v12.driverID != VK_DRIVER_ID_MOLTENVK) append(features, "address_arithmetic ");
     if (!v->constants[0]) append(features, "many_barriers deep_nesting ");
-    if (lanes.subgroupSize == 32 && !lacking_feature(device, "subgroups_32 cooperativeMatrix vulkanMemoryModel ")) {
+    if (lanes.subgroupSize == 32 &&
+        !lacking_feature(device, "subgroups_32 cooperativeMatrix vulkanMemoryModel vulkanMemoryModelDeviceScope ")) {
         note_matrices(device);
     }
     v->vk.get_memory(v->handles.physical_device, &v->memory);

@@ -27,8 +27,10 @@ _SWITCHES = {
     "shared_atomic_add_f64": ("floats", "shaderSharedFloat64AtomicAdd"),
 }
 """The features that must be switched on, each with its struct in `_Switches` and its member there."""
+_MEMORY_MODEL = (("v12", "vulkanMemoryModel"), ("v12", "vulkanMemoryModelDeviceScope"))
+"""Once the first is on, every other shader's atomics need the second."""
 _MATRIX_SWITCHES = {
-    name: (("matrices", "cooperativeMatrix"), ("v12", "vulkanMemoryModel"), own)
+    name: (("matrices", "cooperativeMatrix"), *_MEMORY_MODEL, own)
     for name, own in (
         ("matrix_f16", ("v12", "shaderFloat16")),
         ("matrix_bf16", ("bfloat16", "matrices")),
