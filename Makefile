@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 SUMMARY := build/bench/summary.md
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: demo test lint bench golden support clean
+.PHONY: demo test test-windows lint bench golden support clean
 
 demo: $(VENV)/.installed
 	$(BIN)/kcc grad examples/pendulum.k -o build/pendulum.kmod
@@ -12,6 +12,9 @@ demo: $(VENV)/.installed
 
 test: lint
 	$(BIN)/python -m pytest -n auto --dist worksteal -q
+
+test-windows: $(VENV)/.installed
+	tests/windows.sh $(VENV)
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
@@ -27,6 +30,7 @@ bench: $(VENV)/.bench
 	$(BIN)/python bench/frameworks.py || status=1; \
 	$(BIN)/python bench/build_time.py || status=1; \
 	if command -v nvidia-smi >/dev/null; then $(BIN)/python bench/first_launch.py || status=1; fi; \
+	if command -v nvidia-smi >/dev/null; then $(BIN)/python bench/c_launch.py || status=1; fi; \
 	for file in bench/forms.k bench/naive.k; do \
 		measure bench/forms.py --file $$file; \
 		if command -v nvidia-smi >/dev/null; then measure bench/forms.py --file $$file --on cpu; fi; \

@@ -138,9 +138,14 @@ class Workers:
             # `-P`, or a `json.py` in the current folder would be imported before the path is set.
             command = [sys.executable, "-P", "-c", _START, json.dumps(list(map(str, sys.path)))]
             settings = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-            # Its own session keeps the terminal's Ctrl-C for this process, which ends it.
+            # Its own session, or on Windows its own group, keeps the terminal's Ctrl-C for this process, which ends it.
             helper = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=settings, start_new_session=True
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=settings,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
             self._helpers.append(helper)
             return helper

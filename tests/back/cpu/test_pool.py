@@ -66,6 +66,7 @@ def test_a_running_kernel_does_not_hold_the_gil(module):
     assert progress.sum() == turns and seen - {0, turns}
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows has no fork")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_forked_child_starts_its_own_threads(module, five_threads):
     assert works(module, 20_001, 100)
@@ -99,9 +100,10 @@ def test_a_containers_quota_limits_the_threads(monkeypatch, tmp_path, quota, thr
     assert pool.thread_count() == threads
 
 
-def test_windows_is_refused_clearly(monkeypatch):
+def test_windows_on_arm_is_refused_clearly(monkeypatch):
     monkeypatch.setattr("sys.platform", "win32")
-    with pytest.raises(kcc.Error, match="Linux or macOS"):
+    monkeypatch.setattr("sysconfig.get_platform", lambda: "win-arm64")
+    with pytest.raises(kcc.Error, match="x86-64"):
         discover()
 
 

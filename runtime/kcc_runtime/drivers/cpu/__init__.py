@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import ctypes
-import os
 import platform
 import sys
+import sysconfig
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from kcc_runtime.drivers.cpu.image import Image
 from kcc_runtime.drivers.cpu.pool import CpuRoutine, thread_count
 from kcc_runtime.drivers.cpu.processor import processor_features, processor_name
+from kcc_runtime.drivers.cpu.system import system
 from kcc_runtime.drivers.interface import Adapter, Bytes, Code, Driver, Memory, Routine
 from kcc_runtime.errors import Error
 
@@ -20,14 +21,14 @@ _ALIGNMENT = 256
 
 
 def discover() -> list[Adapter]:
-    if sys.platform == "win32":
-        raise Error("the cpu device needs Linux or macOS; on Windows, run under WSL or use a GPU")
+    if sys.platform == "win32" and sysconfig.get_platform() != "win-amd64":
+        raise Error("on Windows, the cpu device needs a Python for x86-64")
     features = processor_features()
     if not features:
         raise Error(
             f"the cpu device needs a 64-bit Arm processor, or an x86-64 with SSE4.2; this is {platform.machine()}"
         )
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    memory = system.physical_memory()
     threads = thread_count()
     name = f"{processor_name()}, {threads} thread{'s' * (threads != 1)}"
     return [Adapter(name, "cpu", memory, lambda: CpuDriver(features))]

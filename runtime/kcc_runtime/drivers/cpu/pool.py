@@ -10,13 +10,13 @@ import ctypes
 import mmap
 import os
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from ctypes import c_char, c_char_p, c_int32, c_uint32, c_uint64, c_ulong, c_void_p
 from pathlib import Path
 
 from kcc_runtime.drivers.cpu.image import Image
+from kcc_runtime.drivers.cpu.system import system
 from kcc_runtime.drivers.interface import Code, Memory, Routine
 from kcc_runtime.errors import Error
 
@@ -74,14 +74,14 @@ class _Team:
     """The caller's seat, and those of the helpers once a launch could use them."""
 
     def __init__(self, image: Image, polls: bool) -> None:
-        libc, python = ctypes.CDLL(None), ctypes.pythonapi
         self._image = image
         self._seats = (_Seat * thread_count())()
-        functions = (python.PyThread_acquire_lock, python.PyThread_release_lock, libc.sched_yield, libc.clock_gettime)
-        pointers = (ctypes.cast(function, c_void_p) for function in functions)
-        self._shared = _Shared(*pointers, ctypes.addressof(self._seats), 1, time.CLOCK_MONOTONIC)
+        sleep = system.for_an_image(ctypes.pythonapi.PyThread_acquire_lock)
+        wake = system.for_an_image(ctypes.pythonapi.PyThread_release_lock)
+        clock, clock_id = system.clock()
+        self._shared = _Shared(sleep, wake, system.give_way(), clock, ctypes.addressof(self._seats), 1, clock_id)
         self.address = ctypes.addressof(self._shared)
-        self.launch = _LAUNCH(image.address("kcc_launch"))
+        self.launch = _LAUNCH(system.for_the_host(image.address("kcc_launch")))
         self.complete = len(self._seats) == 1
         self.workspace = -1
         self._seats[0].pool = self.address
@@ -90,7 +90,7 @@ class _Team:
         if polls:
             next(handlers := self._run_signal_handlers())
             self._interrupted = ctypes.CFUNCTYPE(c_int32)(handlers.__next__)
-            self._shared.interrupted = ctypes.cast(self._interrupted, c_void_p)
+            self._shared.interrupted = system.for_an_image(self._interrupted)
         _forever(self)
 
     def _run_signal_handlers(self) -> Iterator[bool]:
@@ -111,14 +111,14 @@ class _Team:
 
     def start_helpers(self) -> None:
         """If the system refuses a thread, those that it gave will do."""
-        self.complete = True
+        self.complete, serve = True, system.for_the_host(self._image.address("kcc_serve"))
         for seat in self._seats[1:]:
             seat.pool, seat.lock = self.address, _python("PyThread_allocate_lock", c_void_p)()
             if not seat.lock:
                 return
             _python("PyThread_acquire_lock", c_int32, c_void_p, c_int32)(seat.lock, 1)
             start = _python("PyThread_start_new_thread", c_ulong, c_void_p, c_void_p)
-            if start(self._image.address("kcc_serve"), ctypes.addressof(seat)) == c_ulong(-1).value:
+            if start(serve, ctypes.addressof(seat)) == c_ulong(-1).value:
                 return
             self._shared.threads += 1
 
@@ -126,7 +126,7 @@ class _Team:
         """Pages that no thread touches cost nothing."""
         size += _HEADER + -(size + _HEADER) % mmap.PAGESIZE
         try:
-            self._pages = mmap.mmap(-1, size * len(self._seats), flags=mmap.MAP_PRIVATE)
+            self._pages = mmap.mmap(-1, size * len(self._seats), access=mmap.ACCESS_COPY)
         except (OSError, OverflowError):
             raise Error(
                 f"the cpu device has no memory for a kernel's local arrays ({size:,} bytes for each of "
