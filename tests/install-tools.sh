@@ -6,7 +6,7 @@ venv=$1
 if command -v apt-get >/dev/null; then
     missing=
     for package in spirv-tools spirv-cross libvulkan1 mesa-vulkan-drivers vulkan-validationlayers clang qemu-user \
-        gcc libc6-dev cmake; do
+        gcc libc6-dev cmake libvulkan-dev; do
         dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing="$missing $package"
     done
     if [ -n "$missing" ]; then

@@ -21,6 +21,14 @@ class Refused(Exception):
     """The status's name, and the message."""
 
 
+def environment_for(device):
+    # GPU drivers keep memory until the process ends, and CUDA maps addresses that the sanitizer would protect.
+    settings = {"ASAN_OPTIONS": "detect_leaks=1" if device == "cpu" else "detect_leaks=0:protect_shadow_gap=0"}
+    if os.environ.get("KCC_VULKAN_VALIDATE"):  # it writes its complaints to standard output
+        settings["VK_INSTANCE_LAYERS"] = "VK_LAYER_KHRONOS_validation"
+    return os.environ | settings
+
+
 def write_export(package, folder, name):
     for file, text in export(Package(package), name).items():
         (folder / file).write_text(text, encoding="utf-8")
@@ -96,13 +104,12 @@ class Host:
                 elif parameter.role == "value":
                     sent.extend(np.array(value, scalar_dtype(each.type.base)).tobytes())
 
-        # GPU drivers keep memory until the process ends, and CUDA maps addresses that the sanitizer would protect.
-        options = "detect_leaks=1" if device == "cpu" else "detect_leaks=0:protect_shadow_gap=0"
-        environment = os.environ | {"ASAN_OPTIONS": options}
+        environment = environment_for(device)
         done = subprocess.run([self._program, device, str(number)], input=sent, capture_output=True, env=environment)
         if done.returncode > 100:
             raise Refused(f"{STATUSES[done.returncode - 100]}: {done.stderr.decode()}")
         assert done.returncode == 0, done.stderr.decode()
+        assert len(done.stdout) == sum(array.nbytes for array in arrays), done.stdout
         start = 0
         for array in arrays:
             array[...] = np.frombuffer(done.stdout, array.dtype, array.size, start).reshape(array.shape)

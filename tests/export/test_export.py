@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from case_files import CASES, ROOT, read_case
-from export.c_host import LIBRARIES, STRICT, Host, Refused, write_export
+from export.c_host import LIBRARIES, STRICT, Host, Refused, environment_for, write_export
 from kcc.cli import main
 from kcc_runtime import load_module
 from kcc_runtime.package import Package
@@ -132,6 +132,36 @@ def test_random_programs_agree_with_python(seeds, target, tmp_path):
                 for name, value in arrays.items():
                     message = f"{program.name}{suffix}, {steps} steps: {kind} of {name}"
                     np.testing.assert_allclose(found[kind][name], value, 1e-7, 1e-7, err_msg=message)
+
+
+def test_the_caller_s_own_memory_and_device(target, tmp_path):
+    text = "kernel twice(x: mut f32[n]) for i in 0..n { x[i] *= 2; }"
+    write_export(build(tmp_path, text, "build", "-t", target), tmp_path, "sim")
+    sources = [ROOT / "tests" / "export" / "borrowing.c", tmp_path / "sim.c"]
+    flags = [
+        *STRICT,
+        f"-DWITH_{target.upper()}",
+        "-I",
+        tmp_path,
+        *LIBRARIES,
+        *["-l:libvulkan.so.1"] * (target == "vulkan"),
+    ]
+    subprocess.run([need("gcc"), *sources, *flags, "-o", tmp_path / "a"], check=True)
+    assert subprocess.check_output([tmp_path / "a"], text=True, env=environment_for(target)) == "2 2 6 4 10 6 14 8 "
+
+
+def test_a_matrix_product_on_the_best_units(fast_device, tmp_path):
+    text = """@reorder kernel product(a: f16[m, k], b: f16[k, n], c: mut f32[m, n]) for i in 0..m, j in 0..n {
+        var sum = 0.0;
+        for l in 0..k { sum += f32(a[i, l]) * f32(b[l, j]); }
+        c[i, j] = sum;
+    }"""
+    if fast_device.target == "metal":
+        pytest.skip("the C host has no Metal")
+    a, b = np.random.default_rng(0).integers(-3, 4, (2, 256, 256)).astype(np.float16)
+    host, c = Host(build(tmp_path, text, "build", "-t", fast_device.target), tmp_path), np.zeros((256, 256), np.float32)
+    host.call(fast_device.target, "product", value={"a": a, "b": b, "c": c})
+    np.testing.assert_array_equal(c, a.astype(np.float32) @ b.astype(np.float32))
 
 
 def test_the_example_finds_a_trajectory(tmp_path):
