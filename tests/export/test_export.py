@@ -164,6 +164,36 @@ def test_a_matrix_product_on_the_best_units(fast_device, tmp_path):
     np.testing.assert_array_equal(c, a.astype(np.float32) @ b.astype(np.float32))
 
 
+def test_structs_and_a_second_derivative(tmp_path):
+    text = """
+    struct Ball { tag: u8, speed: f64, mass: f32 }
+    kernel energy(balls: Ball[n], extra: Ball, total: mut f64[]) for i in 0..n {
+        total[] += f64(balls[i].mass + extra.mass) * balls[i].speed ** 2;
+    }"""
+    write_export(build(tmp_path, text, "grad", "--second", "-t", "cpu"), tmp_path, "sim")
+    (tmp_path / "main.c").write_text("""
+        #include <stdio.h>
+        #include "sim.h"
+        int main(void) {
+            sim_Ball ball = {7, 3, 2}, extra = {0, 0, 0.5}, slope = {0, 0, 0}, direction = {0, 1, 0}, curve = {0, 0, 0};
+            sim_Ball *balls[] = {&ball, &slope, &direction, &curve};
+            double totals[] = {0, 1};
+            const int64_t shape[] = {1};
+            sim_array b[4], t[2];
+            sim_device *device;
+            int failed = sim_open("cpu", &device);
+            for (int k = 0; k < 4; k++) failed |= sim_wrap(device, SIM_BALL, 1, shape, NULL, balls[k], &b[k]);
+            for (int k = 0; k < 2; k++) failed |= sim_wrap(device, SIM_F64, 0, NULL, NULL, &totals[k], &t[k]);
+            failed |= sim_energy_second(device, b, &extra, t, b + 1, t + 1, b + 2, NULL, b + 3, NULL);
+            failed |= sim_energy(device, b, &extra, t);
+            printf("%g; %g %g; %g %g", totals[0], slope.speed, slope.mass, curve.speed, curve.mass);
+            sim_close(device);
+            return failed;
+        }""")
+    subprocess.run([need("gcc"), *STRICT, *tmp_path.glob("*.c"), *LIBRARIES, "-o", tmp_path / "a"], check=True)
+    assert subprocess.check_output([tmp_path / "a"], text=True) == "22.5; 15 9; 5 6"
+
+
 def test_the_example_finds_a_trajectory(tmp_path):
     settings = [f"-DKCC={sys.executable};-m;kcc", "-DKCC_TARGETS=cpu"]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "runtime")])}
