@@ -18,6 +18,8 @@ import kcc_runtime
 from kcc_runtime import *  # noqa: F403
 
 if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
     from kcc_runtime import Device, Module
 
 __version__ = "0.1.0"
@@ -83,3 +85,10 @@ def compile(
     )
     with progress(after=2) as say:
         return direct.build_and_load(source, options, device, say)
+
+
+def load_ipython_extension(shell: InteractiveShell) -> None:
+    """What `%load_ext kcc` calls."""
+    from kcc.cli.notebook import register
+
+    register(shell)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal
 from unicodedata import combining, east_asian_width
 
@@ -12,6 +14,8 @@ from kcc_runtime.errors import Error
 
 _CONTEXT = 160
 """How many characters of a long line are shown on each side of the place."""
+_END_LINES = 3
+"""How many lines are shown at each end of a long span."""
 
 
 @dataclass(frozen=True)
@@ -26,15 +30,53 @@ class Source:
     def lines(self) -> list[str]:
         return self.text.split("\n")
 
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return list(accumulate((len(line) + 1 for line in self.lines[:-1]), initial=0))
+
+    def offset(self, line: int, column: int) -> int:
+        return self._line_starts[min(line, len(self.lines)) - 1] + column - 1
+
+    def span(self, start: int, stop: int) -> Position:
+        """The characters between two offsets."""
+        line = bisect_right(self._line_starts, start)
+        return Position(self, line, start - self._line_starts[line - 1] + 1, stop - start)
+
 
 @dataclass(frozen=True, slots=True)
 class Position:
-    """A span that starts at a 1-based line and column, and covers `length` characters of that line."""
+    """A span that starts at a 1-based line and column, and covers `length` characters, line ends included."""
 
     source: Source
     line: int
     column: int
     length: int = 1
+
+    @property
+    def start(self) -> int:
+        return self.source.offset(self.line, self.column)
+
+    @property
+    def stop(self) -> int:
+        return self.start + self.length
+
+    @property
+    def end(self) -> Position:
+        """The empty span just after this one."""
+        return self.source.span(self.stop, self.stop)
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.stop]
+
+    @property
+    def whole_line(self) -> str:
+        return self.source.lines[self.line - 1]
+
+    def through(self, last: Position) -> Position:
+        """From the start of this span to the end of a later one."""
+        length = last.column + last.length - self.column if last.line == self.line else last.stop - self.start
+        return Position(self.source, self.line, self.column, length)
 
 
 @dataclass(frozen=True)
@@ -52,11 +94,23 @@ class Diagnostic:
 
 
 def _excerpt(at: Position) -> list[str]:
-    lines = at.source.lines
-    if at.line > len(lines):
+    """Each line of a span, underlined. The middle of a long one is left out."""
+    if at.line > len(at.source.lines):
         return []
+    first, *others = at.text.rstrip("\n").split("\n")
+    parts = [Position(at.source, at.line, at.column, len(first))]
+    for line, text in enumerate(others, at.line + 1):
+        if marked := text.strip():
+            parts.append(Position(at.source, line, text.index(marked) + 1, len(marked)))
+    shown = [_underlined(part) for part in parts]
+    if len(shown) > 2 * _END_LINES + 1:
+        shown[_END_LINES:-_END_LINES] = [["  ... |"]]
+    return [line for lines in shown for line in lines]
+
+
+def _underlined(at: Position) -> list[str]:
     skipped = max(0, at.column - 1 - _CONTEXT)
-    whole = lines[at.line - 1]
+    whole = at.whole_line
     line = "".join(
         letter if letter.isprintable() or letter == "\t" else "\ufffd" for letter in whole[skipped:][: 2 * _CONTEXT]
     )

@@ -9,7 +9,19 @@ import sys
 import click
 
 from kcc import __version__
-from kcc.cli import building, caching, devices, explaining, exporting, gradcheck, inspecting, running, tuning
+from kcc.cli import (
+    building,
+    caching,
+    devices,
+    explaining,
+    exporting,
+    formatting,
+    gradcheck,
+    inspecting,
+    running,
+    serving,
+    tuning,
+)
 from kcc.cli.console import show
 from kcc.diagnostics import CompileError, Diagnostic
 from kcc_runtime import Error
@@ -51,6 +63,7 @@ for _command in (
     building.build,
     building.grad,
     building.check,
+    formatting.fmt,
     explaining.explain,
     running.run,
     tuning.tune,
@@ -59,5 +72,6 @@ for _command in (
     inspecting.inspect,
     devices.devices,
     caching.cache,
+    serving.lsp,
 ):
     main.add_command(_command)

@@ -132,6 +132,8 @@ def _as_json(diagnostic: Diagnostic, checked: Path) -> dict[str, object]:
         "line": at and at.line,
         "column": at and at.column,
         "length": at and at.length,
+        "end_line": at and at.end.line,
+        "end_column": at and at.end.column,
         "severity": diagnostic.severity,
         "message": diagnostic.message,
         "hint": diagnostic.hint or None,

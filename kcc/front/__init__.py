@@ -27,12 +27,12 @@ __all__ = ["load", "load_functions"]
 @deep
 def load(source: Path | Source, options: Options) -> Unit:
     """Translates a file and its imports, or raises a `CompileError` with every error that could be found."""
-    files, slips = read_files(source, options.include)
-    program, entries = Program(files, options), list[Entry | HostEntry]()
+    read = read_files(source, options.include)
+    files, program, entries = read.files, Program(read.files, options), list[Entry | HostEntry]()
     build = Build(options, warnings=program.warnings)
-    for slip in slips:
-        if slip.severity == "error":
-            program.report(slip)
+    for diagnostic in read.diagnostics:
+        if diagnostic.severity == "error":
+            program.report(diagnostic)
     try:
         checked = check_program(program)
         for kernel, instance in checked.kernels:
@@ -57,7 +57,7 @@ def load(source: Path | Source, options: Options) -> Unit:
         {x.title.exported: build.structs[x] for x in (*checked.structs, *build.structs)},
         {x.title.exported: build.bundles[x] for x in (*checked.bundles, *build.bundles)},
         tuple(file.source.path for file in files[isinstance(source, Source) :]),
-        tuple(dict.fromkeys([*slips, *program.warnings])),
+        tuple(dict.fromkeys([*read.diagnostics, *program.warnings])),
         customised,
         tuple(
             (file.source.name, file.source.text, tuple(map(files.index, (*file.imports, *file.modules.values()))))
@@ -85,7 +85,7 @@ def load_functions(path: Path, include: Sequence[Path] = ()) -> Mapping[str, Fun
 
 class _Library(Mapping[str, Function]):
     def __init__(self, path: Path, options: Options) -> None:
-        self._program = Program(read_files(path, options.include, is_library=True)[0], options)
+        self._program = Program(read_files(path, options.include, is_library=True).files, options)
         self._file, self._build, self._lock = self._program.files[0], Build(options), threading.Lock()
 
     def _find(self, name: str) -> syntax.Function | None:

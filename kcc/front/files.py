@@ -10,9 +10,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from kcc.diagnostics import CompileError, Diagnostic, Position, Source, error
@@ -25,7 +25,7 @@ STANDARD_LIBRARY = Path(__file__).parents[1] / "std"
 
 # In kcc's own libraries, only an item starts with a word at the start of a line.
 _ITEM_START = re.compile(
-    r"^(?:@.*\n)*(?:@.*?)?(import|const|type|struct|bundle|fn|kernel|program) +(\w*)", re.MULTILINE
+    r"^(?:///.*\n)*(?:@.*\n)*(?:@.*?)?(import|const|type|struct|bundle|fn|kernel|program) +(\w*)", re.MULTILINE
 )
 
 _FIRST_STANDARD_NAMES = frozenset(
@@ -40,6 +40,9 @@ class File:
     source: Source
     is_library: bool
     """It ships with kcc. An item is then parsed and checked only when it is used, and a bare `-D` does not reach it."""
+    nodes: list[syntax.Node] = field(default_factory=list)
+    """Its imports and items, in order. A library has only its imports here."""
+    imported: dict[syntax.Import, File] = field(default_factory=dict)
     imports: list[File] = field(default_factory=list)
     modules: dict[str, File] = field(default_factory=dict)
     items: dict[str, syntax.Item] = field(default_factory=dict)
@@ -47,7 +50,7 @@ class File:
 
     def item(self, name: str) -> syntax.Item | None:
         if name not in self.items and name in self.unparsed:
-            (parsed,) = parse_file(self.source, span=self.unparsed[name])
+            (parsed,) = _parse_part(self.source, *self.unparsed[name])
             assert isinstance(parsed, syntax.Item)
             self.items[name] = parsed
         return self.items.get(name)
@@ -88,38 +91,61 @@ class File:
             yield from (f"{alias}.{name}" for name in module.visible_names(in_modules=False))
 
 
-def read_files(
-    main: Path | Source, include: Sequence[str], is_library: bool = False
-) -> tuple[list[File], list[Diagnostic]]:
-    """The main file and then all that it imports, and the diagnostics that do not stop them from being checked."""
+@dataclass
+class Files:
+    """A main file and all that it imports, directly or not."""
+
+    files: list[File]
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    is_whole: bool = True
+    """All were found and parsed, so they can be checked."""
+
+
+def read_files(main: Path | Source, include: Sequence[str], is_library: bool = False) -> Files:
     source = tidy(main) if isinstance(main, Source) else read_source(main, _file_name(main))
-    files = [File(source, is_library)]
-    by_path = {os.path.realpath(source.path): files[0]}
-    fatal: list[Diagnostic] = []
-    slips: list[Diagnostic] = []
-    for file in files:
-        try:
-            nodes = _outline(file) if file.is_library else parse_file(file.source, slips)
-        except CompileError as failure:
-            fatal += failure.diagnostics
-            continue
-        slips += _declare(file, nodes)
-        for node in (node for node in nodes if isinstance(node, syntax.Import)):
+    found = follow_imports(File(source, is_library), include)
+    if not found.is_whole:
+        raise CompileError(found.diagnostics)
+    return found
+
+
+def follow_imports(
+    main: File,
+    include: Sequence[str],
+    read: Callable[[Path, str, Position], Source] = read_source,
+    parse: Callable[[Source], syntax.Tree] = parse_file,
+) -> Files:
+    """Goes on after any error. An editor gives its own `read` and `parse`, for text that is unsaved or half typed."""
+    found, by_path = Files([main]), {os.path.realpath(main.source.path): main}
+    for file in found.files:
+        tree = _outline(file) if file.is_library else parse(file.source)
+        file.nodes = tree.nodes
+        found.diagnostics += (*tree.diagnostics, *_declare(file, tree.nodes))
+        found.is_whole &= tree.is_whole
+        for node in (node for node in tree.nodes if isinstance(node, syntax.Import)):
             try:
                 path, name = _locate(node, file.source, include)
                 if (key := os.path.realpath(path)) not in by_path:
                     is_standard = path.is_relative_to(STANDARD_LIBRARY)
-                    by_path[key] = File(read_source(path, name, node.at), file.is_library or is_standard)
-                    files.append(by_path[key])
-                if node.alias:
-                    file.modules.setdefault(node.alias.text, by_path[key])
-                else:
-                    file.imports.append(by_path[key])
+                    by_path[key] = File(read(path, name, node.at), file.is_library or is_standard)
+                    found.files.append(by_path[key])
             except CompileError as failure:
-                fatal += failure.diagnostics
-    if fatal:
-        raise CompileError(fatal + slips)
-    return files, slips
+                found.diagnostics += failure.diagnostics
+                found.is_whole = False
+                continue
+            file.imported[node] = by_path[key]
+            if node.alias:
+                file.modules.setdefault(node.alias.text, by_path[key])
+            else:
+                file.imports.append(by_path[key])
+    return found
+
+
+def sources_under(folder: Path) -> Iterator[Path]:
+    """Its `.k` files at any depth, but none in a hidden folder or a virtual environment."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(x for x in folders if x[0] != "." and not os.path.exists(Path(parent, x, "pyvenv.cfg")))
+        yield from (Path(parent, name) for name in sorted(names) if name.endswith(".k") and name[0] != ".")
 
 
 def _declare(file: File, nodes: Sequence[syntax.Node]) -> Iterator[Diagnostic]:
@@ -146,16 +172,24 @@ def redefinition(name: str, at: Position, earlier: Position) -> Diagnostic:
     return Diagnostic(f"`{name}` is already defined, at {place}", at, "give each its own name")
 
 
-def _outline(file: File) -> list[syntax.Node]:
+@lru_cache(maxsize=2048)
+def _parse_part(source: Source, start: int, stop: int) -> list[syntax.Node]:
+    tree = parse_file(source, start, stop)
+    if errors := [each for each in tree.diagnostics if each.severity == "error"]:
+        raise CompileError(errors)
+    return tree.nodes
+
+
+def _outline(file: File) -> syntax.Tree:
     """Note where a library's items are, and parse only its imports."""
     text, imports = file.source.text, []
     starts = list(_ITEM_START.finditer(text))
     for match, stop in zip(starts, [*(match.start() for match in starts[1:]), len(text)], strict=False):
         if match[1] == "import":
-            imports += parse_file(file.source, span=(match.start(), stop))
+            imports += _parse_part(file.source, match.start(), stop)
         else:
             file.unparsed[match[2]] = (match.start(), stop)
-    return imports
+    return syntax.Tree(imports, [], [])
 
 
 def _locate(node: syntax.Import, importer: Source, include: Sequence[str]) -> tuple[Path, str]:

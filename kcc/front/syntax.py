@@ -1,15 +1,16 @@
-"""The syntax tree: a file as it was written, with the position of every part.
+"""The syntax tree: a file as it was written, with the span of every part, and its comments.
 
 Types are expressions here, since `f32` in `f32(i)` and `N` in `vec<T, N>` are only names until they are looked up.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import lru_cache
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
 from typing import Literal as OneOf
 
-from kcc.diagnostics import Position, Source
+from kcc.diagnostics import Diagnostic, Position
 from kcc.ir.types import Number
 
 Kind = OneOf["fn", "iterator", "kernel"]
@@ -17,8 +18,36 @@ Kind = OneOf["fn", "iterator", "kernel"]
 
 
 @dataclass(eq=False, slots=True)
+class Comment:
+    at: Position
+    starts_line: bool
+    """No code stands before it on its line."""
+
+
+@dataclass(eq=False, slots=True)
 class Node:
     at: Position
+    """What a diagnostic underlines: a whole expression, but only the name of an item or the head of a loop."""
+    span: Position = field(init=False)
+    """From its first token to its last."""
+
+    def __post_init__(self) -> None:
+        self.span = self.at
+
+    def children(self) -> Iterator[Node]:
+        return nodes_in([getattr(self, each.name) for each in fields(self)])
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A file, or as much of it as could be made out."""
+
+    nodes: list[Node]
+    """Its imports and items."""
+    comments: list[Comment]
+    diagnostics: list[Diagnostic]
+    is_whole: bool = True
+    """Nothing was skipped or guessed, except perhaps a `;`, so errors that the checker finds in it are real."""
 
 
 class Expr(Node):
@@ -223,6 +252,8 @@ class Item(Node):
     """Something with a name, which `at` points to."""
 
     name: str
+    doc: str = field(default="", kw_only=True)
+    """The `///` comments before it."""
 
 
 @dataclass(eq=False, slots=True)
@@ -285,7 +316,6 @@ class Kernel(Routine):
 
     grid: list[Range] | None
     """None for a program."""
-    doc: str
 
     @property
     def noun(self) -> str:
@@ -303,19 +333,22 @@ def dotted(expr: Expr) -> Name | None:
     return expr if isinstance(expr, Name) else None
 
 
+def nodes_in(parts: object) -> Iterator[Node]:
+    """Those in a list or a tuple, at any depth."""
+    if isinstance(parts, Node):
+        yield parts
+    elif isinstance(parts, list | tuple):
+        for part in parts:
+            yield from nodes_in(part)
+
+
 def written(at: Position) -> str:
-    """The source text at a position, shortened to fit in a message."""
-    text = line_of(at)[at.column - 1 : at.column - 1 + at.length]
+    """The source text at a position, on one line, and shortened to fit in a message."""
+    return shortened(re.sub(r"\s*\n\s*", " ", at.source.text[at.start : at.start + min(at.length, 1000)]))
+
+
+def shortened(text: str) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
-
-
-def line_of(at: Position) -> str:
-    return _lines(at.source)[at.line - 1]
-
-
-@lru_cache(maxsize=16)
-def _lines(source: Source) -> list[str]:
-    return source.text.split("\n")
 
 
 def names_in(expr: Expr) -> set[str]:

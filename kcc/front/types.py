@@ -91,6 +91,7 @@ class Title:
     name: str
     exported: str
     """In the package, where it must be one word, and unlike any other."""
+    at: Position = field(compare=False)
     arguments: tuple[ValueType | int, ...] = ()
 
     def __str__(self) -> str:

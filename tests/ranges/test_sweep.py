@@ -36,6 +36,6 @@ def test_every_function_of_floats_is_swept():
     others = {"all", "any", "assert", "barrier", "bitcast", "clz", "detach", "popcount", "print", "select"}
     others |= {"isfinite", "isinf", "isnan", "group_max", "group_min", "group_scan", "group_sum", *ATOMICS}
     others |= {"grad", "identity", "jacobian", "unsqueeze"}
-    files = (read_files(STANDARD_LIBRARY / name, (), is_library=True)[0][0] for name in ("linalg.k", "quat.k"))
+    files = (read_files(STANDARD_LIBRARY / name, (), is_library=True).files[0] for name in ("linalg.k", "quat.k"))
     standard = {name for file in files for name in file.unparsed if name[0] != "_"}
     assert [name for name in (NAMES - others) | standard if not any(f"{name}(" in x.code for x in CASES)] == []

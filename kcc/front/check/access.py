@@ -11,6 +11,7 @@ from kcc.front import typed as t
 from kcc.front.check import expressions, names, programs
 from kcc.front.check.literals import all_constant, as_value, settle, settle_alone
 from kcc.front.check.scope import Scope, already_reported
+from kcc.front.parse.quoting import quoted
 from kcc.front.spelling import did_you_mean
 from kcc.front.types import AnyType, Array, Bundle, Fixed, Numeric, Record, Tuple, indexed, is_integer, scalar_of
 from kcc.ir.types import BOOL, I32, I64
@@ -20,7 +21,7 @@ _COMPONENTS = "xyzw"
 
 def index(scope: Scope, expr: s.Index) -> t.Expr:
     base, *indices = expressions.infer_all(scope, [expr.base, *expr.indices])
-    type, label = base.type, s.written(expr.base.at)
+    type, label = base.type, quoted(expr.base.at)
     if isinstance(type, Tuple) and len(indices) == 1 and indices[0].constant and is_integer(indices[0].type):
         check_constants(scope, indices, [len(type.items)], label)
         whole = settle_alone(base)
@@ -101,7 +102,7 @@ def missing(scope: Scope, message: str, at: Position, hint: str = "") -> Compile
 
 def member(scope: Scope, expr: s.Member) -> t.Expr:
     base = expressions.infer(scope, expr.base)
-    type, name, label = base.type, expr.name.text, s.written(expr.base.at)
+    type, name, label = base.type, expr.name.text, quoted(expr.base.at)
     known: list[str] = []
     match type:
         case Record(fields=fields):

@@ -26,7 +26,9 @@ def infer(scope: Scope, expr: s.Expr) -> t.Expr:
         raise error(f"an expression chains at most {limits.OPERATOR_CHAIN:,} operators", expr.at, "split it with `let`")
     body.expression_depth += 1
     try:
-        return _infer(scope, expr)
+        typed = _infer(scope, expr)
+        scope.program.note_type(expr.at, typed.type)
+        return typed
     finally:
         body.expression_depth -= 1
 

@@ -60,17 +60,21 @@ def _check_item(program: Program, item: s.Item, checked: Checked) -> None:
         return
     match names.meaning_of(program, item):
         case t.Expr() as value:
-            widest = settle(value, F64) if scalar_of(value.type) is LOOSE_FLOAT else settle_widely(value)
-            checked.constants.setdefault(item.name, widest)
+            checked.constants.setdefault(item.name, widest(value))
         case Record() as record if isinstance(item, s.Struct):
             checked.structs.append(record)
         case Bundle(contents=contents) if isinstance(item, s.Bundle):
             checked.bundles.append(contents)
 
 
+def widest(constant: t.Expr) -> t.Expr:
+    """A constant with no declared type, at full precision."""
+    return settle(constant, F64) if scalar_of(constant.type) is LOOSE_FLOAT else settle_widely(constant)
+
+
 def _check_names(program: Program, function: s.Routine, index: Type) -> None:
     """A generic function that nobody calls has no types to go by, but a name that does not exist is wrong for any."""
-    trial = Program(program.files, program.options)
+    trial = Program(program.files, program.options, program.types)
     trial.overrides = program.overrides
     with suppress(CompileError), trial.recovering():
         functions.check_alone(trial, function, index)

@@ -22,7 +22,7 @@ from kcc.front.types import Numeric, Title
 from kcc.ir.nodes import Axis
 from kcc.ir.types import I32, I64, Type
 
-_ATTRIBUTES = ("fast", "nograd", "nowrap", "reorder", "tf32", "wide")
+ATTRIBUTES = ("fast", "nograd", "nowrap", "reorder", "tf32", "wide")
 Bounds = TypeVar("Bounds")
 
 
@@ -50,9 +50,9 @@ def index_of(kernel: s.Kernel) -> Type:
 def _attributes(program: Program, attributes: Sequence[s.Attribute], noun: str = "kernel") -> frozenset[str]:
     for attribute in attributes:
         is_private = attribute.name == "_unchecked" and program.file_of[attribute.at.source].is_library
-        if not (attribute.name in _ATTRIBUTES or is_private) or attribute.argument:
+        if not (attribute.name in ATTRIBUTES or is_private) or attribute.argument:
             with program.recovering():
-                hint = did_you_mean(attribute.name, (*_ATTRIBUTES, *rules.MODES))
+                hint = did_you_mean(attribute.name, (*ATTRIBUTES, *rules.MODES))
                 hint = hint or f"a {noun} takes `@fast`, `@nograd`, `@nowrap`, `@reorder`, `@tf32` and `@wide`"
                 raise error(f"`{s.written(attribute.at)}` does not apply to a {noun}", attribute.at, hint)
     return frozenset(attribute.name for attribute in attributes)
@@ -79,7 +79,7 @@ def _variant(program: Program, frame: Frame) -> t.Kernel:
         return program.kernels[key]
     attributes, scope = _attributes(program, kernel.attributes, kernel.noun), program.scope_of(kernel, index_of(kernel))
     generics.define(scope, kernel, frame.generics)
-    members = parameters.launch_members(scope, kernel, Title(kernel.name, kernel.name))
+    members = parameters.launch_members(scope, kernel, Title(kernel.name, kernel.name, kernel.at))
     inputs = {name: meaning for name, meaning in scope.names.items() if isinstance(meaning, t.Variable)}
     grid, threads, body = list[tuple[t.Variable, Axis]](), list[tuple[t.Variable, Axis]](), None
     if kernel.grid is not None:

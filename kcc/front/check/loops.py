@@ -13,7 +13,7 @@ from kcc.front.check.literals import agree, as_value, settle_alone
 from kcc.front.check.scope import BROKEN, Scope
 from kcc.front.types import BOOLEAN, is_integer
 
-_ATTRIBUTES = {"unroll": "`@unroll`", "nounroll": "`@nounroll`", "checkpoints": "`@checkpoints(k)`"}
+ATTRIBUTES = {"unroll": "`@unroll`", "nounroll": "`@nounroll`", "checkpoints": "`@checkpoints(k)`"}
 
 
 def counted(scope: Scope, statement: s.For) -> t.Statement | None:
@@ -21,7 +21,7 @@ def counted(scope: Scope, statement: s.For) -> t.Statement | None:
     scope.body.has_loops, bounds = True, None
     with scope.program.recovering():
         bounds = _range(scope, statement.range)
-    unroll, checkpoints = _attributes(scope, statement.attributes, list(_ATTRIBUTES))
+    unroll, checkpoints = _attributes(scope, statement.attributes, list(ATTRIBUTES))
     index = t.Variable(name.text, bounds[0].type if bounds else BOOLEAN, "index", name.at)
     inner.define(name.text, index if bounds else BROKEN)
     body = statements.block(inner, statement.body)
@@ -63,7 +63,7 @@ def _attributes(scope: Scope, attributes: Sequence[s.Attribute], known: Sequence
     for attribute in attributes:
         with scope.program.recovering():
             if attribute.name not in known or bool(attribute.argument) != (attribute.name == "checkpoints"):
-                hint = f"this loop takes {', '.join(_ATTRIBUTES[name] for name in known)}"
+                hint = f"this loop takes {', '.join(ATTRIBUTES[name] for name in known)}"
                 raise error(f"`{s.written(attribute.at)}` does not apply to a loop", attribute.at, hint)
             if attribute.name != "unroll" and "unroll" in asked:
                 raise error(f"this loop has both `@unroll` and `@{attribute.name}`", attributes[-1].at, "drop one")

@@ -14,6 +14,7 @@ from kcc.front import typed as t
 from kcc.front.check import builtins, expressions, parameters, spelled_types
 from kcc.front.check.literals import as_value, coerce, settle, settle_alone, settle_widely
 from kcc.front.check.scope import BROKEN, Broken, Meaning, Program, Scope, already_reported
+from kcc.front.files import File
 from kcc.front.lower.constants import evaluate
 from kcc.front.parse.parser import parse_fragment
 from kcc.front.spelling import advice, did_you_mean
@@ -34,7 +35,7 @@ from kcc.front.types import (
 from kcc.ir.nodes import Const
 from kcc.ir.types import Type
 
-_CONSTANTS = {"PI": math.pi, "INF": math.inf, "NAN": math.nan}
+CONSTANTS = {"PI": math.pi, "INF": math.inf, "NAN": math.nan}
 _IMPORT = 'add `import "file.k" as {};`'
 _TYPES: tuple[type[s.Item], ...] = (s.Alias, s.Struct, s.Bundle)
 # A variable or a constant never hides a function or a type, so `let length = length(v);` does no harm.
@@ -54,10 +55,10 @@ def find(scope: Scope, name: str, at: Position, use: str = "name") -> Meaning | 
     if meaning is None or (use != "name" and isinstance(meaning, t.Variable | t.Expr)):
         if use == "name" and name in scope.file.modules:
             meaning = scope.file.modules[name]
-        elif (item := scope.file.find(name, at, _ITEMS[use])) and not _yields(scope, name, item):
+        elif item := find_item(scope.file, name, at, use):
             meaning = meaning_of(scope.program, item)
-        elif name in _CONSTANTS and use == "name":
-            meaning = t.Literal(at, Numeric(LOOSE_FLOAT), _CONSTANTS[name], constant=True)
+        elif name in CONSTANTS and use == "name":
+            meaning = t.Literal(at, Numeric(LOOSE_FLOAT), CONSTANTS[name], constant=True)
         else:
             meaning = NAMED_TYPES.get(name)
     if isinstance(meaning, Broken):
@@ -65,9 +66,13 @@ def find(scope: Scope, name: str, at: Position, use: str = "name") -> Meaning | 
     return meaning
 
 
-def _yields(scope: Scope, name: str, item: s.Item) -> bool:
-    """`scan.sum` is reached only through its module, so that a plain import never hides the built-in."""
-    return name in builtins.NAMES and scope.program.file_of[item.at.source].is_library
+def find_item(file: File, name: str, at: Position, use: str) -> s.Item | None:
+    """A library never hides a built-in, so `scan.sum` is reached only through its module."""
+    item = file.find(name, at, _ITEMS[use])
+    if item and name in builtins.NAMES:
+        own = (each for ring in file.rings for each in ring if not each.is_library)
+        return item if any(each.source == item.at.source for each in own) else None
+    return item
 
 
 def unknown(scope: Scope, name: str, at: Position, use: str) -> CompileError:
@@ -95,7 +100,7 @@ def unknown(scope: Scope, name: str, at: Position, use: str) -> CompileError:
 
 def _known(scope: Scope, use: str) -> Iterator[str]:
     yield from scope.file.visible_names()
-    yield from (*scope.names, *_CONSTANTS) if use == "name" else NAMED_TYPES
+    yield from (*scope.names, *CONSTANTS) if use == "name" else NAMED_TYPES
     yield from builtins.NAMES if use == "function" else ()
 
 

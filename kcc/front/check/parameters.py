@@ -154,6 +154,7 @@ def launch_members(scope: Scope, owner: s.Template, title: Title) -> Members:
     define_dimensions(scope, declared)
     for parameter, type in zip(declared.parameters, declared.types, strict=True):
         scope.names[parameter.name] = t.Variable(parameter.name, type, "parameter", parameter.at)
+        scope.program.note_type(parameter.at, type)
     members = Members(title, {}, list(declared.dimensions))
     for parameter, type, default in zip(declared.parameters, declared.types, declared.defaults, strict=True):
         members.members[parameter.name] = Member(type, parameter.at)

@@ -32,6 +32,8 @@ class Broken:
 BROKEN = Broken()
 Meaning: TypeAlias = typed.Variable | typed.Expr | AnyType | syntax.Template | File | Broken
 Generics: TypeAlias = dict[str, ValueType | int]
+TypesAt: TypeAlias = dict[Position, dict[AnyType, None]]
+"""For an editor: the types of each expression and variable, of which a generic has several."""
 
 
 def already_reported() -> CompileError:
@@ -52,8 +54,8 @@ class Frame:
 
 
 class Program:
-    def __init__(self, files: list[File], options: Options) -> None:
-        self.files, self.options = files, options
+    def __init__(self, files: list[File], options: Options, types: TypesAt | None = None) -> None:
+        self.files, self.options, self.types = files, options, types
         self.file_of: dict[Source, File] = {file.source: file for file in files}
         self.diagnostics: dict[Hashable, Diagnostic] = {}
         self.warnings: list[Diagnostic] = []
@@ -76,12 +78,17 @@ class Program:
 
     def title(self, item: syntax.Template, arguments: tuple[ValueType | int, ...]) -> Title:
         if not arguments and self.file_of[item.at.source] in self.own_files:
-            return Title(item.name, item.name)
-        exported = re.sub(r"\W+", "_", str(Title(item.name, "", arguments))).removesuffix("_" * bool(arguments))
+            return Title(item.name, item.name, item.at)
+        spelled = str(Title(item.name, "", item.at, arguments))
+        exported = re.sub(r"\W+", "_", spelled).removesuffix("_" * bool(arguments))
         while exported in self._type_names:
             exported += "_"
         self._type_names.add(exported)
-        return Title(item.name, exported, arguments)
+        return Title(item.name, exported, item.at, arguments)
+
+    def note_type(self, at: Position, type: AnyType) -> None:
+        if self.types is not None:
+            self.types.setdefault(at, {})[type] = None
 
     def scope_of(self, item: syntax.Item, index: Type = I32) -> Scope:
         return Scope(self, self.file_of[item.at.source], Body(index), ChainMap())
@@ -184,3 +191,5 @@ class Scope:
     def define(self, name: str, meaning: Meaning) -> None:
         if name != "_":
             self.names[name] = meaning
+        if isinstance(meaning, typed.Variable):
+            self.program.note_type(meaning.at, meaning.type)

@@ -11,11 +11,12 @@ from kcc.front import typed as t
 from kcc.front.check import access, expressions, names
 from kcc.front.check.literals import all_constant, settle_alone
 from kcc.front.check.scope import Scope
+from kcc.front.parse.quoting import quoted
 from kcc.front.types import AnyType, Array, Fixed, Numeric, is_integer
 
 
 def check(scope: Scope, expr: s.Index) -> t.Expr:
-    base, label = expressions.infer(scope, expr.base), s.written(expr.base.at)
+    base, label = expressions.infer(scope, expr.base), quoted(expr.base.at)
     type = base.type
     if not isinstance(type, Array | Fixed | Numeric) or not type.shape:
         raise error(f"`{label}` is {type}, which cannot be sliced", expr.at)

@@ -21,6 +21,7 @@ from kcc.front.check import (
 )
 from kcc.front.check.literals import as_value, coerce, make_tuple, settle_alone
 from kcc.front.check.scope import BROKEN, Broken, Scope
+from kcc.front.parse.quoting import quoted
 from kcc.front.spelling import did_you_mean
 from kcc.front.types import BOOLEAN, NOTHING, AnyType, Array, Bundle, FunctionType, Tuple, has_tiles
 
@@ -256,7 +257,7 @@ def _evaluation(scope: Scope, expr: s.Expr) -> t.Statement | None:
 def _assert(scope: Scope, call: s.Call) -> t.Statement:
     match call.arguments:
         case [test]:
-            message = s.written(test.at)
+            message = quoted(test.at)
         case [test, s.String(text=text)]:
             message = text
         case _:

@@ -12,7 +12,7 @@ from kcc.front.lower import allocations, arithmetic, arrays, calls, launch_rules
 from kcc.front.lower.arrays import ArrayView, Binding, Closure
 from kcc.front.lower.emitter import Emitter
 from kcc.front.lower.storage import Cells, Memory, Place, Span
-from kcc.front.syntax import written
+from kcc.front.parse.quoting import quoted
 from kcc.front.types import Array, Fixed, Numeric, Record, Reference, Tuple, ValueType
 from kcc.ir.nodes import Const, Value, const
 from kcc.ir.ops import ATOMIC_COMBINES
@@ -189,7 +189,7 @@ class Activation:
                 cuts.append(index)
         place = tuple(storage.sliced(b, store, cuts) for store in place)
         lengths = (*(cut.length for cut in cuts if isinstance(cut, Span)), *extents[len(cuts) :])
-        return ArrayView(written(expr.at), place, lengths) if isinstance(expr.type, Array) else place
+        return ArrayView(quoted(expr.at), place, lengths) if isinstance(expr.type, Array) else place
 
     def _aggregate(self, expr: t.Aggregate) -> Place:
         if not isinstance(expr.type, Fixed):

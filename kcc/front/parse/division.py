@@ -9,7 +9,6 @@ from itertools import pairwise
 
 from kcc.diagnostics import Diagnostic
 from kcc.front.parse.tokens import Token, just_after
-from kcc.front.syntax import line_of
 
 _HINT = "to divide, write `/`, which floors for integers"
 _COMMENT = re.compile(r"(\s*)//(?!/)(.*?)(//.*)?$")
@@ -25,7 +24,7 @@ def swallowed_divisors(tokens: Sequence[Token], names: set[str]) -> Iterator[tup
         if not is_operand or (following.at.line == last.at.line and following.text):
             continue
         end = just_after(last)
-        if (comment := _COMMENT.match(line_of(end), end.column - 1)) and _reads_as_code(comment[2], names):
+        if (comment := _COMMENT.match(end.whole_line, end.column - 1)) and _reads_as_code(comment[2], names):
             at = replace(end, column=end.column + len(comment[1]), length=2)
             yield Diagnostic("`//` starts a comment", at, _HINT), following
 

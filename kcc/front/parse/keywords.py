@@ -1,4 +1,4 @@
-"""Tells what a word is from what is around it, so that `program`, `as`, `yields` and `yield` stay usable names.
+"""The keywords. Some are told from names by what is around them, so that they stay usable as names.
 
 A `fn` or a `kernel` that has no name is a terminal of its own too. Recovery can then take any other for a new item.
 """
@@ -9,14 +9,20 @@ from collections.abc import Callable, Sequence
 
 from kcc.front.parse.tokens import Token
 
-WORDS = frozenset({"as", "program", "yields", "yield", "fn", "kernel"})
+ITEMS = ("import", "const", "type", "struct", "bundle", "fn", "kernel")
+STATEMENTS = ("let", "var", "shared", "if", "else", "for", "while", "return", "break", "continue")
+QUALIFIERS = ("mut", "nograd", "indexed")
+RESERVED = frozenset({*ITEMS, *STATEMENTS, *QUALIFIERS, "in", "vec", "mat", "true", "false"})
+CONTEXTUAL = ("as", "program", "step", "threads", "yield", "yields")
+"""Keywords only where one is expected."""
+AMBIGUOUS = frozenset({"as", "program", "yields", "yield", "fn", "kernel"})
 _AFTER_A_VARIABLE = frozenset(
     {"=", ".", ";"} | {f"{sign}=" for sign in ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"]}
 )
 
 
 def terminal(tokens: Sequence[Token], accepts: Callable[[str], bool], in_iterator: bool) -> str:
-    """Of the first of these tokens, which is one of `WORDS`."""
+    """Of the first of these tokens, which is one of `AMBIGUOUS`."""
     token, following = tokens[0], [each.text for each in tokens[1:]]
     match token.text, following:
         case "fn" | "kernel", ["(", *_]:

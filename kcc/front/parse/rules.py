@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import wraps
 from typing import Any, TypeVar
 
 from kcc.diagnostics import Position, error
@@ -11,16 +13,37 @@ from kcc.front.parse.tokens import Token
 
 Parts = list[Any]
 N = TypeVar("N")
+Spanned = TypeVar("Spanned", bound=s.Node)
 
 _NO_RESULT: tuple[s.Kind, None] = ("fn", None)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "'": "'", "\\": "\\"}
 
 
+def _ends(parts: Iterable[Any], backwards: bool) -> Iterator[Token | s.Node]:
+    for part in parts:
+        if isinstance(part, Token | s.Node):
+            yield part
+        elif isinstance(part, list | tuple):
+            yield from _ends(reversed(part) if backwards else part, backwards)
+
+
 def _span(parts: Parts) -> Position:
-    """From the first part to the last, or to the end of the line."""
-    first, last = parts[0].at, parts[-1].at
-    length = last.column + last.length - first.column if last.line == first.line else 1 << 20
-    return Position(first.source, first.line, first.column, length)
+    return next(_ends(parts, False)).span.through(next(_ends(reversed(parts), True)).span)
+
+
+def _whole(rule: Callable[[Rules, Parts], Spanned]) -> Callable[[Rules, Parts], Spanned]:
+    """For a node whose `at` is only a part of it. An item also gets its doc comment."""
+
+    @wraps(rule)
+    def build(self: Rules, parts: Parts) -> Spanned:
+        node = rule(self, parts)
+        node.span = _span(parts)
+        if isinstance(node, s.Item):
+            attributes, first = (parts[0][1], parts[1]) if isinstance(node, s.Routine) else ([], parts[0])
+            node.doc = "\n".join(filter(None, [*attributes, first.doc])).strip("\n")
+        return node
+
+    return build
 
 
 def _all(kind: type[N], parts: Parts) -> list[N]:
@@ -41,21 +64,27 @@ class Rules:
 
     generics = parameters = grid = file
 
+    @_whole
     def import_item(self, parts: Parts) -> s.Import:
         return s.Import(parts[1].at, re.sub(r"\\+", "/", parts[1].text[1:-1]), _name(parts[3]) if parts[3:] else None)
 
+    @_whole
     def const_item(self, parts: Parts) -> s.Const:
         return s.Const(parts[1].at, parts[1].text, parts[2], parts[4])
 
+    @_whole
     def type_item(self, parts: Parts) -> s.Alias:
         return s.Alias(parts[1].at, parts[1].text, parts[3])
 
+    @_whole
     def struct_item(self, parts: Parts) -> s.Struct:
         return s.Struct(parts[1].at, parts[1].text, parts[2], _all(s.Parameter, parts))
 
+    @_whole
     def bundle_item(self, parts: Parts) -> s.Bundle:
         return s.Bundle(parts[1].at, parts[1].text, parts[2], _all(s.Parameter, parts))
 
+    @_whole
     def function_item(self, parts: Parts) -> s.Function:
         (attributes, _), _, name, generics, parameters, result, body = parts
         return s.Function(name.at, name.text, generics, parameters, attributes, body, *result or _NO_RESULT)
@@ -63,16 +92,19 @@ class Rules:
     def function_value(self, parts: Parts) -> s.Lambda:
         keyword, parameters, result, body = parts
         function = s.Function(keyword.at, keyword.text, [], parameters, [], body, *result or _NO_RESULT)
-        return s.Lambda(keyword.at, function)
+        function.span = _span(parts)
+        return s.Lambda(function.span, function)
 
+    @_whole
     def kernel_item(self, parts: Parts) -> s.Kernel:
-        (attributes, docs), keyword, name, generics, parameters, *grid, body = parts
-        doc, axes = "\n".join(filter(None, [*docs, keyword.doc])).strip("\n"), grid[0] if grid else None
-        return s.Kernel(name.at, name.text, generics, parameters, attributes, body, "kernel", None, axes, doc)
+        (attributes, _), _, name, generics, parameters, *grid, body = parts
+        axes = grid[0] if grid else None
+        return s.Kernel(name.at, name.text, generics, parameters, attributes, body, "kernel", None, axes)
 
     def kernel_value(self, parts: Parts) -> s.Lambda:
-        return s.Lambda(parts[0].at, self.kernel_item([([], []), parts[0], parts[0], [], *parts[1:]]))
+        return s.Lambda(_span(parts), self.kernel_item([([], []), parts[0], parts[0], [], *parts[1:]]))
 
+    @_whole
     def kernel_statement(self, parts: Parts) -> s.Launch:
         return s.Launch(parts[1].at, parts[0][0], parts[2], parts[3])
 
@@ -82,9 +114,11 @@ class Rules:
     def attribute(self, parts: Parts) -> tuple[s.Attribute, str]:
         return s.Attribute(_span(parts), parts[1].text, parts[3] if parts[2:] else None), parts[0].doc
 
+    @_whole
     def generic(self, parts: Parts) -> s.Generic:
         return s.Generic(parts[0].at, parts[0].text, _all(s.Expr, parts))
 
+    @_whole
     def parameter(self, parts: Parts) -> s.Parameter:
         qualifiers = frozenset(token.text for token in _all(Token, parts[2:]) if token.text != "=")
         return s.Parameter(parts[0].at, parts[0].text, qualifiers, *_all(s.Expr, parts))
@@ -114,23 +148,27 @@ class Rules:
         assert start is not None
         return s.Range(_span(parts), _name(parts[0]), start, stop, step)
 
+    @_whole
     def block(self, parts: Parts) -> s.Block:
         return s.Block(parts[0].at, _all(s.Node, parts), parts[-1].at)
 
     def declaration(self, parts: Parts) -> s.Declaration:
         return s.Declaration(_span(parts), parts[0].text, parts[1], parts[2], parts[4] if parts[4:] else None)
 
+    @_whole
     def assignment(self, parts: Parts) -> s.Assignment:
         return s.Assignment(_span(parts[:3]), parts[0], parts[1].text[:-1], parts[2])
 
     def evaluation(self, parts: Parts) -> Any:
         return parts[0]
 
+    @_whole
     def if_statement(self, parts: Parts) -> s.If:
         conditions, blocks = _all(s.Expr, parts), _all(s.Block, parts)
         otherwise = blocks.pop() if len(blocks) > len(conditions) else None
         return s.If(parts[0].at, list(zip(conditions, blocks, strict=True)), otherwise)
 
+    @_whole
     def for_statement(self, parts: Parts) -> s.For | s.Each:
         (attributes, _), head, at = parts[0], parts[2], _span(parts[1:-1])
         if not isinstance(head, s.Range):
@@ -141,11 +179,13 @@ class Rules:
             else s.Each(at, attributes, head.name, head.start, parts[3])
         )
 
+    @_whole
     def while_statement(self, parts: Parts) -> s.While:
         return s.While(_span(parts[1:3]), parts[0][0], parts[2], parts[3])
 
+    @_whole
     def exit(self, parts: Parts) -> s.Exit:
-        return s.Exit(parts[0].at, parts[0].text, parts[1] if parts[2:] else None)
+        return s.Exit(_span(parts[:-1]), parts[0].text, parts[1] if parts[2:] else None)
 
     def conditional(self, parts: Parts) -> s.Conditional:
         return s.Conditional(_span(parts), parts[0], parts[2], parts[4])
@@ -197,7 +237,7 @@ class Rules:
         items = _all(s.Expr, parts)
         if len(items) > 1:
             return s.Tuple(_span(parts), items)
-        items[0].at = _span(parts)
+        items[0].at = items[0].span = _span(parts)
         return items[0]
 
     tuple_type = group

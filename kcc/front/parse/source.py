@@ -25,17 +25,21 @@ def read_source(path: Path, name: str, wanted_at: Position | None = None) -> Sou
             data = file.read(limits.SOURCE_BYTES + 1)
     except OSError as failure:
         raise error(f"cannot read '{path}': {failure.strerror}", wanted_at) from None
-    _check_size(len(data), str(path))
+    return decode(data, str(path), name)
+
+
+def decode(data: bytes, path: str, name: str) -> Source:
+    _check_size(len(data), path)
     mark, encoding = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", "utf-8"))
     data = data[len(mark) :]
     if not mark and b"\0" in data[:64]:
-        at = Position(Source(str(path), name, ""), 1, 1)
+        at = Position(Source(path, name, ""), 1, 1)
         raise error("this is not a text file, or it is UTF-16 with no byte order mark", at, _SAVE)
     try:
-        return tidy(Source(str(path), name, data.decode(encoding)))
+        return tidy(Source(path, name, data.decode(encoding)))
     except UnicodeDecodeError as failure:
         lines = _unify_lines(data[: failure.start].decode(encoding)).split("\n")
-        shown = Source(str(path), name, _unify_lines(data.decode(encoding, "replace")))
+        shown = Source(path, name, _unify_lines(data.decode(encoding, "replace")))
         message = f"byte 0x{data[failure.start]:02x} is not valid {encoding.upper()}"
         raise error(message, Position(shown, len(lines), len(lines[-1]) + 1), _SAVE) from None
 

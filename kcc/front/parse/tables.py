@@ -21,7 +21,9 @@ _PACKAGE = Path(__file__).parents[2]
 
 
 @cache
-def parser() -> lark.Lark:
+def parser(concrete: bool = False) -> lark.Lark:
+    """It builds the syntax tree, or with `concrete`, Lark's own tree of every token."""
+    rules = None if concrete else Rules()
     shipped = _PACKAGE / "grammar" / "kcc.lark"
     grammar = (shipped if shipped.exists() else _PACKAGE.parent / "grammar" / "kcc.lark").read_text(encoding="utf-8")
     with suppress(OSError, RuntimeError):
@@ -29,12 +31,12 @@ def parser() -> lark.Lark:
         key = hashlib.sha256(f"{grammar}{lark.__version__}{sys.version_info[:2]}".encode()).hexdigest()
         path = folder / f"parser-{key[:16]}.pickle"
         if path.exists():
-            return _build(grammar, path)
+            return _build(grammar, rules, path)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            built = _build(grammar, Path(scratch, path.name))
+            built = _build(grammar, rules, Path(scratch, path.name))
             Path(scratch, path.name).replace(path)
             return built
-    return _build(grammar, None)
+    return _build(grammar, rules, None)
 
 
 def _private_folder() -> Path:
@@ -46,13 +48,13 @@ def _private_folder() -> Path:
     return folder
 
 
-def _build(grammar: str, cached: Path | None) -> lark.Lark:
+def _build(grammar: str, rules: Rules | None, cached: Path | None) -> lark.Lark:
     return lark.Lark(
         grammar,
         parser="lalr",
         lexer="basic",
         start=["file", "expression", "type"],
         keep_all_tokens=True,
-        transformer=Rules(),
+        transformer=rules,
         cache=str(cached) if cached else False,
     )

@@ -1,4 +1,4 @@
-"""Words a syntax error. Most come from the habits of Python, C or Rust, so those are told what to write instead."""
+"""Messages for syntax errors. Many are Python, C or Rust, and those get a hint that says what to write instead."""
 
 from __future__ import annotations
 
@@ -8,14 +8,9 @@ from collections.abc import Sequence
 
 from kcc.diagnostics import Diagnostic
 from kcc.front.parse.division import swallowed_divisors
+from kcc.front.parse.keywords import ITEMS, QUALIFIERS, RESERVED, STATEMENTS
 from kcc.front.parse.tokens import CLOSERS, END, OPENERS, STRAY, Token, just_after
 from kcc.front.spelling import FOREIGN_TYPES, did_you_mean
-from kcc.front.syntax import line_of
-
-_ITEMS = ("import", "const", "type", "struct", "bundle", "fn", "kernel")
-_STATEMENTS = ("let", "var", "shared", "if", "else", "for", "while", "return", "break", "continue")
-_QUALIFIERS = ("mut", "nograd", "indexed")
-_RESERVED = frozenset({*_ITEMS, *_STATEMENTS, *_QUALIFIERS, "in", "vec", "mat", "true", "false"})
 
 _FUNCTION = "write `fn name(x: f32) -> f32 { ... }`, or `kernel name(x: mut f32[n]) for i in 0..n { ... }`"
 _INSTEAD = {
@@ -56,11 +51,11 @@ def explain(
     ends_line = bool(before) and (token.at.line > before[-1].at.line or token.text == "}" or token.type == END)
     for comment, following in swallowed_divisors([*before, token], names):
         assert comment.position
-        assigns = line_of(comment.position).startswith("//=", comment.position.column - 1)
+        assigns = comment.position.whole_line.startswith("//=", comment.position.column - 1)
         return comment, ";" in expected and following is token and not assigns
-    if habit := _habit(before, after, expected):
-        return habit, False
-    if ";" in expected and before and (ends_line or (token.text in _STATEMENTS and token.text not in ("if", "else"))):
+    if foreign := _foreign_syntax(before, after, expected):
+        return foreign, False
+    if ";" in expected and before and (ends_line or (token.text in STATEMENTS and token.text not in ("if", "else"))):
         return Diagnostic("expected `;`", just_after(before[-1]), "end each statement with `;`"), True
     found = "the end of the file" if token.type == END else f"`{token.text[:40]}`"
     message = f"expected {_wanted(before, expected)}, found {found}"
@@ -69,7 +64,7 @@ def explain(
 
 def _stray(token: Token) -> Diagnostic:
     if token.text == "#":
-        directive = re.match(r"#(\w*)", line_of(token.at)[token.at.column - 1 :])
+        directive = re.match(r"#(\w*)", token.at.whole_line[token.at.column - 1 :])
         hint = _DIRECTIVES.get(directive[1] if directive else "", "start a comment with `//`")
         return Diagnostic("`#` does not start a comment or a directive", token.at, hint)
     if token.text[0] == '"':
@@ -82,7 +77,7 @@ def _stray(token: Token) -> Diagnostic:
     return Diagnostic(f"unexpected character {shown}", token.at, 'put text in `"` quotes' if odd == "'" else hint)
 
 
-def _habit(before: Sequence[Token], after: Sequence[Token], expected: set[str]) -> Diagnostic | None:
+def _foreign_syntax(before: Sequence[Token], after: Sequence[Token], expected: set[str]) -> Diagnostic | None:
     token, words = after[0], [each.text for each in before]
     last = before[-1] if before else token
     touches = bool(before) and just_after(last).column == token.at.column and last.at.line == token.at.line
@@ -102,10 +97,10 @@ def _habit(before: Sequence[Token], after: Sequence[Token], expected: set[str]) 
         return Diagnostic("there is no `let mut`", token.at, "write `var`")
     if words[:2] == ["for", "("] and "in" not in words:
         return Diagnostic("a `for` loop takes a range", before[1].at, "write `for i in 0..n { ... }`")
-    if token.text in _QUALIFIERS and "NAME" in expected and after[1].type == "NAME":
+    if token.text in QUALIFIERS and "NAME" in expected and after[1].type == "NAME":
         hint = f"write `{after[1].text}: {token.text} f32[n]`"
         return Diagnostic(f"`{token.text}` goes before the type, not the name", token.at, hint)
-    if token.text in _RESERVED and "NAME" in expected and after[1].text in (":", "=", "(", "in", ";") and words:
+    if token.text in RESERVED and "NAME" in expected and after[1].text in (":", "=", "(", "in", ";") and words:
         return Diagnostic(f"`{token.text}` is a reserved word", token.at, "choose another name")
     if before and last.text in FOREIGN_TYPES and token.type == "NAME" and words[-2:-1] != [":"]:
         spelled = f"{token.text}: {FOREIGN_TYPES[last.text]}"
@@ -157,10 +152,10 @@ def _hint(before: Sequence[Token], token: Token, expected: set[str]) -> str:
     if (
         first.type == "NAME"
         and len(before) <= 1
-        and (guess := did_you_mean(first.text, (*_ITEMS, "program", *_STATEMENTS)))
+        and (guess := did_you_mean(first.text, (*ITEMS, "program", *STATEMENTS)))
     ):
         return guess
-    if len(before) > 1 and before[-2].text == ":" and (guess := did_you_mean(before[-1].text, _QUALIFIERS)):
+    if len(before) > 1 and before[-2].text == ":" and (guess := did_you_mean(before[-1].text, QUALIFIERS)):
         return guess
     if first.text == "import":
         return 'write `import "file.k";`'
@@ -186,7 +181,7 @@ def _hint(before: Sequence[Token], token: Token, expected: set[str]) -> str:
         return "a program has no grid: put `kernel for ...` in its body"
     if token.text == "," and first.text == "for":
         return "only a kernel's grid has several axes; nest one `for` in another"
-    if token.text in _ITEMS and "let" in expected:
+    if token.text in ITEMS and "let" in expected:
         return f"move this `{token.text}` out to the top level"
     if "{" in expected and not opener and first.text in ("if", "else", "for", "while", "fn", "kernel"):
         return "a body always stands in `{ }`"

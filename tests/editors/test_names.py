@@ -1,0 +1,87 @@
+"""The language server's resolution of names, against the checker, and on damaged text."""
+
+from dataclasses import fields, is_dataclass
+from random import Random
+
+import pytest
+
+from editors.sources import SOUND, label, source_of
+from kcc.diagnostics import CompileError
+from kcc.front import typed
+from kcc.front.check import builtins as checked_builtins
+from kcc.front.check import kernels, loops, rules, tiles
+from kcc.front.check.items import check_program
+from kcc.front.check.names import CONSTANTS
+from kcc.front.check.scope import Program
+from kcc.front.files import read_files
+from kcc.front.types import NAMED_TYPES
+from kcc.lsp import builtins, references
+from kcc.lsp.analysis import is_shipped
+from kcc.lsp.completion import completions
+from kcc.lsp.hover import hover
+from kcc.lsp.signatures import signature
+from kcc.lsp.workspace import Workspace
+from kcc.options import Options
+from kcc.stack import deep
+
+OWN = [path for path in SOUND if not is_shipped(source_of(path)) and "support" not in path.parts]
+BUILT_IN = {*builtins.FUNCTIONS, *NAMED_TYPES, *CONSTANTS, "vec", "mat", "tile", "_"}
+
+
+def reads(root):
+    pending, seen = [root], set()
+    while pending:
+        if id(item := pending.pop()) in seen:
+            continue
+        seen.add(id(item))
+        if isinstance(item, typed.Read):
+            yield item
+        elif isinstance(item, list | tuple):
+            pending += item
+        elif is_dataclass(item) and type(item).__module__ == typed.__name__:
+            pending += (getattr(item, field.name) for field in fields(item))
+
+
+@pytest.mark.parametrize("path", OWN, ids=label)
+def test_every_name_resolves_as_it_does_in_the_checker(path):
+    analysis = Workspace(Options()).analysis(str(path))
+    found = {each.at.start: each for each in analysis.names.occurrences}
+    assert not [x.name for x in found.values() if not (x.base or x.definition or x.name in BUILT_IN)]
+    program = Program(read_files(path, ()).files, Options())
+    deep(check_program)(program)
+    for read in reads([*program.instances.values(), *program.kernels.values()]):
+        if read.at.source.path == str(path) and read.at.text == read.variable.name:
+            mine = found[read.at.start].definition
+            assert mine.at.start == read.variable.at.start or mine.kind == read.variable.kind == "dimension", read.at
+
+
+@pytest.mark.parametrize("path", OWN[::3], ids=label)
+def test_a_rename_to_a_new_name_is_made_or_says_why_not(path):
+    workspace = Workspace(Options(), lambda: [path.parent] * ("examples" in path.parts))
+    analysis = workspace.analysis(str(path))
+    for occurrence in Random(0).choices(analysis.names.occurrences, k=4):
+        if (definition := analysis.definition(occurrence)) and not is_shipped(definition.at.source):
+            try:
+                assert occurrence.at in deep(references.rename)(workspace, analysis, definition, "fresh")
+            except CompileError as refusal:
+                assert "cannot tell" in str(refusal)
+
+
+@pytest.mark.parametrize("path", SOUND[::4], ids=label)
+def test_no_request_fails_on_damaged_text(path):
+    text, chance, workspace = source_of(path).text[:2500], Random(0), Workspace(Options())
+    for _ in range(8):
+        cursor = chance.randrange(len(text))
+        rest = chance.choice([len(text), text.find("\n", cursor), cursor + 3])
+        workspace.open[str(path)] = text[:cursor] + text[rest:]
+        analysis = workspace.analysis(str(path))
+        assert all(each.message for each in analysis.diagnostics)
+        candidates, start = completions(analysis, cursor, Options())
+        assert start <= cursor and not any("<" in each.text for each in candidates)
+        for offset in range(max(cursor - 3, 0), cursor + 1):
+            hover(analysis, offset), signature(analysis, offset)
+
+
+def test_every_built_in_and_attribute_is_described():
+    assert set(builtins.FUNCTIONS) == {*checked_builtins.NAMES, *tiles.NAMES, "threads"}
+    assert set(builtins.ATTRIBUTES) == {*kernels.ATTRIBUTES, *loops.ATTRIBUTES, *rules.MODES}
