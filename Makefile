@@ -2,6 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 SUMMARY := build/bench/summary.md
+# Not the wrong programs, the compiler's own output, or the sources of released packages.
+SOURCES := bench examples kcc runtime golden/free golden/passes $(filter-out tests/format%,$(wildcard tests/*/)) \
+	$(filter-out %.adjoint.k,$(wildcard golden/stages/*.k))
 export PATH := $(abspath $(BIN)):$(PATH)
 
 .PHONY: demo test test-windows lint bench golden support clean
@@ -19,6 +22,7 @@ test-windows: $(VENV)/.installed
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/kcc fmt --check $(SOURCES)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 
@@ -63,7 +67,7 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.tools: $(VENV)/.installed tests/install-tools.sh
-	$(BIN)/python -m pip install -q -e '.[examples,test]'
+	$(BIN)/python -m pip install -q -e '.[examples,lsp,test]'
 	sh tests/install-tools.sh $(VENV)
 	touch $@
 

@@ -21,7 +21,9 @@ kernel matmul(left: f32[n, k], right: f32[k, m], out: mut f32[n, m]) for i in 0.
 }
 
 /// One group of threads normalises each row.
-kernel layernorm(x: f32[rows, n], gain: f32[n], bias: f32[n], out: mut f32[rows, n]) for r in 0..rows, t in threads(256) {
+kernel layernorm(
+    x: f32[rows, n], gain: f32[n], bias: f32[n], out: mut f32[rows, n],
+) for r in 0..rows, t in threads(256) {
     var total = 0.0;
     for j in t..n step 256 { total += x[r, j]; }
     let mean = group_sum(total) / f32(n);

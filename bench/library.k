@@ -14,11 +14,21 @@ program sorted(keys: f32[n], out: mut f32[n], places: mut i32[n]) {
     sort.pairs(out, places);
 }
 
-program prefix_sum(x: f32[n], y: mut f32[n]) { scan.prefix_sum(x, y); }
-program rows(x: vec2[b, n], y: mut vec2[b, n]) { fft.fft(x, y); }
-program volume(x: vec2[b, d, h, w], y: mut vec2[b, d, h, w]) { fft.fft3(x, y); }
+program prefix_sum(x: f32[n], y: mut f32[n]) {
+    scan.prefix_sum(x, y);
+}
 
-program build_grid(points: vec3[_], g: mut grid.Grid<f32, 3>) { grid.build(points, g); }
+program rows(x: vec2[b, n], y: mut vec2[b, n]) {
+    fft.fft(x, y);
+}
+
+program volume(x: vec2[b, d, h, w], y: mut vec2[b, d, h, w]) {
+    fft.fft3(x, y);
+}
+
+program build_grid(points: vec3[_], g: mut grid.Grid<f32, 3>) {
+    grid.build(points, g);
+}
 
 kernel density(g: grid.Grid<f32, 3>, points: vec3[g.n], radius: f32, out: mut f32[g.n]) for k in 0..g.n {
     var total = 0.0;
@@ -28,7 +38,9 @@ kernel density(g: grid.Grid<f32, 3>, points: vec3[g.n], radius: f32, out: mut f3
     out[g.order[k]] = total;
 }
 
-program build_tree(lower: vec3[n], upper: vec3[n], tree: mut bvh.Tree<f32>) { bvh.build(lower, upper, tree); }
+program build_tree(lower: vec3[n], upper: vec3[n], tree: mut bvh.Tree<f32>) {
+    bvh.build(lower, upper, tree);
+}
 
 kernel overlaps(tree: bvh.Tree<f32>, lower: vec3[m], upper: vec3[m], out: mut i32[m]) for i in 0..m {
     var total = 0;

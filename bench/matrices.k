@@ -6,14 +6,15 @@ kernel product(a: f32[m, k], b: f32[k, n], c: mut f32[m, n]) for i in 0..m, j in
     c[i, j] = total;
 }
 
-@reorder kernel half_product(a: bf16[m, k], b: bf16[k, n], c: mut bf16[m, n]) for i in 0..m, j in 0..n {
+@reorder
+kernel half_product(a: bf16[m, k], b: bf16[k, n], c: mut bf16[m, n]) for i in 0..m, j in 0..n {
     var total = 0.0;
     for p in 0..k { total += f32(a[i, p]) * f32(b[p, j]); }
     c[i, j] = bf16(total);
 }
 
-const D = 64;           // a head's size
-const QUERIES = 64;     // in a tile
+const D = 64;        // a head's size
+const QUERIES = 64;  // in a tile
 const KEYS = 64;
 const SCALE: f32 = 1 / sqrt(f32(D));
 const LOG2_E: f32 = 1 / log(2.0);
@@ -37,14 +38,17 @@ fn attend(q: bf16[n, D], k: bf16[n, D], v: bf16[n, D], first: i32) -> (tile<f32,
 }
 
 /// The last queries have the most keys, so they start first.
-@fast kernel attention(q: bf16[heads, n, D], k: bf16[heads, n, D], v: bf16[heads, n, D], o: mut bf16[heads, n, D])
-for turn in 0..(n + QUERIES - 1) / QUERIES, h in 0..heads {
+@fast
+kernel attention(
+    q: bf16[heads, n, D], k: bf16[heads, n, D], v: bf16[heads, n, D], o: mut bf16[heads, n, D],
+) for turn in 0..(n + QUERIES - 1) / QUERIES, h in 0..heads {
     let first = ((n - 1) / QUERIES - turn) * QUERIES;
     store(o[h], first, 0, bf16(attend(q[h], k[h], v[h], first)[0]));
 }
 
 /// The same, keeping what its own adjoint needs.
-@fast kernel ruled_attention(
+@fast
+kernel ruled_attention(
     q: bf16[heads, n, D], k: bf16[heads, n, D], v: bf16[heads, n, D], o: mut bf16[heads, n, D],
     logs: mut nograd f32[heads, n],
 ) for turn in 0..(n + QUERIES - 1) / QUERIES, h in 0..heads {
@@ -55,7 +59,8 @@ for turn in 0..(n + QUERIES - 1) / QUERIES, h in 0..heads {
 }
 
 /// A group takes some keys, and keeps their gradients while it visits every query that sees them.
-@adjoint(ruled_attention) @fast program attention_back(
+@adjoint(ruled_attention) @fast
+program attention_back(
     q: bf16[heads, n, D], k: bf16[heads, n, D], v: bf16[heads, n, D], o: mut bf16[heads, n, D],
     logs: mut nograd f32[heads, n],
 ) {

@@ -37,7 +37,9 @@ kernel softmax_online(x: f32[rows, n], out: mut f32[rows, n]) for r in 0..rows {
 /// columns=32768|2048 n=1024
 kernel softmax_columns(x: f32[n, columns], out: mut f32[n, columns]) for c in 0..columns {
     var top = x[0, c];
-    for j in 1..n { if x[j, c] > top { top = x[j, c]; } }
+    for j in 1..n {
+        if x[j, c] > top { top = x[j, c]; }
+    }
     var total = 0.0;
     for j in 0..n { total += exp(x[j, c] - top); }
     for j in 0..n { out[j, c] = exp(x[j, c] - top) / total; }
@@ -80,14 +82,16 @@ kernel matvec_plain(a: f32[rows, n], x: f32[n], out: mut f32[rows]) for r in 0..
 }
 
 /// rows=8192|2048 n=8192|2048
-@reorder kernel matvec_transposed(a: f32[n, rows], x: f32[n], out: mut f32[rows]) for r in 0..rows {
+@reorder
+kernel matvec_transposed(a: f32[n, rows], x: f32[n], out: mut f32[rows]) for r in 0..rows {
     var total = 0.0;
     for j in 0..n { total += a[j, r] * x[j]; }
     out[r] = total;
 }
 
 /// rows=256|64 n=262144|65536
-@reorder kernel matvec_short(a: f32[rows, n], x: f32[n], out: mut f32[rows]) for r in 0..rows {
+@reorder
+kernel matvec_short(a: f32[rows, n], x: f32[n], out: mut f32[rows]) for r in 0..rows {
     var total = 0.0;
     for j in 0..n { total += a[r, j] * x[j]; }
     out[r] = total;
@@ -103,7 +107,9 @@ kernel matvec_cells(a: f32[rows, n], x: f32[n], out: mut f32[rows]) for j in 0..
 const CHUNK = 16384;
 
 /// n=16777216|2097152 bin=256
-kernel histogram(bin: i32[n], weight: f32[n], out: mut f32[256]) for g in 0..(n + CHUNK - 1) / CHUNK, t in threads(256) {
+kernel histogram(
+    bin: i32[n], weight: f32[n], out: mut f32[256],
+) for g in 0..(n + CHUNK - 1) / CHUNK, t in threads(256) {
     shared sums: f32[256];
     barrier();
     for i in g * CHUNK + t..min(n, (g + 1) * CHUNK) step 256 { sums[bin[i]] += weight[i]; }
@@ -164,7 +170,9 @@ kernel filter_scattered(taps: f32[k], x: f32[batch, n], out: mut f32[batch, n + 
 }
 
 /// channels=256|16 n=65536 k=9
-kernel filter_channels(taps: f32[channels, k], x: f32[n, channels], out: mut f32[n, channels]) for c in 0..channels, i in 0..n - k + 1 {
+kernel filter_channels(
+    taps: f32[channels, k], x: f32[n, channels], out: mut f32[n, channels],
+) for c in 0..channels, i in 0..n - k + 1 {
     var total = 0.0;
     for a in 0..k { total += taps[c, a] * x[i + a, c]; }
     out[i, c] = total;
@@ -180,7 +188,9 @@ kernel dense(w: f32[16, 16], bias: f32[16], x: f32[n, 16], out: mut f32[n, 16]) 
 }
 
 /// n=1048576|32768 inputs=16 outputs=16
-kernel dense_rows(w: f32[outputs, inputs], bias: f32[outputs], x: f32[n, inputs], out: mut f32[n, outputs]) for i in 0..n {
+kernel dense_rows(
+    w: f32[outputs, inputs], bias: f32[outputs], x: f32[n, inputs], out: mut f32[n, outputs],
+) for i in 0..n {
     for o in 0..outputs {
         var total = bias[o];
         for c in 0..inputs { total += w[o, c] * x[i, c]; }
@@ -204,7 +214,9 @@ kernel dense_hidden(w1: f32[8, 16], w2: f32[16, 8], x: f32[n, 16], out: mut f32[
 
 // ---- the nearest of many points ----
 
-fn squared(d: vec3) -> f32 { return dot(d, d); }
+fn squared(d: vec3) -> f32 {
+    return dot(d, d);
+}
 
 /// n=131072|4096 m=4096|1024
 kernel nearest(query: vec3[n], site: vec3[m], out: mut f32[n]) for i in 0..n {
@@ -250,7 +262,9 @@ kernel nearest_by_column(query: vec3[n], site: vec3[m], out: mut f32[m]) for i i
 
 struct Particle { pos: vec3, mass: f32 }
 
-fn bump(d: vec3) -> f32 { return exp(-dot(d, d)); }
+fn bump(d: vec3) -> f32 {
+    return exp(-dot(d, d));
+}
 
 /// n=1048576|32768 k=32 list=1048576|32768 list:near
 kernel density(list: i32[k, n], pos: vec3[n], mass: f32[n], out: mut f32[n]) for i in 0..n {
@@ -270,14 +284,18 @@ kernel density_structs(list: i32[n, k], particles: Particle[n], out: mut f32[n])
 }
 
 /// n=1048576|32768 pairs=33554432|1048576 own=1048576|32768 own:sorted other=1048576|32768 other:near
-kernel density_pairs(own: i32[pairs], other: i32[pairs], pos: vec3[n], mass: f32[n], out: mut f32[n]) for p in 0..pairs {
+kernel density_pairs(
+    own: i32[pairs], other: i32[pairs], pos: vec3[n], mass: f32[n], out: mut f32[n],
+) for p in 0..pairs {
     if own[p] == other[p] { return; }
     out[own[p]] += mass[other[p]] * bump(pos[other[p]] - pos[own[p]]);
 }
 
 // All the particles of a cell walk one list.
 /// n=1048576|32768 cells=4096|128 k=32 list=1048576|32768 list:near
-kernel density_cells(list: i32[cells, k], pos: vec3[n], mass: f32[n], out: mut f32[n]) for c in 0..cells, p in 0..n / cells {
+kernel density_cells(
+    list: i32[cells, k], pos: vec3[n], mass: f32[n], out: mut f32[n],
+) for c in 0..cells, p in 0..n / cells {
     let i = c * (n / cells) + p;
     var total = 0.0;
     for s in 0..k {

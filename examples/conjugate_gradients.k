@@ -5,7 +5,7 @@ type real = f32;
 /// Solves A x = b, where A is symmetric and positive definite, and `apply(p, y)` sets y to A p.
 program solve<T>(apply: kernel(p: T[n], y: mut T[n]), b: T[n], x: mut T[n], tolerance: real = 1e-6) {
     var (r, p, q) = (b, b, b);
-    var size: real[];                   // of the residual r, squared
+    var size: real[];  // of the residual r, squared
     kernel for i in 0..n { size[] += dot(b[i], b[i]); }
     var start = size;
     x = 0;
@@ -26,14 +26,16 @@ program solve<T>(apply: kernel(p: T[n], y: mut T[n]), b: T[n], x: mut T[n], tole
 }
 
 // With A z = x.grad, b gets z, and whatever A is made of gets the gradient of -z . A x.
-@adjoint(solve) program solve_back<T>(apply: kernel(p: T[n], y: mut T[n]), b: T[n], x: mut T[n], tolerance: real) {
+@adjoint(solve)
+program solve_back<T>(apply: kernel(p: T[n], y: mut T[n]), b: T[n], x: mut T[n], tolerance: real) {
     var z: T[n];
     solve(apply, x.grad, z, tolerance);
     kernel for i in 0..n { (b.grad[i], z.grad[i], x.grad[i]) = (b.grad[i] + z[i], -z[i], T(0)); }
     apply.grad(x.result, z);
 }
 
-@tangent(solve) program solve_dot<T>(apply: kernel(p: T[n], y: mut T[n]), b: T[n], x: mut T[n], tolerance: real) {
+@tangent(solve)
+program solve_dot<T>(apply: kernel(p: T[n], y: mut T[n]), b: T[n], x: mut T[n], tolerance: real) {
     var y: T[n];
     apply.jvp(x.result, y);
     kernel for i in 0..n { y[i] = b.tangent[i] - y.tangent[i]; }

@@ -39,4 +39,4 @@ def assert_close(found, expected, name=""):
 
 def with_one_kernel(path, name):
     """A file's text without its other kernels, which would take time to build."""
-    return re.sub(rf"(?m)^kernel (?!{name}\b).*\n(?:[ }}].*\n|\n)*", "", path.read_text())
+    return re.sub(rf"(?m)^(?:@.*\n)?kernel (?!{name}\b).*\n(?:[ }})].*\n|\n)*", "", path.read_text())

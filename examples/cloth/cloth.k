@@ -11,7 +11,7 @@ type Mat = mat<real, 3, 3>;
 const DT = 0.01;
 const GRAVITY = Vec(0, 0, -9.81);
 const DRAG = 2;
-const MARGIN = 0.05;        // the mesh pushes on what is nearer than this
+const MARGIN = 0.05;  // the mesh pushes on what is nearer than this
 const FIRMNESS = 1e5;
 const SPRINGS = [ivec2(1, 0), ivec2(0, 1), ivec2(1, 1), ivec2(-1, 1)];
 
@@ -41,7 +41,7 @@ program simulate(steps: i32, stiffness: real[], vertices: Vec[_], faces: ivec3[m
     mesh.build(vertices, faces, obstacle);
     for _ in 0..steps {
         var momentum: Vec[n];
-        var own: Mat[n];            // the system's blocks, on the diagonal and for each spring
+        var own: Mat[n];  // the system's blocks, on the diagonal and for each spring
         var between: Mat[n, 4];
         var diagonal: Vec[n];
         kernel for i in 0..n {

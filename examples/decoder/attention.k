@@ -6,8 +6,8 @@
 import "shape.k";
 import "sums.k";
 
-const SLOTS = PACK;             // rows of threads, which give a group one thread for each component of a head
-const DEPTH = 8;                // positions for each slot
+const SLOTS = PACK;  // rows of threads, which give a group one thread for each component of a head
+const DEPTH = 8;     // positions for each slot
 const SPAN = SLOTS * DEPTH;
 
 fn attend_self(
@@ -98,10 +98,9 @@ const MERGE_THREADS = 96;
 
 @fast @nowrap
 kernel merge_spans(
-    parts: pack[HEADS, count, HEAD_PACKS], stats: vec2[HEADS, count],
-    new_keys: f32[KV_HEADS, HEAD], heads: f32[ALL_HEADS, HEAD], position: i32[],
-    keys: mut cached[KV_HEADS, capacity, HEAD], values: mut cached[KV_HEADS, capacity, HEAD],
-    out: mut f32[HEADS, HEAD],
+    parts: pack[HEADS, count, HEAD_PACKS], stats: vec2[HEADS, count], new_keys: f32[KV_HEADS, HEAD],
+    heads: f32[ALL_HEADS, HEAD], position: i32[], keys: mut cached[KV_HEADS, capacity, HEAD],
+    values: mut cached[KV_HEADS, capacity, HEAD], out: mut f32[HEADS, HEAD],
 ) for h in -1..HEADS, j in 0..HEAD_PACKS, t in threads(MERGE_THREADS) {
     let now = position[];
     if h < 0 {

@@ -6,8 +6,9 @@ import "attention.k";
 import "prompt.k";
 
 /// Rounds each row to 8 bits, scaled so that its largest weight is 127.
-kernel quantise<T: f32 | bf16>(w: T[rows, n], rounded: mut i8[rows, n], scales: mut f32[rows])
-for r in 0..rows, t in threads(64) {
+kernel quantise<T: f32 | bf16>(
+    w: T[rows, n], rounded: mut i8[rows, n], scales: mut f32[rows],
+) for r in 0..rows, t in threads(64) {
     var largest = 1e-30;
     for j in t..n step 64 { largest = max(largest, abs(f32(w[r, j]))); }
     let scale = group_max(largest) / 127;
@@ -42,8 +43,9 @@ fn group_best(own: Candidate) -> Candidate {
     return Candidate(logit, group_min(own.logit == logit ? own.token : NO_TOKEN));
 }
 
-kernel shortlist(logits: f32[n], best: mut f32[SHORTLIST], tokens: mut i32[SHORTLIST])
-for s in 0..SHORTLIST, t in threads(256) {
+kernel shortlist(
+    logits: f32[n], best: mut f32[SHORTLIST], tokens: mut i32[SHORTLIST],
+) for s in 0..SHORTLIST, t in threads(256) {
     var own = Candidate(-INF, NO_TOKEN);
     for i in s * 256 + t..n step SHORTLIST * 256 {
         if logits[i] > own.logit { own = Candidate(logits[i], i); }
@@ -53,8 +55,9 @@ for s in 0..SHORTLIST, t in threads(256) {
 }
 
 /// Moves on to the likeliest token. Nothing returns to the host, so one replay can follow another.
-kernel choose(best: f32[SHORTLIST], tokens: i32[SHORTLIST], position: mut i32[], token: mut i32[1], text: mut i32[_])
-for t in threads(SHORTLIST) {
+kernel choose(
+    best: f32[SHORTLIST], tokens: i32[SHORTLIST], position: mut i32[], token: mut i32[1], text: mut i32[_],
+) for t in threads(SHORTLIST) {
     let winner = group_best(Candidate(best[t], tokens[t]));
     if t == 0 {
         assert(winner.token != NO_TOKEN, "the logits are not numbers: the weights may be damaged");

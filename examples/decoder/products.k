@@ -6,8 +6,8 @@
 import "shape.k";
 import "sums.k";
 
-const ROWS = 8;                 // for each group, where the matrix is tall
-const WIDE_ROWS = 4;            // and where it is wide
+const ROWS = 8;       // for each group, where the matrix is tall
+const WIDE_ROWS = 4;  // and where it is wide
 
 fn threads_for(width: i32) -> i32 {
     return min((width / PACK + 31) / 32 * 32, 512);

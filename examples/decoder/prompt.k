@@ -11,8 +11,9 @@ kernel rms_norm(x: f32[n, HIDDEN], gain: f32[HIDDEN], y: mut cached[n, HIDDEN]) 
 
 /// `y = silu(x @ transpose(gate)) * (x @ transpose(up))`, where `w` is `gate` above `up`.
 @fast @reorder
-kernel gate(x: cached[n, HIDDEN], w: weight[2 * INNER, HIDDEN], scales: f32[2 * INNER], y: mut cached[n, INNER])
-for i in 0..n, j in 0..INNER {
+kernel gate(
+    x: cached[n, HIDDEN], w: weight[2 * INNER, HIDDEN], scales: f32[2 * INNER], y: mut cached[n, INNER],
+) for i in 0..n, j in 0..INNER {
     var (gate, up) = (0.0, 0.0);
     for p in 0..HIDDEN {
         gate += f32(x[i, p]) * f32(w[j, p]);
@@ -30,7 +31,7 @@ kernel rotate(
     out[h, i, d] = turned(heads[i, h], gains[h < KEYS ? 0 : 1], turns[position[] + i], d) * head_scale(heads[i, h, d]);
 }
 
-const TILE = 64;    // of queries, and of keys
+const TILE = 64;  // of queries, and of keys
 
 /// Causal attention for the tokens from `position` on, whose keys and values are already in the cache. Scores never
 /// reach memory: a group takes the keys a tile at a time, and rescales its sums as the highest score grows.

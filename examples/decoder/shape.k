@@ -5,14 +5,14 @@ const INNER = 3072;
 const HEADS = 16;
 const KV_HEADS = 8;
 const HEAD = 128;
-const NORMS_HEADS = true;       // queries and keys go through an RMSNorm of their own
+const NORMS_HEADS = true;  // queries and keys go through an RMSNorm of their own
 const EPSILON = 1e-6;
 
-type weight = bf16;             // f32, bf16, or i8 with a scale for each row
-type cached = bf16;             // keys, values, and what a prompt multiplies the weights by; the rest is f32
+type weight = bf16;  // f32, bf16, or i8 with a scale for each row
+type cached = bf16;  // keys, values, and what a prompt multiplies the weights by; the rest is f32
 
-const SIBLINGS = HEADS / KV_HEADS;      // query heads that share a key and a value
-const KEYS = HEADS;                     // where each kind of head starts in a token's projections
+const SIBLINGS = HEADS / KV_HEADS;  // query heads that share a key and a value
+const KEYS = HEADS;                 // where each kind of head starts in a token's projections
 const VALUES = HEADS + KV_HEADS;
 const ALL_HEADS = HEADS + 2 * KV_HEADS;
 

@@ -6,14 +6,18 @@ type real = f32;
 type Vec = vec<real, 2>;
 
 const GRAVITY = 9.81;
-const SOUND = 20;           // its speed, well above the flow's
-const RADIUS = 2.5;         // of the smoothing kernel, in spacings
+const SOUND = 20;    // its speed, well above the flow's
+const RADIUS = 2.5;  // of the smoothing kernel, in spacings
 
 // Wendland's kernel, times a particle's area. `q` is the distance over the radius.
-fn weight(q: real) -> real { return 7 / (PI * RADIUS ** 2) * (1 - q) ** 4 * (1 + 4 * q); }
+fn weight(q: real) -> real {
+    return 7 / (PI * RADIUS ** 2) * (1 - q) ** 4 * (1 + 4 * q);
+}
 
 // A density of 1 is that of the fluid at rest. It does not pull.
-fn pressure(density: real) -> real { return SOUND ** 2 * max(density - 1, 0) / density ** 2; }
+fn pressure(density: real) -> real {
+    return SOUND ** 2 * max(density - 1, 0) / density ** 2;
+}
 
 /// Runs for `duration`, from particles that are `spacing` apart.
 program simulate(duration: real, spacing: real, viscosity: real[], pos: mut Vec[n], vel: mut Vec[n]) {

@@ -3,7 +3,7 @@
 import "std/quat.k";
 import "world.k";
 
-const SLIP = 0.3;   // the sliding speed, in m/s, at which friction nears its full strength
+const SLIP = 0.3;  // the sliding speed, in m/s, at which friction nears its full strength
 
 fn place_geoms(w: mut World, e: i32) {
     for g in 0..w.geoms {

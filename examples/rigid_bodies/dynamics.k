@@ -54,7 +54,9 @@ fn place_inertias(w: mut World, e: i32) {
 /// Link `i`'s inertia times a motion: the angular and the linear part.
 fn momentum(w: World, i: i32, e: i32, angular: vec3, linear: vec3) -> (vec3, vec3) {
     let moment = w.tree_moment[i, e];
-    return (w.tree_inertia[i, e] @ angular + cross(moment, linear), w.tree_mass[i, e] * linear - cross(moment, angular));
+    return (
+        w.tree_inertia[i, e] @ angular + cross(moment, linear), w.tree_mass[i, e] * linear - cross(moment, angular),
+    );
 }
 
 /// From the roots out: velocities, and the forces of gravity and of moving axes.

@@ -3,23 +3,23 @@
 
 import "std/linalg.k";
 
-type real = f32;                    // -D real=f64 suits a comparison with differences
+type real = f32;  // -D real=f64 suits a comparison with differences
 type Vec = vec<real, 3>;
 type Mat = mat<real, 3, 3>;
-type Node = vec<real, 4>;           // momentum, then mass
+type Node = vec<real, 4>;  // momentum, then mass
 
-const SHEAR = 0.08;                 // Lamé's two parameters
+const SHEAR = 0.08;  // Lamé's two parameters
 const BULK = 0.04;
-const STRENGTH = 0.06;              // a muscle's greatest stress
+const STRENGTH = 0.06;  // a muscle's greatest stress
 const FRICTION = 1.0;
-const WALL = 2;                     // the thickness of the floor and the walls
+const WALL = 2;  // the thickness of the floor and the walls
 
 bundle Body {
     pos: Vec[n],
     vel: Vec[n],
-    affine: Mat[n],                 // the gradient of the velocity
+    affine: Mat[n],  // the gradient of the velocity
     deformation: Mat[n],
-    muscle: i32[n],                 // -1 for none
+    muscle: i32[n],  // -1 for none
 }
 
 /// Turns each muscle's bias, and its weights for a sine and a cosine, into its effort at each step.
@@ -44,8 +44,7 @@ fn stress(f: Mat, effort: real) -> Mat {
     let (rotation, _) = polar(f);
     let volume = determinant(f);
     let fibre = f @ Vec(0, 1, 0);
-    return 2 * SHEAR * (f - rotation) @ transpose(f)
-        + diag(Vec(BULK * volume * (volume - 1)))
+    return 2 * SHEAR * (f - rotation) @ transpose(f) + diag(Vec(BULK * volume * (volume - 1)))
         + STRENGTH * effort * outer(fibre, fibre);
 }
 
@@ -56,18 +55,23 @@ kernel particles_to_grid(body: Body, effort: real[muscles], grid: mut Node[nx, n
     let pos = body.pos[p];
     let (vel, muscle) = (body.vel[p], body.muscle[p]);
     let affine = body.affine[p] - 4 * stress(body.deformation[p], muscle < 0 ? 0 : effort[muscle]);
-    for i in 0..3 { @unroll for j in 0..3 { @unroll for k in 0..3 {
-        let node = corner_of(pos) + ivec3(i, j, k);
-        let d = Vec(node) - pos;
-        grid[node] += weight(d) * Node(vel + affine @ d, 1);
-    } } }
+    for i in 0..3 {
+        @unroll for j in 0..3 {
+            @unroll for k in 0..3 {
+                let node = corner_of(pos) + ivec3(i, j, k);
+                let d = Vec(node) - pos;
+                grid[node] += weight(d) * Node(vel + affine @ d, 1);
+            }
+        }
+    }
 }
 
 /// Finds each node's velocity, under gravity, on a floor with Coulomb friction, between slippery walls.
-kernel update_grid(grid: Node[nx, ny, nz], gravity: real, velocity: mut Vec[nx, ny, nz])
-for x in 0..nx, y in 0..ny, z in 0..nz {
+kernel update_grid(
+    grid: Node[nx, ny, nz], gravity: real, velocity: mut Vec[nx, ny, nz],
+) for x in 0..nx, y in 0..ny, z in 0..nz {
     let node = grid[x, y, z];
-    if node.w == 0 { return; }      // no particle will read it
+    if node.w == 0 { return; }  // no particle will read it
     var v = node.xyz / (node.w + 1e-6) - Vec(0, gravity, 0);
     if y <= WALL && v.y < 0 {
         let sliding = Vec(v.x, 0, v.z);
@@ -82,13 +86,17 @@ for x in 0..nx, y in 0..ny, z in 0..nz {
 kernel grid_to_particles(velocity: Vec[nx, ny, nz], body: mut Body) for p in 0..body.n {
     let pos = body.pos[p];
     var (vel, affine) = (Vec(0), Mat(0));
-    for i in 0..3 { @unroll for j in 0..3 { @unroll for k in 0..3 {
-        let node = corner_of(pos) + ivec3(i, j, k);
-        let d = Vec(node) - pos;
-        let share = weight(d) * velocity[node];
-        vel += share;
-        affine += 4 * outer(share, d);
-    } } }
+    for i in 0..3 {
+        @unroll for j in 0..3 {
+            @unroll for k in 0..3 {
+                let node = corner_of(pos) + ivec3(i, j, k);
+                let d = Vec(node) - pos;
+                let share = weight(d) * velocity[node];
+                vel += share;
+                affine += 4 * outer(share, d);
+            }
+        }
+    }
     body.pos[p] += vel;
     body.vel[p] = vel;
     body.affine[p] = affine;

@@ -13,8 +13,8 @@ type Vec3 = vec<real, 3>;
 type Gaussian = vec<real, 13>;
 
 const TILE = 16;
-const FAINT = 1 / 255;      // a splat ends where it is this faint
-const OPAQUE = 1e-4;        // a pixel is finished when this much light is left
+const FAINT = 1 / 255;  // a splat ends where it is this faint
+const OPAQUE = 1e-4;    // a pixel is finished when this much light is left
 
 /// On the screen: each one's centre, the inverse of its covariance, its colour and its opacity.
 bundle Splats { centre: Vec2[n], conic: Vec3[n], paint: vec<real, 4>[n] }
@@ -27,8 +27,9 @@ fn project(g: Gaussian, screen: Vec2) -> (Vec2, mat<real, 2, 2>) {
 }
 
 /// Blends the splats that `ids` lists for each tile, from the front.
-kernel composite(splats: Splats, start: i32[_], ids: i32[_], image: mut Vec3[h, w])
-for row in 0..(h + TILE - 1) / TILE, column in 0..(w + TILE - 1) / TILE, y in threads(TILE), x in threads(TILE) {
+kernel composite(
+    splats: Splats, start: i32[_], ids: i32[_], image: mut Vec3[h, w],
+) for row in 0..(h + TILE - 1) / TILE, column in 0..(w + TILE - 1) / TILE, y in threads(TILE), x in threads(TILE) {
     let (pixel, tile) = (TILE * ivec2(column, row) + ivec2(x, y), row * ((w + TILE - 1) / TILE) + column);
     var (colour, light) = (Vec3(0), real(1));
     for k in start[tile]..start[tile + 1] {
@@ -45,7 +46,7 @@ for row in 0..(h + TILE - 1) / TILE, column in 0..(w + TILE - 1) / TILE, y in th
 program render(gaussians: Gaussian[n], image: mut Vec3[h, w]) {
     let tiles = (ivec2(w, h) + TILE - 1) / TILE;
     var splats = Splats(n = n);
-    var boxes: ivec4[n];            // of tiles
+    var boxes: ivec4[n];  // of tiles
     var counts: i32[n];
     kernel for i in 0..n {
         let g = gaussians[i];
@@ -86,9 +87,10 @@ program mismatch(gaussians: Gaussian[n], photo: nograd Vec3[h, w], loss: mut rea
 }
 
 /// Takes some steps of Adam. `scales` says how far each part of a Gaussian moves, beside the others.
-@nograd program fit(
-    steps: i32, photo: Vec3[h, w], scales: Gaussian,
-    gaussians: mut Gaussian[n], adam: mut optim.Adam<Gaussian>, loss: mut real[],
+@nograd
+program fit(
+    steps: i32, photo: Vec3[h, w], scales: Gaussian, gaussians: mut Gaussian[n], adam: mut optim.Adam<Gaussian>,
+    loss: mut real[],
 ) {
     let objective = program(at: Gaussian[n], total: mut real[]) { mismatch(at, photo, total); };
     for _ in 0..steps {

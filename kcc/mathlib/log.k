@@ -38,7 +38,9 @@ fn log2_of(x: real) -> real {
 
 fn log10_of(x: real) -> real {
     let (e, f) = log_reduced(x);
-    return in_domain(x, mad(real(e), LOG10_OF_2_1, mad(small_log1p(f), 0.43429448190325182765, real(e) * LOG10_OF_2_2)));
+    return in_domain(
+        x, mad(real(e), LOG10_OF_2_1, mad(small_log1p(f), 0.43429448190325182765, real(e) * LOG10_OF_2_2)),
+    );
 }
 
 fn log1p_of(x: real) -> real {

@@ -54,11 +54,7 @@ fn pow_of(x: real, y: real) -> real {
     if !(x > 0 && x < INF && y == y) {
         let whole = floor(y) == y;
         let odd = whole && floor(0.5 * y) != 0.5 * y;
-        if x == 0 || abs(x) == INF {
-            result = select((x == 0) == (y > 0), 0, INF);
-        } else if !whole {
-            result = NAN;
-        }
+        if x == 0 || abs(x) == INF { result = select((x == 0) == (y > 0), 0, INF); } else if !whole { result = NAN; }
         result = select(odd, flipped(result, bits_of(x)), result);
         result = select(y == 0 || x == 1, 1, select(isnan(x) || isnan(y), NAN, result));
     }

@@ -26,7 +26,7 @@ fn reduced(x: real) -> (real, real, word) {
 fn sin_cos(x: real) -> (real, real) {
     let (r, lost, quadrant) = reduced(x);
     let z = r * r;
-    let s = r * mad(z, sin_polynomial(z), 1);     // as a product, it keeps the sign of zero
+    let s = r * mad(z, sin_polynomial(z), 1);  // as a product, it keeps the sign of zero
     let c = mad(z, cos_polynomial(z), 1);
     let odd = (quadrant & 1) != 0;
     let half_turns = quadrant << (WIDTH - 2);

@@ -3,9 +3,9 @@
 
 const _LARGEST_PRIME = 61;
 
-fn _times<T>(
-    a: vec<T, 2>, b: vec<T, 2>,
-) -> vec<T, 2> { return vec<T, 2>(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
+fn _times<T>(a: vec<T, 2>, b: vec<T, 2>) -> vec<T, 2> {
+    return vec<T, 2>(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+}
 
 // exp(-2 pi i k / n). The quarter turns are taken out in integers, so that no digit is lost.
 fn _root<T>(k: i64, n: i64) -> vec<T, 2> {
@@ -19,13 +19,15 @@ fn _root<T>(k: i64, n: i64) -> vec<T, 2> {
 // of the conjugate, so it multiplies what it loads by `before`, and what it stores by `after`.
 struct _Pass<T> { axis: i32, radix: i32, done: i32, before: vec<T, 2>, after: vec<T, 2> }
 
-fn _unit(axis: i32) -> ivec4 { return ivec4(0, i32(axis == 1), i32(axis == 2), i32(axis == 3)); }
+fn _unit(axis: i32) -> ivec4 {
+    return ivec4(0, i32(axis == 1), i32(axis == 2), i32(axis == 3));
+}
 
 // Any radix. Each point sums the terms of one result.
-@nowrap @_unchecked kernel _direct<T>(
+@nowrap @_unchecked
+kernel _direct<T>(
     pass: _Pass<T>, roots: nograd vec<T, 2>[n], x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w],
-)
-for i in 0..b, j in 0..d, k in 0..h, l in 0..w {
+) for i in 0..b, j in 0..d, k in 0..h, l in 0..w {
     let (cell, unit, joined) = (ivec4(i, j, k, l), _unit(pass.axis), pass.done * pass.radix);
     let at = dot(cell, unit);
     let (first, turn) = (at / joined * pass.done + at % pass.done, at % joined * (n / joined));
@@ -62,12 +64,12 @@ fn _twiddle<T>(v: mut vec<T, 2>[16], roots: vec<T, 2>[_], step: i32) {
 }
 
 // Radix 16. Each point does one butterfly.
-@nowrap @_unchecked kernel _in_registers<T>(
+@nowrap @_unchecked
+kernel _in_registers<T>(
     pass: _Pass<T>, roots: nograd vec<T, 2>[n], x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], shape: ivec4,
-)
-for i in 0..b, j in 0..shape.y, k in 0..shape.z, l in 0..shape.w {
+) for i in 0..b, j in 0..shape.y, k in 0..shape.z, l in 0..shape.w {
     let (cell, unit, gap) = (ivec4(i, j, k, l), _unit(pass.axis), n / 16);
-    let low = dot(cell, unit) & pass.done - 1;      // these passes come first
+    let low = dot(cell, unit) & pass.done - 1;  // these passes come first
     var v: vec<T, 2>[16];
     @unroll for r in 0..16 { v[r] = x[cell + unit * (r * gap)] * pass.before; }
     if pass.done > 1 { _twiddle(v, roots, low * (gap / pass.done)); }
@@ -77,12 +79,13 @@ for i in 0..b, j in 0..shape.y, k in 0..shape.z, l in 0..shape.w {
 
 // A radix that is a power of two, from 16 up to a group's 16 values for each thread. A group takes as many columns as
 // fit, and each column is one butterfly of that radix, which passes through shared memory after every four levels.
-@nowrap @_unchecked kernel _in_groups<T, THREADS>(
+@nowrap @_unchecked
+kernel _in_groups<T, THREADS>(
     pass: _Pass<T>, columns: i32, roots: nograd vec<T, 2>[n], x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w],
 ) for group in 0..(columns - 1) / (16 * THREADS / pass.radix) + 1, t in threads(THREADS) {
     shared tile: T[2, 16 * THREADS] = _unset;
     let (levels, unit, gap) = (31 - clz(pass.radix), _unit(pass.axis), n >> 31 - clz(pass.radix));
-    let (deep, wide) = (levels - 4, 35 - clz(THREADS) - levels);    // the bits of a column's threads, and of columns
+    let (deep, wide) = (levels - 4, 35 - clz(THREADS) - levels);  // the bits of a column's threads, and of columns
     // A thread's column, and its first value there. Neighbours take the next value where that is next in memory.
     let place = fn(is_contiguous: bool) -> (i32, i32) {
         return is_contiguous ? (t >> deep, t & (1 << deep) - 1) : (t & (1 << wide) - 1, t >> wide);
@@ -98,7 +101,7 @@ for i in 0..b, j in 0..shape.y, k in 0..shape.z, l in 0..shape.w {
     let (across, along) = stores_along ? (levels, 0) : (0, wide);
     let slot = fn(column: i32, at: i32) -> i32 {
         let i = (column << (across & 15)) + (at << (along & 15));
-        return i ^ i >> 4 & 31;     // so that a subgroup meets different banks
+        return i ^ i >> 4 & 31;  // so that a subgroup meets different banks
     };
 
     var v: vec<T, 2>[16];
@@ -116,7 +119,9 @@ for i in 0..b, j in 0..shape.y, k in 0..shape.z, l in 0..shape.w {
     var (done, now) = (0, (levels - 1 & 3) + 1);
     while true {
         v = _butterflies(v, 1);
-        @unroll for level in 1..4 { if level < now { v = _butterflies(v, 1 << level); } }
+        @unroll for level in 1..4 {
+            if level < now { v = _butterflies(v, 1 << level); }
+        }
         if done + now == levels { break; }
         let low = q & (1 << done) - 1;
         @unroll for k in 0..16 {
@@ -221,7 +226,9 @@ program _convolved<T>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], ax
 
 program _along<T>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w], axis: i32, sign: T, scale: T) {
     var left = axis == 3 ? w : axis == 2 ? h : d;
-    for factor in 2.._LARGEST_PRIME + 1 { while left % factor == 0 { left /= factor; } }
+    for factor in 2.._LARGEST_PRIME + 1 {
+        while left % factor == 0 { left /= factor; }
+    }
     if left == 1 { _passes(x, y, axis, sign, scale); } else { _convolved(x, y, axis, sign, scale); }
 }
 

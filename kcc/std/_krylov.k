@@ -2,7 +2,9 @@
 
 struct _Stop { tolerance: f32, limit: i32, strict: bool }
 
-fn _ratio<T>(a: T, b: T) -> T { return b == 0 ? 0 : a / b; }
+fn _ratio<T>(a: T, b: T) -> T {
+    return b == 0 ? 0 : a / b;
+}
 
 // Both methods improve `x`, whose residual is `r`, until `size`, the residual's square, is at most `goal`.
 program _conjugate_gradients<V, T>(
@@ -48,7 +50,7 @@ program _stabilised<V, T>(
 ) {
     var (shadow, p) = (r, r);
     var scaled: V[n];
-    var state: T[3];            // the residual's square, its product with the shadow, and the shadow's square
+    var state: T[3];  // the residual's square, its product with the shadow, and the shadow's square
     var left: i32[];
     kernel { (state, left[]) = ([size[], size[], size[]], limit); }
     while (state[0] > goal[]) & (left[] > 0) {
@@ -96,7 +98,9 @@ program _stabilised<V, T>(
 }
 
 // It is that of `f64` where `kcc gradcheck` has widened the floats.
-fn _epsilon<T>(like: T) -> T { return T(1) + T(1e-10) == T(1) ? T(1.2e-7) : T(2.3e-16); }
+fn _epsilon<T>(like: T) -> T {
+    return T(1) + T(1e-10) == T(1) ? T(1.2e-7) : T(2.3e-16);
+}
 
 // It solves for `x` over the size of `b`, so that no square overflows or underflows.
 program _iterate<V, T, SYMMETRIC>(

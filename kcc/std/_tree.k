@@ -12,7 +12,9 @@ const _DONE = 0x7fffffff;
 struct _Box<T> { lower: vec<T, 3>, upper: vec<T, 3> }
 
 // As a vector, with `upper` negated, so that the union of boxes is their minimum.
-fn _packed<T>(box: _Box<T>) -> vec<T, 6> { return vec<T, 6>(box.lower, -box.upper); }
+fn _packed<T>(box: _Box<T>) -> vec<T, 6> {
+    return vec<T, 6>(box.lower, -box.upper);
+}
 
 fn _child<T>(boxes: vec<T, 12>, side: i32) -> _Box<T> {
     return _Box<T>(boxes[6 * side..6 * side + 3], -boxes[6 * side + 3..6 * side + 6]);
@@ -26,7 +28,8 @@ fn _spread(bits: ivec3) -> ivec3 {
     return (x | x << 2) & 0x09249249;
 }
 
-@nowrap program _link<T>(box: fn(i32) -> _Box<T>, order: mut i32[n], children: mut ivec2[n]) {
+@nowrap
+program _link<T>(box: fn(i32) -> _Box<T>, order: mut i32[n], children: mut ivec2[n]) {
     var centres: vec<T, 6>[n];
     var bounds: vec<T, 6>[];
     var codes: i32[n];
@@ -69,7 +72,8 @@ fn _spread(bits: ivec3) -> ivec3 {
 
 // Going up the tree would have threads wait for each other. But a child's leaves are a range, and the union of a range
 // can be read from a pyramid, whose every level has the unions of eight cells of the one below.
-@nowrap program _fit<T>(leaf: fn(i32) -> _Box<T>, children: ivec2[n], boxes: mut nograd vec<T, 12>[n]) {
+@nowrap
+program _fit<T>(leaf: fn(i32) -> _Box<T>, children: ivec2[n], boxes: mut nograd vec<T, 12>[n]) {
     var pyramid: vec<T, 6>[n + n / 7 + 1] = _unset;
     kernel for k in 0..n {
         let box = _packed(leaf(k));
@@ -89,13 +93,25 @@ fn _spread(bits: ivec3) -> ivec3 {
         var pair: vec<T, 12>;
         @unroll for side in 0..2 {
             var (first, last) = (children[i][side], children[i][side]);
-            for _ in 0.._DEPTH { if first < 0 { break; } first = children[first].x; }
-            for _ in 0.._DEPTH { if last < 0 { break; } last = children[last].y; }
+            for _ in 0.._DEPTH {
+                if first < 0 { break; }
+                first = children[first].x;
+            }
+            for _ in 0.._DEPTH {
+                if last < 0 { break; }
+                last = children[last].y;
+            }
             assert(first < 0 && last < 0, "a tree must be built before it is refitted");
             var (low, high, level, size, box) = (~first, ~last + 1, 0, n, vec<T, 6>(NAN));
             while low < high {
-                while low < high && low & 7 != 0 { box = min(box, pyramid[level + low]); low += 1; }
-                while low < high && high & 7 != 0 { high -= 1; box = min(box, pyramid[level + high]); }
+                while low < high && low & 7 != 0 {
+                    box = min(box, pyramid[level + low]);
+                    low += 1;
+                }
+                while low < high && high & 7 != 0 {
+                    high -= 1;
+                    box = min(box, pyramid[level + high]);
+                }
                 (low, high, level, size) = (low >> 3, high >> 3, level + size, size >> 3);
             }
             pair[6 * side..6 * side + 6] = side == 1 && n == 1 ? vec<T, 6>(NAN) : box;
@@ -113,7 +129,9 @@ fn _entry<T>(box: _Box<T>, origin: vec<T, 3>, slopes: vec<T, 3>) -> T {
     return enters <= min(far.x, far.y, far.z) && enters < INF ? enters : T(NAN);
 }
 
-fn _epsilon<T>(like: T) -> T { return T == f32 ? T(1.2e-7) : T(2.3e-16); }
+fn _epsilon<T>(like: T) -> T {
+    return T == f32 ? T(1.2e-7) : T(2.3e-16);
+}
 
 // Yields the leaves whose boxes `meets` accepts.
 fn _filter<T>(children: ivec2[n], boxes: nograd vec<T, 12>[_], meets: fn(_Box<T>) -> bool) yields i32 {
@@ -159,7 +177,10 @@ fn _nearest<T>(children: ivec2[n], boxes: nograd vec<T, 12>[_], distance: fn(_Bo
             }
             node = goes_left ? next.x : right ? next.y : _DONE;
         }
-        if node < 0 { yield ~node; node = _DONE; }
+        if node < 0 {
+            yield ~node;
+            node = _DONE;
+        }
         while node == _DONE && depth > 0 {
             depth -= 1;
             if distances[depth & _DEPTH - 1] <= reach { node = stack[depth & _DEPTH - 1]; }

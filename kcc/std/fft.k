@@ -24,7 +24,9 @@ program ifft2<T: f32 | f64>(x: vec<T, 2>[b, h, w], y: mut vec<T, 2>[b, h, w]) {
 }
 
 /// As `fft`, in three dimensions.
-program fft3<T: f32 | f64>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w]) { _transform<T, 3>(x, y, 3, -1, 1); }
+program fft3<T: f32 | f64>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w]) {
+    _transform<T, 3>(x, y, 3, -1, 1);
+}
 
 /// The inverse of `fft3`.
 program ifft3<T: f32 | f64>(x: vec<T, 2>[b, d, h, w], y: mut vec<T, 2>[b, d, h, w]) {
@@ -52,7 +54,9 @@ program irfft2<T: f32 | f64>(x: vec<T, 2>[b, h, w / 2 + 1], y: mut T[b, h, w]) {
 }
 
 /// As `rfft`, in three dimensions.
-program rfft3<T: f32 | f64>(x: T[b, d, h, w], y: mut vec<T, 2>[b, d, h, w / 2 + 1]) { _from_real<T, 3>(x, y); }
+program rfft3<T: f32 | f64>(x: T[b, d, h, w], y: mut vec<T, 2>[b, d, h, w / 2 + 1]) {
+    _from_real<T, 3>(x, y);
+}
 
 /// The inverse of `rfft3`.
 program irfft3<T: f32 | f64>(x: vec<T, 2>[b, d, h, w / 2 + 1], y: mut T[b, d, h, w]) {
@@ -60,11 +64,15 @@ program irfft3<T: f32 | f64>(x: vec<T, 2>[b, d, h, w / 2 + 1], y: mut T[b, d, h,
 }
 
 /// The product of two complex numbers.
-fn product<T: f32 | f64>(a: vec<T, 2>, b: vec<T, 2>) -> vec<T, 2> { return _times(a, b); }
+fn product<T: f32 | f64>(a: vec<T, 2>, b: vec<T, 2>) -> vec<T, 2> {
+    return _times(a, b);
+}
 
 /// The cycles that cell `k` of a transform of length `n` makes over the whole signal. Those of the upper half are
 /// negative.
-fn frequency(k: i32, n: i32) -> i32 { return k < n - n / 2 ? k : k - n; }
+fn frequency(k: i32, n: i32) -> i32 {
+    return k < n - n / 2 ? k : k - n;
+}
 
 program _from_real<T, AXES>(x: T[b, d, h, w], y: mut vec<T, 2>[b, d, h, w / 2 + 1]) {
     assert(w > 0, "a real transform needs at least one sample");

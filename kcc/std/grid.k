@@ -9,11 +9,11 @@ bundle Grid<T: f32 | f64, N: 2 | 3> {
     cell: T,
     period: vec<T, N> = vec<T, N>(0),
     order: i32[n],
-    _points: vec<T, N>[n],          // in that order, and inside the period
-    _start: i32[2 * n + 3],         // of each bucket
+    _points: vec<T, N>[n],   // in that order, and inside the period
+    _start: i32[2 * n + 3],  // of each bucket
 }
 
-const _FAR = 0x1p29;    // cells from the origin. What is farther shares the last one
+const _FAR = 0x1p29;  // cells from the origin. What is farther shares the last one
 
 // Along an open axis, `count` is 0.
 struct _Cells<T, N> { scale: vec<T, N>, count: vec<i32, N>, bits: i32 }
@@ -68,7 +68,7 @@ program build<T, N>(points: vec<T, N>[n], g: mut Grid<T, N>) {
 /// to the point, or to its nearest image, and carries gradients to both.
 fn near<T, N>(g: Grid<T, N>, centre: vec<T, N>, radius: T) yields (i32, vec<T, N>) {
     let (n, cells, is_periodic, p) = (i32(g.n), _cells(g), any(g.period > 0), _wrapped(g, centre));
-    let reach = detach(radius) * 1.00001 + g.period * 1e-6;     // more than rounding can move a point
+    let reach = detach(radius) * 1.00001 + g.period * 1e-6;  // more than rounding can move a point
     let lowest = _floor(cells, detach(p) - reach);
     var (low, span) = (lowest, _floor(cells, detach(p) + reach) - lowest + 1);
     if is_periodic {

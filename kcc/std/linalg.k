@@ -3,7 +3,7 @@
 // The iterations are never differentiated: each has a rule in terms of its own results, so a derivative costs no second
 // decomposition, and can be differentiated again.
 
-const _MOST_ROUNDS = 24;    // never reached: the iterations converge quadratically, and NaN stops them
+const _MOST_ROUNDS = 24;  // never reached: the iterations converge quadratically, and NaN stops them
 
 fn _epsilon<T>(like: T) -> T {
     return T(1) + T(1e-10) == T(1) ? T(1.2e-7) : T(2.3e-16);
@@ -208,7 +208,7 @@ fn _spin<T, N>(p: mat<T, N, N>, m: mat<T, N, N>) -> mat<T, N, N> {
         var size = trace(p);
         var system = diag(vec<T, N>(size)) - p;
         var w = vec<T, N>(m[2, 1] - m[1, 2], m[0, 2] - m[2, 0], m[1, 0] - m[0, 1]);
-        if size > 1e8 || (size < 1e-8 && size > 0) {    // or the derivatives of the reciprocals below would not fit
+        if size > 1e8 || (size < 1e-8 && size > 0) {  // or the derivatives of the reciprocals below would not fit
             let scale = detach(1 / size);
             (size, system, w) = (size * scale, system * scale, w * scale);
         }
@@ -231,7 +231,7 @@ fn _spin<T, N>(p: mat<T, N, N>, m: mat<T, N, N>) -> mat<T, N, N> {
 fn _polar_tangent<T, N>(a: mat<T, N, N>, da: mat<T, N, N>) -> (mat<T, N, N>, mat<T, N, N>) {
     let (r, p) = polar(a);
     let change = transpose(r) @ da;
-    let scale = detach(trace(p) > 1e8 ? 1 / trace(p) : T(1));    // or a device may flush the spin of a large matrix
+    let scale = detach(trace(p) > 1e8 ? 1 / trace(p) : T(1));  // or a device may flush the spin of a large matrix
     let spin = _spin(p * scale, change);
     return (r @ spin * scale, _symmetric(change - spin @ (p * scale)));
 }
@@ -338,15 +338,13 @@ fn _eigh_adjoint<T, N>(a: mat<T, N, N>, gw: vec<T, N>, gv: mat<T, N, N>) -> mat<
 
 /// The `x` with `a @ x = b`, where `b` is a vector or a matrix. It is not finite if `a` is singular.
 fn solve<T: f32 | f64, N, B>(a: mat<T, N, N>, b: B) -> B {
-    let must_fit: B = a @ b;    // so that a wrong size is an error at the call
+    let must_fit: B = a @ b;  // so that a wrong size is an error at the call
     var (m, x) = (a, b);
     for i in 0..N {
         // Exchanging by selection brings the largest pivot up, with no index that depends on the data.
         for j in i + 1..N {
             let larger = abs(m[j, i]) > abs(m[i, i]);
-            for k in i..N {
-                (m[i, k], m[j, k]) = (select(larger, m[j, k], m[i, k]), select(larger, m[i, k], m[j, k]));
-            }
+            for k in i..N { (m[i, k], m[j, k]) = (select(larger, m[j, k], m[i, k]), select(larger, m[i, k], m[j, k])); }
             (x[i], x[j]) = (select(larger, x[j], x[i]), select(larger, x[i], x[j]));
         }
         for j in i + 1..N {
@@ -519,7 +517,8 @@ fn symmetric_map<T: f32 | f64, N>(f: fn(T) -> T, a: mat<T, N, N>) -> mat<T, N, N
             @unroll for k in 0..N {
                 let (low, high) = (min(i, k), max(j, k));
                 let middle = i + j + k - low - high;
-                let bend = low == high || are_close[low, high] ? (bends[i] + bends[j] + bends[k]) / 6
+                let bend = low == high || are_close[low, high]
+                    ? (bends[i] + bends[j] + bends[k]) / 6
                     : (slopes[middle, high] - slopes[low, middle]) / (w[high] - w[low]);
                 series[i, j] += bend * change[i, k] * change[k, j];
             }

@@ -5,7 +5,7 @@ import "_tree.k";
 /// Holds `n` triangles.
 bundle Mesh<T: f32 | f64> {
     _order: i32[n],
-    _corners: mat<T, 3, 4>[n],      // in that order, and padded for wide loads
+    _corners: mat<T, 3, 4>[n],  // in that order, and padded for wide loads
     _children: ivec2[n],
     _boxes: nograd vec<T, 12>[n],
 }
@@ -18,14 +18,18 @@ fn _triangle<T>(vertices: vec<T, 3>[_], face: ivec3) -> mat<T, 3, 3> {
     return mat<T, 3, 3>(vertices[face.x], vertices[face.y], vertices[face.z]);
 }
 
-fn _leaf<T>(mesh: Mesh<T>, k: i32) -> mat<T, 3, 3> { return mesh._corners[k][.., ..3]; }
+fn _leaf<T>(mesh: Mesh<T>, k: i32) -> mat<T, 3, 3> {
+    return mesh._corners[k][.., ..3];
+}
 
 fn _bounds<T>(t: mat<T, 3, 3>) -> _Box<T> {
     return _Box<T>(any(isnan(t)) ? vec<T, 3>(NAN) : min(t[0], t[1], t[2]), max(t[0], t[1], t[2]));
 }
 
 // Twice the area long.
-fn _area<T>(t: mat<T, 3, 3>) -> vec<T, 3> { return cross(t[1] - t[0], t[2] - t[0]); }
+fn _area<T>(t: mat<T, 3, 3>) -> vec<T, 3> {
+    return cross(t[1] - t[0], t[2] - t[0]);
+}
 
 /// Makes the mesh whose triangles have the corners that `faces` lists, anticlockwise as seen from outside.
 program build<T>(vertices: vec<T, 3>[_], faces: ivec3[n], mesh: mut Mesh<T>) {
@@ -104,7 +108,9 @@ fn _hit<T>(mesh: Mesh<T>, k: i32, distance: T, weights: vec<T, 3>) -> Hit<T> {
     return Hit<T>(mesh._order[k], distance, weights @ _leaf(mesh, k), normalize(_area(_leaf(mesh, k))), weights);
 }
 
-fn _miss<T>(reach: T) -> Hit<T> { return Hit<T>(-1, reach, vec<T, 3>(0), vec<T, 3>(0), vec<T, 3>(0)); }
+fn _miss<T>(reach: T) -> Hit<T> {
+    return Hit<T>(-1, reach, vec<T, 3>(0), vec<T, 3>(0), vec<T, 3>(0));
+}
 
 /// The point of the mesh that is closest to `point`, if one is within `reach`.
 fn closest<T>(mesh: Mesh<T>, point: vec<T, 3>, reach: T = INF) -> Hit<T> {
@@ -122,7 +128,8 @@ fn _pseudonormal<T>(mesh: nograd Mesh<T>, a: nograd vec<T, 3>, b: nograd vec<T, 
     for k in _filter(mesh._children, mesh._boxes, holds) {
         let t = _leaf(mesh, k);
         let turned = all(t[1] == a) ? mat<T, 3, 3>(t[1], t[2], t[0])
-            : all(t[2] == a) ? mat<T, 3, 3>(t[2], t[0], t[1]) : t;
+            : all(t[2] == a) ? mat<T, 3, 3>(t[2], t[0], t[1])
+            : t;
         if all(turned[0] == a) && (all(a == b) || all(turned[1] == b) || all(turned[2] == b)) {
             let angle = all(a == b) ? atan2(length(_area(turned)), dot(turned[1] - a, turned[2] - a)) : 1;
             total += angle * normalize(_area(turned));
@@ -152,7 +159,8 @@ fn signed_distance<T>(mesh: Mesh<T>, point: vec<T, 3>, reach: T = INF) -> T {
 fn _along<T>(direction: vec<T, 3>) -> mat<T, 3, 3> {
     let size = abs(direction);
     let z = size.x >= max(size.y, size.z) ? vec<T, 3>(1, 0, 0)
-        : size.y >= size.z ? vec<T, 3>(0, 1, 0) : vec<T, 3>(0, 0, 1);
+        : size.y >= size.z ? vec<T, 3>(0, 1, 0)
+        : vec<T, 3>(0, 0, 1);
     let speed = z / dot(z, direction);
     return mat<T, 3, 3>(z.zxy - dot(z.zxy, direction) * speed, z.yzx - dot(z.yzx, direction) * speed, speed);
 }

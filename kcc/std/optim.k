@@ -6,8 +6,14 @@ bundle Sgd<V> { rate: f32, momentum: f32 = 0, _velocity: V[n] }
 /// The state of Adam (Kingma and Ba, 2015), for `n` parameters of type `V`. `decay` shrinks the parameters as AdamW
 /// does.
 bundle Adam<V> {
-    rate: f32 = 1e-3, beta1: f32 = 0.9, beta2: f32 = 0.999, epsilon: f32 = 1e-8, decay: f32 = 0,
-    _mean: V[n], _square: V[n], _steps: i32[],
+    rate: f32 = 1e-3,
+    beta1: f32 = 0.9,
+    beta2: f32 = 0.999,
+    epsilon: f32 = 1e-8,
+    decay: f32 = 0,
+    _mean: V[n],
+    _square: V[n],
+    _steps: i32[],
 }
 
 /// Launches `objective(x, loss)` with a zeroed `loss`, and sets `slope` to the gradient of the loss in `x`. This is not
@@ -37,7 +43,7 @@ program adam<V>(slope: V[n], x: mut V[n], state: mut Adam<V>) {
     state._steps[] += 1;
     kernel for i in 0..n {
         let betas = vec2(state.beta1, state.beta2);
-        let shares = -expm1(log(betas) * f32(state._steps[]));      // of the means that is not their zero start
+        let shares = -expm1(log(betas) * f32(state._steps[]));  // of the means that is not their zero start
         let mean = lerp(slope[i], state._mean[i], V(betas.x));
         let square = lerp(slope[i] * slope[i], state._square[i], V(betas.y));
         (state._mean[i], state._square[i]) = (mean, square);

@@ -48,9 +48,8 @@ fn quat_to_rotation_vector<T: f32 | f64>(q: vec<T, 4>) -> vec<T, 3> {
 fn quat_to_matrix<T: f32 | f64>(q: vec<T, 4>) -> mat<T, 3, 3> {
     let (x, y, z, w) = (q.x, q.y, q.z, q.w);
     return mat<T, 3, 3>(
-        1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w),
-        2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w),
-        2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y),
+        1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w), 2 * (x * y + z * w), 1 - 2 * (x * x + z * z),
+        2 * (y * z - x * w), 2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y),
     );
 }
 

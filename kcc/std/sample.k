@@ -33,8 +33,10 @@ fn _taps<T, N>(at: T, n: i32, border: i32) -> _Taps<T, N> {
     }
     let cells = taps.cells + i32(clamp(floor(at), -0x1p30, 0x1p30));
     let folded = cells % (border == MIRROR ? 2 * n : n);
-    taps.cells = border == CLAMP ? clamp(cells, 0, n - 1) : border == WRAP ? folded
-        : border == MIRROR ? min(folded, 2 * n - 1 - folded) : select(cells < n, cells, -1);
+    taps.cells = border == CLAMP ? clamp(cells, 0, n - 1)
+        : border == WRAP ? folded
+        : border == MIRROR ? min(folded, 2 * n - 1 - folded)
+        : select(cells < n, cells, -1);
     return taps;
 }
 
@@ -58,12 +60,16 @@ fn _plane<V, T, N>(x: V[h, w], at: vec<T, 2>, border: i32) -> V {
 fn _volume<V, T, N>(x: V[d, h, w], at: vec<T, 3>, border: i32) -> V {
     let (down, across) = (_taps<T, N>(at.y, i32(h), border), _taps<T, N>(at.z, i32(w), border));
     return _blend(_taps<T, N>(at.x, i32(d), border), fn(i: i32) -> V {
-        return _blend(down, fn(j: i32) -> V { return _blend(across, fn(k: i32) -> V { return x[i, j, k]; }); });
+        return _blend(down, fn(j: i32) -> V {
+            return _blend(across, fn(k: i32) -> V { return x[i, j, k]; });
+        });
     });
 }
 
 /// Interpolates linearly. Gradients reach the cells and the position.
-fn linear<V, T: f32 | f64>(x: V[_], at: T, border: i32 = CLAMP) -> V { return _line<V, T, 2>(x, at, border); }
+fn linear<V, T: f32 | f64>(x: V[_], at: T, border: i32 = CLAMP) -> V {
+    return _line<V, T, 2>(x, at, border);
+}
 
 /// As `linear`, in two dimensions.
 fn linear2<V, T: f32 | f64>(x: V[_, _], at: vec<T, 2>, border: i32 = CLAMP) -> V {
@@ -76,7 +82,9 @@ fn linear3<V, T: f32 | f64>(x: V[_, _, _], at: vec<T, 3>, border: i32 = CLAMP) -
 }
 
 /// Interpolates by a Catmull–Rom spline, which passes through the cells and has a continuous slope.
-fn cubic<V, T: f32 | f64>(x: V[_], at: T, border: i32 = CLAMP) -> V { return _line<V, T, 4>(x, at, border); }
+fn cubic<V, T: f32 | f64>(x: V[_], at: T, border: i32 = CLAMP) -> V {
+    return _line<V, T, 4>(x, at, border);
+}
 
 /// As `cubic`, in two dimensions.
 fn cubic2<V, T: f32 | f64>(x: V[_, _], at: vec<T, 2>, border: i32 = CLAMP) -> V {
@@ -129,13 +137,19 @@ fn _uniforms<S, C>(seed: S, counter: C) -> vec4 {
     return vec4(random._philox(u64(seed) ^ 0x5851f42d4c957f2d, u64(counter)) >> 8) * 0x1p-24;
 }
 
-fn _circle(turns: f32) -> vec2 { return vec2(cos(2 * PI * turns), sin(2 * PI * turns)); }
+fn _circle(turns: f32) -> vec2 {
+    return vec2(cos(2 * PI * turns), sin(2 * PI * turns));
+}
 
 /// A uniform point of the unit circle. The `seed` and the `counter` are integers, as in `std/random.k`.
-fn on_circle<S, C>(seed: S, counter: C) -> vec2 { return _circle(_uniforms(seed, counter).x); }
+fn on_circle<S, C>(seed: S, counter: C) -> vec2 {
+    return _circle(_uniforms(seed, counter).x);
+}
 
 /// A uniform point of the unit disc.
-fn in_disc<S, C>(seed: S, counter: C) -> vec2 { return on_circle(seed, counter) * sqrt(_uniforms(seed, counter).y); }
+fn in_disc<S, C>(seed: S, counter: C) -> vec2 {
+    return on_circle(seed, counter) * sqrt(_uniforms(seed, counter).y);
+}
 
 /// A uniform point of the unit sphere.
 fn on_sphere<S, C>(seed: S, counter: C) -> vec3 {
@@ -144,7 +158,9 @@ fn on_sphere<S, C>(seed: S, counter: C) -> vec3 {
 }
 
 /// A uniform point of the unit ball.
-fn in_ball<S, C>(seed: S, counter: C) -> vec3 { return on_sphere(seed, counter) * cbrt(_uniforms(seed, counter).z); }
+fn in_ball<S, C>(seed: S, counter: C) -> vec3 {
+    return on_sphere(seed, counter) * cbrt(_uniforms(seed, counter).z);
+}
 
 /// The barycentric weights of a uniform point of a triangle.
 fn in_triangle<S, C>(seed: S, counter: C) -> vec3 {

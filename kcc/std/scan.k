@@ -1,13 +1,21 @@
 // Reductions and prefix sums, whole or by segments, and what is made of them.
 
-const _FAN = 32;        // how many cells become one, at each level of a reduction
+const _FAN = 32;  // how many cells become one, at each level of a reduction
 const _BLOCK = 256;
-const _ITEMS = 13;      // for each thread. An odd number keeps a subgroup in different banks of shared memory
+const _ITEMS = 13;  // for each thread. An odd number keeps a subgroup in different banks of shared memory
 
 // Converting to an integer saturates, so these are the ends of any type's range.
-fn _greatest<T>() -> T { return T(f32(INF)); }
-fn _least<T>() -> T { return T(f32(-INF)); }
-fn _add<T>(a: T, b: T) -> T { return a + b; }
+fn _greatest<T>() -> T {
+    return T(f32(INF));
+}
+
+fn _least<T>() -> T {
+    return T(f32(-INF));
+}
+
+fn _add<T>(a: T, b: T) -> T {
+    return a + b;
+}
 
 // A tree whose shape depends only on `n`. Neighbouring points read neighbouring cells.
 program _reduce<T>(combine: fn(T, T) -> T, neutral: T, x: T[n], out: mut T[]) {
@@ -37,14 +45,20 @@ program _reduce<T>(combine: fn(T, T) -> T, neutral: T, x: T[n], out: mut T[]) {
 
 /// Sets `out` to the sum of `x`, which may hold vectors or matrices. The order of the sum is fixed, so its bits are the
 /// same in every run and on every device, unless the build allows sums to be reordered.
-program sum<T>(x: T[n], out: mut T[]) { _reduce(_add, T(0), x, out); }
+program sum<T>(x: T[n], out: mut T[]) {
+    _reduce(_add, T(0), x, out);
+}
 
 /// Sets `out` to the least of `x`, in each component. NaN is passed over. With no cells, it is the type's greatest
 /// value.
-program min<T>(x: T[n], out: mut T[]) { _reduce(min, _greatest<T>(), x, out); }
+program min<T>(x: T[n], out: mut T[]) {
+    _reduce(min, _greatest<T>(), x, out);
+}
 
 /// Sets `out` to the greatest of `x`, likewise.
-program max<T>(x: T[n], out: mut T[]) { _reduce(max, _least<T>(), x, out); }
+program max<T>(x: T[n], out: mut T[]) {
+    _reduce(max, _least<T>(), x, out);
+}
 
 // Gives `store` each prefix of what `load` gives. Each point takes one chunk from end to end.
 program _scan_chunks<T>(combine: fn(T, T) -> T, neutral: T, n: i32, load: fn(i32) -> T, store: fn(i32, T)) {
@@ -88,7 +102,7 @@ fn _scan_tile<T>(t: i32, first: i32, n: i32, carry: T, load: fn(i32) -> T, store
         total += tile[t * _ITEMS + k];
         own[k] = total;
     }
-    before[t + 1] = group_scan(total);      // subtracting `total` again would lose digits
+    before[t + 1] = group_scan(total);  // subtracting `total` again would lose digits
     barrier();
     @unroll for k in 0.._ITEMS { tile[t * _ITEMS + k] = before[t] + own[k]; }
     barrier();
@@ -107,7 +121,7 @@ program _scan<T>(n: i32, load: fn(i32) -> T, store: fn(i32, T)) {
     } else {
         const TILE = _BLOCK * _ITEMS;
         let tiles = (n - 1) / TILE + 1;
-        const FEW = 4 * _BLOCK;     // so few tiles that each group may add up those before its own
+        const FEW = 4 * _BLOCK;  // so few tiles that each group may add up those before its own
         var totals: T[tiles] = _unset;
         var through: T[tiles] = _unset;
         kernel for b in 0..tiles - 1, t in threads(_BLOCK) {
@@ -120,16 +134,17 @@ program _scan<T>(n: i32, load: fn(i32) -> T, store: fn(i32, T)) {
             kernel for t in threads(_BLOCK) {
                 var carry = T(0);
                 for first in 0..tiles - 1 step TILE {
-                    carry += _scan_tile(
-                        t, first, tiles - 1, carry, fn(b: i32) -> T { return totals[b]; },
-                        fn(b: i32, total: T) { through[b] = total; },
-                    );
+                    carry += _scan_tile(t, first, tiles - 1, carry, fn(b: i32) -> T { return totals[b]; }, fn(
+                        b: i32, total: T,
+                    ) {
+                        through[b] = total;
+                    });
                 }
             }
         }
         // The last tiles go first, while they are still in the cache.
         kernel for back in 0..tiles, t in threads(_BLOCK) {
-            if n < 1 { return; }    // which proves the clamped indices to be in range
+            if n < 1 { return; }  // which proves the clamped indices to be in range
             let b = tiles - 1 - back;
             var carry = T(0);
             if tiles <= FEW {
@@ -165,7 +180,9 @@ kernel _reduce_segments<T>(
 }
 
 /// Sets `out[s]` to the sum of segment `s`, which is `x[start[s]..start[s + 1]]`.
-program segment_sum<T>(x: T[n], start: i32[m + 1], out: mut T[m]) { _reduce_segments(_add, T(0), x, start, out); }
+program segment_sum<T>(x: T[n], start: i32[m + 1], out: mut T[m]) {
+    _reduce_segments(_add, T(0), x, start, out);
+}
 
 /// Sets `out[s]` to the least of segment `s`.
 program segment_min<T>(x: T[n], start: i32[m + 1], out: mut T[m]) {
@@ -199,12 +216,13 @@ struct _Run<T> { total: T, is_fresh: bool }
 program segment_prefix_sum<T>(x: T[n], start: i32[m + 1], out: mut T[n]) {
     var marks: i32[n];
     _mark_starts(start, marks);
-    _scan_chunks(
-        fn(a: _Run<T>, b: _Run<T>) -> _Run<T> { return b.is_fresh ? b : _Run<T>(a.total + b.total, a.is_fresh); },
-        _Run<T>(T(0), false), n,
-        fn(i: i32) -> _Run<T> { return _Run<T>(x[i], marks[i] > 0); },
-        fn(i: i32, run: _Run<T>) { out[i] = run.total; },
-    );
+    _scan_chunks(fn(a: _Run<T>, b: _Run<T>) -> _Run<T> {
+        return b.is_fresh ? b : _Run<T>(a.total + b.total, a.is_fresh);
+    }, _Run<T>(T(0), false), n, fn(i: i32) -> _Run<T> { return _Run<T>(x[i], marks[i] > 0); }, fn(
+        i: i32, run: _Run<T>,
+    ) {
+        out[i] = run.total;
+    });
 }
 
 program _select(n: i32, is_kept: fn(i32) -> bool, places: mut i32[capacity], count: mut i32[]) {
@@ -226,7 +244,9 @@ program nonzero(keep: bool[n], places: mut i32[capacity], count: mut i32[]) {
 program compact<T>(x: T[n], keep: bool[n], out: mut T[capacity], count: mut i32[]) {
     var places: i32[capacity];
     nonzero(keep, places, count);
-    kernel for k in 0..capacity { if k < count[] { out[k] = x[places[k]]; } }
+    kernel for k in 0..capacity {
+        if k < count[] { out[k] = x[places[k]]; }
+    }
 }
 
 /// Lists the value and the length of each run of equal cells, likewise. NaN counts as equal to NaN.

@@ -5,10 +5,12 @@ import "scan.k" as scan;
 
 /// The threads in a group, on a GPU: 64, 128 or 256.
 const BLOCK = 256;
-const _ITEMS = 15;      // for each thread. An odd number keeps a subgroup in different banks of shared memory
+const _ITEMS = 15;  // for each thread. An odd number keeps a subgroup in different banks of shared memory
 const _TILE = BLOCK * _ITEMS;
 
-fn _width<K>() -> i32 { return K == i64 || K == u64 || K == f64 ? 64 : 32; }
+fn _width<K>() -> i32 {
+    return K == i64 || K == u64 || K == f64 ? 64 : 32;
+}
 
 // Unsigned integers that have the keys' order.
 fn _rank<K>(key: K) -> u64 {
@@ -36,7 +38,7 @@ fn _digit<K>(key: K, shift: i32, mask: i32) -> i32 {
 // counter, and one scan of all the counters ranks every word.
 fn _split(t: i32, shift: i32, words: mut u32[_TILE]) {
     shared counters: u32[8 * BLOCK + BLOCK / 4];
-    let cell = fn(i: i32) -> i32 { return i + (i >> 5); };      // the gaps keep a subgroup in different banks
+    let cell = fn(i: i32) -> i32 { return i + (i >> 5); };  // the gaps keep a subgroup in different banks
     var own: u32[_ITEMS];
     var earlier: u32[_ITEMS];
     @unroll for k in 0.._ITEMS {
@@ -74,14 +76,15 @@ fn _permute(t: i32, sources: u32[_ITEMS], own: mut u32[_ITEMS], words: mut u32[_
 }
 
 // A group sorts its tile by the digit first, so that it writes runs of neighbouring cells.
-@nowrap @_unchecked kernel _scatter_tiles<K>(
-    shift: i32, mask: i32, counts: i32[_], ends: i32[_], keys: K[n], values: i32[m],
-    sorted: mut K[n], moved: mut i32[m],
+@nowrap @_unchecked
+kernel _scatter_tiles<K>(
+    shift: i32, mask: i32, counts: i32[_], ends: i32[_], keys: K[n], values: i32[m], sorted: mut K[n],
+    moved: mut i32[m],
 ) for b in 0..(n - 1) / _TILE + 1, t in threads(BLOCK) {
     let (tiles, first) = ((n - 1) / _TILE + 1, b * _TILE);
     let length = n - first;
-    shared words: u32[_TILE] = _unset;      // a digit, above its key's place in the tile
-    shared gaps: i32[256] = _unset;         // from a digit's place in the sorted tile to its place in the output
+    shared words: u32[_TILE] = _unset;  // a digit, above its key's place in the tile
+    shared gaps: i32[256] = _unset;     // from a digit's place in the sorted tile to its place in the output
     var carry = 0;
     @unroll for low in 0..256 step BLOCK {
         let digit = min(low + t, 255);
@@ -124,14 +127,15 @@ fn _permute(t: i32, sources: u32[_ITEMS], own: mut u32[_ITEMS], words: mut u32[_
         let items = _loaded(values, first, t);
         @unroll for k in 0.._ITEMS { low[k] = u32(items[k]); }
         _permute(t, sources, low, words);
-        @unroll for k in 0.._ITEMS { if k * BLOCK + t < length { moved[target(k)] = i32(low[k]); } }
+        @unroll for k in 0.._ITEMS {
+            if k * BLOCK + t < length { moved[target(k)] = i32(low[k]); }
+        }
     }
 }
 
 // Sorts by one digit: counts each digit in each tile, scans the counts, and moves the keys. `values` may be empty.
-@nowrap @_unchecked program _pass<K>(
-    shift: i32, mask: i32, keys: K[n], values: i32[m], sorted: mut K[n], moved: mut i32[m],
-) {
+@nowrap @_unchecked
+program _pass<K>(shift: i32, mask: i32, keys: K[n], values: i32[m], sorted: mut K[n], moved: mut i32[m]) {
     if _on_cpu() {
         let length = max(n / 32 + 1, 16384);
         let tiles = (n - 1) / length + 1;
@@ -186,7 +190,8 @@ program _sort<K>(keys: mut K[n], values: mut i32[m], bits: i32) {
     }
 }
 
-@adjoint(_sort) program _sort_adjoint<K>(keys: mut K[n], values: mut i32[m], bits: i32) {
+@adjoint(_sort)
+program _sort_adjoint<K>(keys: mut K[n], values: mut i32[m], bits: i32) {
     if K == f32 || K == f64 {
         var places: i32[n];
         order(keys, places);
@@ -196,7 +201,8 @@ program _sort<K>(keys: mut K[n], values: mut i32[m], bits: i32) {
     }
 }
 
-@tangent(_sort) program _sort_tangent<K>(keys: mut K[n], values: mut i32[m], bits: i32) {
+@tangent(_sort)
+program _sort_tangent<K>(keys: mut K[n], values: mut i32[m], bits: i32) {
     if K == f32 || K == f64 {
         var places: i32[n];
         order(keys, places);

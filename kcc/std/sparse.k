@@ -17,8 +17,7 @@ program from_triplets<B>(rows: i32[n], columns: i32[n], values: B[n], a: mut Csr
     let low = 32 - clz(max(a.columns, 1) - 1);
     kernel for k in 0..n {
         assert(
-            u32(rows[k]) < u32(a.rows) && 0 <= columns[k] && columns[k] < a.columns,
-            "a triplet is outside the matrix",
+            u32(rows[k]) < u32(a.rows) && 0 <= columns[k] && columns[k] < a.columns, "a triplet is outside the matrix",
         );
         (keys[k], places[k]) = (i64(rows[k]) << low | i64(columns[k]), k);
     }
@@ -42,7 +41,8 @@ program from_triplets<B>(rows: i32[n], columns: i32[n], values: B[n], a: mut Csr
 }
 
 /// Sets `y` to `a` times `x`. With blocks, their cells are vectors.
-@nowrap @reorder kernel apply<B, X, Y>(a: Csr<B>, x: X[a.columns], y: mut Y[a.rows]) for r in 0..a.rows {
+@nowrap @reorder
+kernel apply<B, X, Y>(a: Csr<B>, x: X[a.columns], y: mut Y[a.rows]) for r in 0..a.rows {
     var total = Y(0);
     for e in a.start[r]..a.start[r + 1] {
         if B == f32 || B == f64 { total += a.value[e] * x[a.column[e]]; } else { total += a.value[e] @ x[a.column[e]]; }
@@ -56,7 +56,9 @@ program apply_transposed<B, X, Y>(a: Csr<B>, x: X[a.rows], y: mut Y[a.columns]) 
     @nowrap kernel for r in 0..a.rows {
         for e in a.start[r]..a.start[r + 1] {
             if B == f32 || B == f64 {
-                y[a.column[e]] += a.value[e] * x[r]; } else { y[a.column[e]] += x[r] @ a.value[e];
+                y[a.column[e]] += a.value[e] * x[r];
+            } else {
+                y[a.column[e]] += x[r] @ a.value[e];
             }
         }
     }
@@ -82,7 +84,9 @@ program transpose<B, C>(a: Csr<B>, out: mut Csr<C>) {
         if e >= out.start[-1] { return; }
         out.column[e] = rows[places[e]];
         if B == f32 || B == f64 {
-            out.value[e] = a.value[places[e]]; } else { out.value[e] = transpose(a.value[places[e]]);
+            out.value[e] = a.value[places[e]];
+        } else {
+            out.value[e] = transpose(a.value[places[e]]);
         }
     }
 }
@@ -109,7 +113,9 @@ program multiply<A, B, C>(a: Csr<A>, b: Csr<B>, out: mut Csr<C>) {
             for f in b.start[a.column[e]]..b.start[a.column[e] + 1] {
                 (rows[k], columns[k]) = (r, b.column[f]);
                 if A == f32 || A == f64 {
-                    values[k] = a.value[e] * b.value[f]; } else { values[k] = a.value[e] @ b.value[f];
+                    values[k] = a.value[e] * b.value[f];
+                } else {
+                    values[k] = a.value[e] @ b.value[f];
                 }
                 k += 1;
             }
@@ -119,7 +125,8 @@ program multiply<A, B, C>(a: Csr<A>, b: Csr<B>, out: mut Csr<C>) {
 }
 
 /// Sets `out` to the diagonal of `a`. With blocks, its cells are vectors.
-@nowrap kernel diagonal<B, V>(a: Csr<B>, out: mut V[a.rows]) for r in 0..a.rows {
+@nowrap
+kernel diagonal<B, V>(a: Csr<B>, out: mut V[a.rows]) for r in 0..a.rows {
     var total = V(0);
     for e in a.start[r]..a.start[r + 1] {
         if a.column[e] != r { continue; }
@@ -138,8 +145,8 @@ program multiply<A, B, C>(a: Csr<A>, b: Csr<B>, out: mut Csr<C>) {
 ///
 /// Derivatives are those of the exact solution, for `b` and for whatever `apply` uses. Each takes one more solve.
 program cg<V>(
-    apply: kernel(p: V[n], y: mut V[n]), diagonal: V[n], b: V[n], x: mut V[n],
-    tolerance: f32 = 0, limit: i32 = 0, strict: bool = true,
+    apply: kernel(p: V[n], y: mut V[n]), diagonal: V[n], b: V[n], x: mut V[n], tolerance: f32 = 0, limit: i32 = 0,
+    strict: bool = true,
 ) {
     _solve<V, 1>(apply, detach(diagonal), b, x, _Stop(tolerance, limit, strict));
 }
@@ -147,8 +154,8 @@ program cg<V>(
 /// As `cg`, by BiCGSTAB, for an `A` that need not be symmetric. The compiler derives the transpose that its gradient
 /// needs.
 program bicgstab<V>(
-    apply: kernel(p: V[n], y: mut V[n]), diagonal: V[n], b: V[n], x: mut V[n],
-    tolerance: f32 = 0, limit: i32 = 0, strict: bool = true,
+    apply: kernel(p: V[n], y: mut V[n]), diagonal: V[n], b: V[n], x: mut V[n], tolerance: f32 = 0, limit: i32 = 0,
+    strict: bool = true,
 ) {
     _solve<V, 0>(apply, detach(diagonal), b, x, _Stop(tolerance, limit, strict));
 }

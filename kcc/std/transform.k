@@ -7,10 +7,14 @@ import "quat.k";
 struct Transform<T: f32 | f64> { position: vec<T, 3> = vec<T, 3>(0), rotation: vec<T, 4> = vec<T, 4>(0, 0, 0, 1) }
 
 /// Where `a` takes the point `p`.
-fn transform_point<T>(a: Transform<T>, p: vec<T, 3>) -> vec<T, 3> { return a.position + quat_rotate(a.rotation, p); }
+fn transform_point<T>(a: Transform<T>, p: vec<T, 3>) -> vec<T, 3> {
+    return a.position + quat_rotate(a.rotation, p);
+}
 
 /// Where `a` takes the direction `v`.
-fn transform_vector<T>(a: Transform<T>, v: vec<T, 3>) -> vec<T, 3> { return quat_rotate(a.rotation, v); }
+fn transform_vector<T>(a: Transform<T>, v: vec<T, 3>) -> vec<T, 3> {
+    return quat_rotate(a.rotation, v);
+}
 
 /// The transform `b` and then `a`.
 fn transform_mul<T>(a: Transform<T>, b: Transform<T>) -> Transform<T> {

@@ -2,9 +2,7 @@
 
 // The loop's state is in an argument, its length is data, and a thread may touch only its own cells.
 kernel state_in_an_argument(steps: i32[n], x: f32[n, m], y: mut f32[n, m]) for i in 0..n {
-    for k in 0..steps[i] {
-        y[i, k % m] = 0.9 * y[i, k % m] + 0.1 * sin(y[i, k % m - 1] + x[i, (2 * k) % m]);
-    }
+    for k in 0..steps[i] { y[i, k % m] = 0.9 * y[i, k % m] + 0.1 * sin(y[i, k % m - 1] + x[i, (2 * k) % m]); }
 }
 
 kernel loops_that_write_in_a_loop(steps: i32[n], x: f32[n, m], y: mut f32[n, m]) for i in 0..n {
@@ -12,7 +10,10 @@ kernel loops_that_write_in_a_loop(steps: i32[n], x: f32[n, m], y: mut f32[n, m])
         for j in 1..m { y[i, j] += 0.1 * (y[i, j - 1] * x[i, j] - y[i, j]); }
         if k % 3 == 1 {
             var j = m - 1;
-            while j > k % m { y[i, j - 1] *= 0.5 + 0.5 * y[i, j]; j -= 1; }
+            while j > k % m {
+                y[i, j - 1] *= 0.5 + 0.5 * y[i, j];
+                j -= 1;
+            }
         }
     }
 }
@@ -56,7 +57,10 @@ kernel stores_that_meet(steps: i32[n], x: f32[n, m], y: mut f32[n, m]) for i in 
 // Each partial sum is used, so this is not a plain sum.
 kernel running_sum(steps: i32[n], x: f32[n, m], y: mut f32[n, m]) for i in 0..n {
     var total = 0.0;
-    for k in 0..m { total += x[i, k]; y[i, k] = total; }
+    for k in 0..m {
+        total += x[i, k];
+        y[i, k] = total;
+    }
 }
 
 kernel sum_then_squash(steps: i32[n], x: f32[n, m], y: mut f32[n, m]) for i in 0..n, j in 0..m {
@@ -129,7 +133,9 @@ kernel sweeps_in_place(steps: i32[n], x: f32[n, m], y: mut f32[n, m]) for i in 0
     for r in m - 2..-1 step -1 { y[i, r + 1] = sin(y[i, r + 1] * y[i, steps[i] % m]); }
     // These meet at the wrap, and these run past the end.
     for r in -m..m { y[i, r] = 0.5 * y[i, r] + 0.4 * y[i, r] * y[i, 2]; }
-    for r in 0..m + 3 { if r < m { y[i, r] *= 1 + y[i, r - 1]; } }
+    for r in 0..m + 3 {
+        if r < m { y[i, r] *= 1 + y[i, r - 1]; }
+    }
 }
 
 // Each thread has another winner, and another number of candidates.
@@ -138,7 +144,10 @@ kernel nearest_with_a_payload(steps: i32[n], x: f32[n, m], y: mut f32[n, m]) for
     for k in 0..min(steps[i], n * m) {
         let v = x[k / m, k % m] * x[i, 0];
         high = max(high, v);
-        if v < low { low = v; payload = sin(x[i, k % m]); }
+        if v < low {
+            low = v;
+            payload = sin(x[i, k % m]);
+        }
     }
     y[i, 3] = low * high * payload;
 }

@@ -35,7 +35,9 @@ program heron(c: f32[n], x: mut f32[n], count: mut i32[]) {
 program positives(x: f32[n], total: mut f32[]) {
     var count: i32[];
     var places: i32[n];
-    kernel for i in 0..n { if x[i] > 0 { places[atomic_add(count[], 1)] = i; } }
+    kernel for i in 0..n {
+        if x[i] > 0 { places[atomic_add(count[], 1)] = i; }
+    }
     let found = count[];
     var kept: f32[found];
     kernel for k in 0..found { kept[k] = x[places[k]]; }

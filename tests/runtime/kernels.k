@@ -42,8 +42,17 @@ kernel copy<T: f32 | f16 | bf16 | i8>(source: T[n], target: mut T[n]) for i in 0
 }
 
 kernel values(a: u8, b: i64, c: f16, d: bool, v: vec2, k: Knobs, lambda: f32, out: mut f32[11]) {
-    out[0] = f32(a); out[1] = f32(b); out[2] = f32(c); out[3] = f32(d); out[4] = v.x; out[5] = v.y;
-    out[6] = k.gain; out[7] = f32(k.shift.x); out[8] = f32(k.shift.y); out[9] = f32(k.on); out[10] = lambda;
+    out[0] = f32(a);
+    out[1] = f32(b);
+    out[2] = f32(c);
+    out[3] = f32(d);
+    out[4] = v.x;
+    out[5] = v.y;
+    out[6] = k.gain;
+    out[7] = f32(k.shift.x);
+    out[8] = f32(k.shift.y);
+    out[9] = f32(k.on);
+    out[10] = lambda;
 }
 
 kernel charge(field: f32[n], bodies: mut Body[n]) for i in 0..n {

@@ -63,8 +63,8 @@ program products(
 }
 
 program solve(
-    rows: i32[m], columns: i32[m], values: Entry[m], b: Row[n], x: mut Row[n], symmetric: bool,
-    limit: i32 = 0, strict: bool = true,
+    rows: i32[m], columns: i32[m], values: Entry[m], b: Row[n], x: mut Row[n], symmetric: bool, limit: i32 = 0,
+    strict: bool = true,
 ) {
     var a = sparse.Csr<Entry>(rows = n, columns = n, count = m);
     sparse.from_triplets(rows, columns, values, a);
@@ -81,10 +81,13 @@ program drift(speed: real[n], b: real[n], x: mut real[n]) {
     sparse.bicgstab(apply, none, b, x);
 }
 
-@nograd program fit(steps: i32, goal: vec2[n], x: mut vec2[n], y: mut vec2[n], loss: mut f32[]) {
+@nograd
+program fit(steps: i32, goal: vec2[n], x: mut vec2[n], y: mut vec2[n], loss: mut f32[]) {
     let objective = program(at: vec2[n], total: mut f32[]) {
         var bent = at;
-        for _ in 0..3 { kernel for i in 0..n { bent[i] = sin(bent[i]); } }
+        for _ in 0..3 {
+            kernel for i in 0..n { bent[i] = sin(bent[i]); }
+        }
         kernel for i in 0..n { total[] += dot(bent[i] - goal[i], bent[i] - goal[i]); }
     };
     var adam = optim.Adam<vec2>(n = n, rate = 0.05, decay = 0.1);

@@ -7,8 +7,8 @@ type Point = vec<real, N>;
 type Vec = vec<real, 3>;
 
 program near(
-    points: Point[n], centres: Point[m], cell: real, period: Point, radius: real,
-    found: mut i32[m, n], sums: mut Point[m],
+    points: Point[n], centres: Point[m], cell: real, period: Point, radius: real, found: mut i32[m, n],
+    sums: mut Point[m],
 ) {
     var g = grid.Grid<real, N>(n = n, cell = cell, period = period);
     grid.build(points, g);
@@ -65,12 +65,14 @@ program smooth(
 
 program unbuilt(found: mut i32[]) {
     var tree = bvh.Tree<real>(n = 5);
-    kernel { for j in bvh.in_box(tree, Vec(-1), Vec(1)) { found[] += 1; } }
+    kernel {
+        for j in bvh.in_box(tree, Vec(-1), Vec(1)) { found[] += 1; }
+    }
 }
 
 program surface(
-    vertices: Vec[v], faces: ivec3[n], points: Vec[m], directions: Vec[m], reach: real,
-    found: mut i32[m, 2], distances: mut real[m, 3], places: mut Vec[m, 6], normals: mut Vec[v],
+    vertices: Vec[v], faces: ivec3[n], points: Vec[m], directions: Vec[m], reach: real, found: mut i32[m, 2],
+    distances: mut real[m, 3], places: mut Vec[m, 6], normals: mut Vec[v],
 ) {
     var shape = mesh.Mesh<real>(n = n);
     mesh.build(vertices, faces, shape);

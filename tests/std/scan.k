@@ -21,7 +21,9 @@ program by_segment(x: real[n], start: i32[m + 1], out: mut real[3, m], y: mut re
     scan.segment_prefix_sum(x, start, y);
 }
 
-program compact(x: real[n], keep: bool[n], out: mut real[_], count: mut i32[]) { scan.compact(x, keep, out, count); }
+program compact(x: real[n], keep: bool[n], out: mut real[_], count: mut i32[]) {
+    scan.compact(x, keep, out, count);
+}
 
 program runs(x: real[_], values: mut real[m], lengths: mut i32[m], count: mut i32[]) {
     scan.run_lengths(x, values, lengths, count);

@@ -8,7 +8,7 @@ from test_golden import compare
 
 FILES = ["scan", "sort", "grid", "bvh", "mesh", "sparse", "fft", "optim", "sample"]
 FILES += ["linalg", "quat", "transform", "random"]
-ITEM = re.compile(r"^((?:///.*\n)*)(?:@\w+ )*((const|struct|bundle|fn|kernel|program) ([a-zA-Z]\w*))", re.MULTILINE)
+ITEM = re.compile(r"^((?:///.*\n)*)(?:@\w+\s)*((const|struct|bundle|fn|kernel|program) ([a-zA-Z]\w*))", re.MULTILINE)
 HEAD = """# The standard library's reference
 
 This page is made from the doc comments in `kcc/std/`. [The guide](std.md) shows how the parts are used.

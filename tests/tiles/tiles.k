@@ -1,7 +1,8 @@
 const B = 32;
 
-kernel product<T: f32 | bf16 | f16>(a: T[m, k], b: T[k, n], c: mut f32[m, n])
-for down in 0..(m + 63) / 64, across in 0..(n + 47) / 48 {
+kernel product<T: f32 | bf16 | f16>(
+    a: T[m, k], b: T[k, n], c: mut f32[m, n],
+) for down in 0..(m + 63) / 64, across in 0..(n + 47) / 48 {
     var total: tile<f32, 64, 48>;
     for p in 0..k step B { total += load<64, B>(a, down * 64, p) @ load<B, 48>(b, p, across * 48); }
     store(c, down * 64, across * 48, total);
@@ -35,8 +36,9 @@ fn relu<T>(x: T) -> T {
     return max(x, 0);
 }
 
-kernel perceptron(x: bf16[m, k], w: bf16[3, B, B], bias: f32[3, B], scale: f32[], y: mut f32[m])
-for block in 0..(m + 63) / 64 {
+kernel perceptron(
+    x: bf16[m, k], w: bf16[3, B, B], bias: f32[3, B], scale: f32[], y: mut f32[m],
+) for block in 0..(m + 63) / 64 {
     var h = load<64, B>(x, block * 64, 0);
     @nounroll for layer in 0..3 {
         let z = h @ load<B, B>(w[layer], 0, 0) * scale[] / 4 + load<1, B>(bias[layer], 0);
@@ -45,8 +47,9 @@ for block in 0..(m + 63) / 64 {
     store(y, block * 64, f32(h) @ transpose(load<1, B>(bias[0], 0)));
 }
 
-kernel attention(q: bf16[two, n, B], k: bf16[two, n, B], v: bf16[two, n, B], o: mut f32[two, n, B])
-for s in 0..two, block in 0..(n + 63) / 64 {
+kernel attention(
+    q: bf16[two, n, B], k: bf16[two, n, B], v: bf16[two, n, B], o: mut f32[two, n, B],
+) for s in 0..two, block in 0..(n + 63) / 64 {
     let query = load<64, B>(q[s], block * 64, 0);
     var (top, total, mix) = (tile<f32, 64, 1>(-1e30), tile<f32, 64, 1>(0), tile<f32, 64, B>(0));
     for start in 0..min(block * 64 + 64, n) step B {

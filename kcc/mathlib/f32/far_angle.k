@@ -15,10 +15,10 @@ fn far_reduced(x: f32) -> (f32, u32) {
     let high = (first << shift) | (second >> 1 >> (shift ^ 63));
     let low = (second << shift) | (third >> 1 >> (shift ^ 63));
     let forwards = m * high + ((m * (low >> 32)) >> 32);
-    let turn = select(x < 0, 0 - forwards, forwards);       // a whole turn is 2^64
+    let turn = select(x < 0, 0 - forwards, forwards);  // a whole turn is 2^64
 
     let part = i64(turn << 2);
-    let right_angle: i64 = 1686629713;                      // pi/2 2^30
+    let right_angle: i64 = 1686629713;  // pi/2 2^30
     let radians = (part >> 32) * right_angle + (((part & 0xffffffff) * right_angle) >> 32);
     return (select(abs(x) == INF, NAN, f32(radians) * 0x1p-62), (u32(turn >> 61) + 1) >> 1);
 }

@@ -23,13 +23,13 @@ fn far_reduced(x: f64) -> (f64, u64) {
         carry = high_product(m, window) + u64(high < carry);
         later = digits;
     }
-    let (turn, fine) = negated_if(x < 0, high, low);        // a whole turn is 2^128
+    let (turn, fine) = negated_if(x < 0, high, low);  // a whole turn is 2^128
 
     let backwards = i64(turn << 2) < 0;
     let (part, finer) = negated_if(backwards, (turn << 2) | (fine >> 62), fine << 2);
     let zeros = clz(part) & 63;
     let leading = (part << zeros) | (finer >> 1 >> (zeros ^ 63));
-    let radians = f64(i64(high_product(leading, 0x6487ed5110b4611a)));      // pi/2 2^62
+    let radians = f64(i64(high_product(leading, 0x6487ed5110b4611a)));  // pi/2 2^62
     let unit = bitcast<f64>((u64(backwards) << 63) | ((1023 - 62 - zeros) << 52));
     return (select(abs(x) == INF, NAN, radians * unit), ((turn >> 61) + 1) >> 1);
 }

@@ -1,8 +1,10 @@
 // Kernels whose threads go different ways, or reach memory in each of the ways that SIMD code treats apart.
 // The tests fill the arrays with small numbers, whose sums are exact in any order.
 
-kernel strides(x: f32[n], v2: vec2[n], v3: vec3[n], v4: dvec4[n], m: mat3[n],
-               y: mut f32[n], w2: mut vec2[n], w3: mut vec3[n], w4: mut dvec4[n], part: mut vec3[n]) for i in 0..n {
+kernel strides(
+    x: f32[n], v2: vec2[n], v3: vec3[n], v4: dvec4[n], m: mat3[n], y: mut f32[n], w2: mut vec2[n], w3: mut vec3[n],
+    w4: mut dvec4[n], part: mut vec3[n],
+) for i in 0..n {
     y[n - 1 - i] = x[i] + x[i - 1] + x[n - 1 - i] + x[0] + trace(m[i]);
     w2[i] = v2[i].yx;
     w3[i] += v3[i].zxy;
@@ -11,8 +13,10 @@ kernel strides(x: f32[n], v2: vec2[n], v3: vec3[n], v4: dvec4[n], m: mat3[n],
     part[i].y = part[i].x + v3[i - 2].y;
 }
 
-kernel masked(x: f32[n], at: i32[n], v: vec3[n], small: i8[n], flag: bool[n],
-              y: mut f32[n], w: mut vec3[n], out: mut i16[n], first: mut i32[]) for i in 0..n {
+kernel masked(
+    x: f32[n], at: i32[n], v: vec3[n], small: i8[n], flag: bool[n], y: mut f32[n], w: mut vec3[n], out: mut i16[n],
+    first: mut i32[],
+) for i in 0..n {
     if flag[i] {
         w[i] = v[i] * x[at[i] % n];
         if x[i] > 1 { return; }
@@ -23,8 +27,10 @@ kernel masked(x: f32[n], at: i32[n], v: vec3[n], small: i8[n], flag: bool[n],
     if i == n / 2 { first[] = at[i]; }
 }
 
-kernel gathers(at: i32[n], v2: vec2[n], v3: vec3[n], v4: dvec4[n], bytes: vec<u8, 3>[n], flag: bool[n],
-               y: mut vec3[n], z: mut dvec4[n], w: mut vec3[n, 2]) for i in 0..n {
+kernel gathers(
+    at: i32[n], v2: vec2[n], v3: vec3[n], v4: dvec4[n], bytes: vec<u8, 3>[n], flag: bool[n], y: mut vec3[n],
+    z: mut dvec4[n], w: mut vec3[n, 2],
+) for i in 0..n {
     let j = at[i] % n;
     y[i] = v3[j] + vec3(v2[j], 1) + vec3(bytes[j]);
     if flag[i] { z[i] = v4[(j + 1) % n]; }
@@ -62,8 +68,10 @@ kernel local_arrays(x: f32[n], at: i32[n], y: mut f32[n]) for i in 0..n {
     y[i] = table[at[i] + 9] + f32(stack[at[i]] + stack[n % 40] + stack[(i * 7) % 40]);
 }
 
-kernel atomics(x: f32[n], at: i32[n], bins: mut f32[5], wide: mut f64[5], top: mut f32[5], low: mut i32[5],
-               bits: mut u64[], bytes: mut u8[5], total: mut f32[], tickets: mut i32[], seen: mut i32[n]) for i in 0..n {
+kernel atomics(
+    x: f32[n], at: i32[n], bins: mut f32[5], wide: mut f64[5], top: mut f32[5], low: mut i32[5], bits: mut u64[],
+    bytes: mut u8[5], total: mut f32[], tickets: mut i32[], seen: mut i32[n],
+) for i in 0..n {
     let bin = at[i] % 5;
     bins[bin] += x[i];
     if x[i] > 0 { wide[2] -= f64(x[i]); }
@@ -77,8 +85,10 @@ kernel atomics(x: f32[n], at: i32[n], bins: mut f32[5], wide: mut f64[5], top: m
 
 kernel integers(a: i32[n], b: i32[n], x: f32[n], y: mut vec<i64, 8>[n], h: mut f16[n]) for i in 0..n {
     let big = i + 2147483640;
-    y[i] = vec<i64, 8>(i64(big), i64(u32(i - 3)), i64(a[i] / b[i]), i64(a[i] % b[i]), i64(a[i] << b[i] * 5),
-                       i64(clz(b[i]) + popcount(a[i])), i64(x[i] * 1e19), i64(i32(round(x[i] * 2)) + i32(floor(x[i]))));
+    y[i] = vec<i64, 8>(
+        i64(big), i64(u32(i - 3)), i64(a[i] / b[i]), i64(a[i] % b[i]), i64(a[i] << b[i] * 5),
+        i64(clz(b[i]) + popcount(a[i])), i64(x[i] * 1e19), i64(i32(round(x[i] * 2)) + i32(floor(x[i]))),
+    );
     h[i] = f16(x[i] * 1000.1) + f16(max(x[i], NAN));
 }
 
@@ -118,8 +128,9 @@ kernel no_grid(x: f32[n], y: mut f32[n], total: mut f32[]) {
     total[] += sum;
 }
 
-kernel partial_group(x: f32[h, w], y: mut f32[h, w], rank: mut i64[h, 37], total: mut f32[])
-for r in 0..h, t in threads(37) {
+kernel partial_group(
+    x: f32[h, w], y: mut f32[h, w], rank: mut i64[h, 37], total: mut f32[],
+) for r in 0..h, t in threads(37) {
     var top = -INF;
     var sum = 0.0;
     for j in t..w step 37 {
@@ -147,9 +158,7 @@ kernel tiles(a: f32[h, w], c: mut f32[h, 4, 16]) for r in 0..h, ty in threads(4)
         let before = p;
         p = q + tile[3 - ty, 15 - tx] + tile[ty, k];
         q = before;
-        if (r + k) % 2 == 0 {
-            q += group_sum(f32(hits[ty]));
-        }
+        if (r + k) % 2 == 0 { q += group_sum(f32(hits[ty])); }
         barrier();
     }
     c[r, ty, tx] = p + q + history[(tx + 1) % 64];
@@ -175,8 +184,9 @@ kernel elements(v: vec3[n], flag: bool[n], near: mut vec3[n]) for i in 0..n {
     if flag[i] && i > 0 { near[i - 1] -= v[i].yzx; }
 }
 
-kernel regular(u: f32[h, w], at: i32[h, w], out: mut f32[h, w], top: mut f32[h], sums: mut f32[5, 2])
-for y in 0..h, x in 0..w {
+kernel regular(
+    u: f32[h, w], at: i32[h, w], out: mut f32[h, w], top: mut f32[h], sums: mut f32[5, 2],
+) for y in 0..h, x in 0..w {
     if x == 0 { return; }
     out[y, x] = u[y, (x - 2) % w] + u[y, min(x + 1, w - 1)];
     atomic_max(top[y], u[y, x]);

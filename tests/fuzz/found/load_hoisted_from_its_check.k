@@ -1,5 +1,8 @@
 //! {"seed": 4515, "sizes": {"m": 1, "q": 1, "steps": 0, "many": 3, "n": 1}}
-fn soft_4515(x: f64) -> f64 { return x * rsqrt(1 + x * x); }
+fn soft_4515(x: f64) -> f64 {
+    return x * rsqrt(1 + x * x);
+}
+
 kernel fuzz_4515(steps: i32, many: i32, w: f64[m], count: i32[n], y: mut f64[n, 3]) for i in 0..n, t in threads(3) {
     shared peaks: f64[3];
     shared mine: f64[3, 2];

@@ -1,5 +1,8 @@
 //! {"seed": 688, "sizes": {"m": 1, "q": 1, "steps": 1, "many": 1, "n": 1}}
-fn soft_688(x: f32) -> f32 { return x * rsqrt(1 + x * x); }
+fn soft_688(x: f32) -> f32 {
+    return x * rsqrt(1 + x * x);
+}
+
 kernel fuzz_688(frames: mat<f32, 2, 2>[m], y: mut f32[n, 4]) for i in 0..n, t in threads(4) {
     shared tile: f32[4];
     shared bins: f32[3];
@@ -13,9 +16,7 @@ kernel fuzz_688(frames: mat<f32, 2, 2>[m], y: mut f32[n, 4]) for i in 0..n, t in
             k6 += 1;
             tile[t] = soft_688(bins[0]);
             barrier();
-            {
-                y[-1 - i, t] += 0.3 * tile[0];
-            }
+            { y[-1 - i, t] += 0.3 * tile[0]; }
             barrier();
         }
     }

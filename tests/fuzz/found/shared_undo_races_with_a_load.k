@@ -1,5 +1,8 @@
 //! {"seed": 80, "sizes": {"m": 1, "q": 1, "steps": 1, "many": 1, "n": 1}}
-fn soft_80(x: f64) -> f64 { return x * rsqrt(1 + x * x); }
+fn soft_80(x: f64) -> f64 {
+    return x * rsqrt(1 + x * x);
+}
+
 kernel fuzz_80(w: f64[m], flags: bool[n], result: mut f64[n, 33]) for i in 0..n, t in threads(33) {
     var s0: f64 = w[0];
     shared tile: f64[33];

@@ -9,16 +9,28 @@ kernel add(source: real[a, b, c, d], target: mut real[a, b, c, d]) for i in 0..a
 
 /// Adds into a view whose elements share cells. `cells` is its span, in which `first` is its element 0.
 @wide
-kernel scatter(source: real[a, b, c, d], cells: mut real[n], first: i64, strides: vec<i64, 4>)
-for i in 0..a, j in 0..b, k in 0..c, l in 0..d {
+kernel scatter(
+    source: real[a, b, c, d], cells: mut real[n], first: i64, strides: vec<i64, 4>,
+) for i in 0..a, j in 0..b, k in 0..c, l in 0..d {
     cells[first + i * strides.x + j * strides.y + k * strides.z + l * strides.w] += source[i, j, k, l];
 }
 
 /// Only the array that `kind` numbers is there. One kernel for all pairs of types keeps the package small.
 bundle Cells {
     kind: i32,
-    bools: bool[n], i8s: i8[n], i16s: i16[n], i32s: i32[n], i64s: i64[n], u8s: u8[n], u16s: u16[n], u32s: u32[n],
-    u64s: u64[n], f16s: f16[n], bf16s: bf16[n], f32s: f32[n], f64s: real[n],
+    bools: bool[n],
+    i8s: i8[n],
+    i16s: i16[n],
+    i32s: i32[n],
+    i64s: i64[n],
+    u8s: u8[n],
+    u16s: u16[n],
+    u32s: u32[n],
+    u64s: u64[n],
+    f16s: f16[n],
+    bf16s: bf16[n],
+    f32s: f32[n],
+    f64s: real[n],
 }
 
 fn signed(cells: Cells, i: i64) -> i64 {
@@ -68,8 +80,9 @@ kernel convert(source: Cells, target: mut Cells, most: i64) for i in 0..source.n
 
 /// Each point takes every `parts`-th cell, so a few passes make a tree: its sums are accurate, and never vary.
 @wide
-kernel reduce<T: real | i64 | u64>(source: T[a, b, c], target: mut T[a, parts, c], operation: i32)
-for i in 0..a, j in 0..parts, k in 0..c {
+kernel reduce<T: real | i64 | u64>(
+    source: T[a, b, c], target: mut T[a, parts, c], operation: i32,
+) for i in 0..a, j in 0..parts, k in 0..c {
     var found = source[i, j, k];
     for turn in 1..(b - j + parts - 1) / parts {
         let x = source[i, j + turn * parts, k];
