@@ -113,10 +113,10 @@ def c_scalar(value):
     return {int: np.int32, float: np.float32}.get(type(value), lambda array: array)(value)
 
 
-class Yardstick(RawCuda):
+class HandTuned(RawCuda):
     def __init__(self):
         super().__init__()
-        self.source = (HERE / "yardstick.cu").read_text()
+        self.source = (HERE / "hand_tuned.cu").read_text()
         self.module = self.cupy.RawModule(code=self.source, options=("-std=c++17",))
         self.multiprocessors = self.cupy.cuda.Device().attributes["MultiProcessorCount"]
 

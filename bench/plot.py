@@ -27,13 +27,13 @@ def timing(cell, way):
 
 
 def main():
-    rows = [row for row in first_table((DOCS / "performance.md").read_text()) if row["yardstick"]]
+    rows = [row for row in first_table((DOCS / "performance.md").read_text()) if row["hand-tuned"]]
     figure, panels = plt.subplots(1, 2, figsize=(9, 3.4), sharex=True, sharey=True, layout="constrained")
     for way, (panel, title) in enumerate(zip(panels, ("Forward", "Adjoint"), strict=True)):
         for shift, (label, (colour, marker)) in enumerate(STYLES.items()):
             for place, row in enumerate(rows):
                 if found := timing(row.get(label, ""), way):
-                    ratio, fill = found[0] / timing(row["yardstick"], way)[0], colour if found[1] else "white"
+                    ratio, fill = found[0] / timing(row["hand-tuned"], way)[0], colour if found[1] else "white"
                     name = label if (way, place) == (0, 0) else None
                     panel.plot(ratio, place + 0.16 * (shift - 1.5), marker, color=colour, mfc=fill, label=name)
         panel.axvline(1, color="black", linewidth=0.7, zorder=0)

@@ -20,7 +20,7 @@ BEST_PEER = "best peer"
 PEERS = ("Warp", "Quadrants")
 BASELINES = tuple((f"kcc {device}", f"baseline {device}") for device in ("cuda", "vulkan", "cpu"))
 COMPARISONS = (
-    ("kcc cuda", "yardstick"),
+    ("kcc cuda", "hand-tuned"),
     ("kcc cuda", "Warp"),
     ("kcc cuda", BEST_PEER),
     ("kcc vulkan", "kcc cuda"),
@@ -32,7 +32,7 @@ COMPARISONS = (
 
 def choose_peers(device, packages, baselines):
     """Those that are installed."""
-    found = {} if device == "cpu" else {"yardstick": peers.Yardstick()}
+    found = {} if device == "cpu" else {"hand-tuned": peers.HandTuned()}
     if find_spec("warp") or (device == "cuda" and peers.WARP_BUILD.exists()):
         found["Warp"] = peers.WarpCpu() if device == "cpu" else peers.WarpCuda()
     if find_spec("quadrants"):
@@ -103,7 +103,7 @@ def print_tables(table):
 
 def summary_rows(table):
     rows, names = [], dict.fromkeys(name for name, _ in table)
-    if tuned := suite.by_direction({name: ratios(table, name, ("kcc cuda", "yardstick")) for name in names}):
+    if tuned := suite.by_direction({name: ratios(table, name, ("kcc cuda", "hand-tuned")) for name in names}):
         rows.append(["The workloads ÷ hand-tuned CUDA, geometric mean; worst", suite.mean_and_worst(tuned)])
     if nbody := tuned.get("nbody's adjoint"):
         rows.append(["...nbody's adjoint", tables.number(nbody)])
@@ -148,9 +148,9 @@ def main(place, packages, baselines, references, names, profile, limit, summary)
     print(f"Forward / adjoint in ms, the median of {stopwatch.RUNS}. ✗ marks a wrong result.")
     if table:
         print_tables(table)
-    if {("rollout", "Quadrants"), ("rollout", "yardstick")} <= table.keys():
+    if {("rollout", "Quadrants"), ("rollout", "hand-tuned")} <= table.keys():
         fast = {
-            "yardstick": peers.Yardstick(),
+            "hand-tuned": peers.HandTuned(),
             "Quadrants fast": peers.Quadrants(device, fast_math=True),
             "kcc fast": peers.Kcc(device, fast_math=True),
         }

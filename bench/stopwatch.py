@@ -104,9 +104,9 @@ def plain_kernels(device, packages):
 
 
 def measure(peers, name, small, report, references=()):
-    """For each peer, the forward and adjoint timings. The yardstick is the reference where it can be."""
+    """For each peer, the forward and adjoint timings. The hand-tuned baseline is the reference where it can be."""
     table, work, reference = {}, inputs.make(name, small), None
-    if "yardstick" not in peers or not peers["yardstick"].has(name):
+    if "hand-tuned" not in peers or not peers["hand-tuned"].has(name):
         reference = plain_reference(plain_kernels(next(iter(peers.values())).device, references), name, work)
     for label, peer in peers.items():
         if not peer.has(name):

@@ -25,7 +25,7 @@ Box = tuple[Value | None, ...]
 
 
 @dataclass(frozen=True)
-class Slab:
+class IterationBox:
     """The box that one iteration may write. No two iterations' boxes meet."""
 
     box: Box
@@ -60,7 +60,7 @@ class Footprints:
         box = tuple(None if x in inside else x for x in _common_indices(loop, buffer))
         return box if self._is_cheap(loop if each_iteration else self._outer.get(loop), buffer, box) else None
 
-    def slab(self, loop: LoopOp, buffer: Buffer) -> Slab | None:
+    def iteration_box(self, loop: LoopOp, buffer: Buffer) -> IterationBox | None:
         if not loop.counted or block_effects(loop.body).synchronises or not self._is_owned(buffer):
             return None
         inside, indices = defined_in(loop.body), _common_indices(loop, buffer)
@@ -69,7 +69,7 @@ class Footprints:
             return None
         box = tuple(x if x in moving or x not in inside else None for x in indices)
         is_cheap = buffer.space == "local" or self._is_cheap(loop, buffer, box) or self.box(loop, buffer) is not None
-        return Slab(box, moving) if is_cheap else None
+        return IterationBox(box, moving) if is_cheap else None
 
     def is_first_write(self, loop: LoopOp, buffer: Buffer) -> bool:
         """Whether the loop surely finds an argument as the launch did."""

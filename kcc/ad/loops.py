@@ -25,10 +25,12 @@ class LoopReversal:
         b, needs = replay.b, replay.needs
         self._replay, self._op, self._counter = replay, op, counter
         self._is_swept = op in replay.live
-        self._slabs = replay.slabs(op)
+        self._iteration_boxes = replay.iteration_boxes(op)
         with replay.running(needs.of_iterations(op)):
             has_state = bool(replay.state_of(op) or needs.carried(op))
-            self._plan = Plan(replay, op) if has_state and not self._slabs and not needs.runs_forwards(op) else None
+            self._plan = (
+                Plan(replay, op) if has_state and not self._iteration_boxes and not needs.runs_forwards(op) else None
+            )
         saves = self._is_swept and needs.is_recurrence_in_variables(op)
         self._trips = b.var(const(counter, 0), "trips") if saves or needs.counts_trips(op) else None
         self._save = self._plan.save_in_sweep(counter) if saves and self._plan else None
@@ -40,13 +42,13 @@ class LoopReversal:
             if self._save:
                 self._save(self._trips.get(), params)
             self._trips.set(self._replay.b.add(self._trips.get(), 1))
-        if self._slabs:
-            self._slabs.save(params[0])
+        if self._iteration_boxes:
+            self._iteration_boxes.save(params[0])
 
     def remark(self) -> Remark:
         if self._plan:
             return remarks.recurrence(self._op, self._plan, self._is_swept)
-        overwritten = list(self._replay.needs.slabs(self._op))
+        overwritten = list(self._replay.needs.iteration_boxes(self._op))
         return remarks.plain_loop(self._op, self._replay.needs.runs_forwards(self._op), overwritten, self._is_swept)
 
     def run(self, args: Values, backward: Backward) -> None:
@@ -63,7 +65,7 @@ class LoopReversal:
             if ends_with_a_test(op):
                 trips, replay.holding = b.sub(trips, 1), replay.holding | {op.go}
             if self._plan:
-                with replay.keepers.scope():
+                with replay.storages.scope():
                     Chunks(replay, self._plan, args, trips, backward).run()
             elif op.counted and op.go is TRUE and abs(op.step) == 1:
                 # Keeping the bounds, and mirroring the index, keeps what is known of its range.
@@ -75,8 +77,8 @@ class LoopReversal:
             replay.holding = holding
 
     def _undo(self, index: Values, backward: Backward) -> None:
-        if self._slabs:
-            self._slabs.restore(index[0])
+        if self._iteration_boxes:
+            self._iteration_boxes.restore(index[0])
         backward([*index, *(const(param.type, 0) for param in self._op.carried)], {})
 
     def _forwards(self, args: Values, backward: Backward) -> None:

@@ -8,7 +8,7 @@ from functools import cache
 from kcc.ad import rules, tiles
 from kcc.ad.activity import Active
 from kcc.ad.commuting import commuting_loops
-from kcc.ad.footprints import Footprints, Slab, defined_in
+from kcc.ad.footprints import Footprints, IterationBox, defined_in
 from kcc.ad.slices import carried_liveness, rewritten
 from kcc.ad.temporaries import temporaries
 from kcc.analysis.effects import accesses, block_effects, effects
@@ -53,7 +53,7 @@ class Needs:
         self._reversed: dict[Op, bool] = {}
         self._commuting = commuting_loops(kernel, active)
         self.of_block, self.of_iterations = cache(self._of_block), cache(self._of_iterations)
-        self.of_reversing, self.slabs = cache(self._of_reversing), cache(self._slabs)
+        self.of_reversing, self.iteration_boxes = cache(self._of_reversing), cache(self._iteration_boxes)
         self.runs_forwards = cache(self._runs_forwards)
 
     def is_reversed(self, op: Op) -> bool:
@@ -111,7 +111,7 @@ class Needs:
                 for result in each.results:
                     live.link(result, contents.get(each.buffer))
             if isinstance(op, LoopOp) and self.is_reversed(op):
-                roots += (contents[buffer] for buffer in self.slabs(op))
+                roots += (contents[buffer] for buffer in self.iteration_boxes(op))
             roots += self._own_roots(op)
         live.need(roots)
         # A recurrence that has to run anyway takes its checkpoints as it does.
@@ -145,12 +145,14 @@ class Needs:
         initial = (first for first, param in zip(op.initial, op.carried, strict=True) if param in live)
         return (*_from_outside(op.body, live), *initial)
 
-    def _slabs(self, loop: LoopOp) -> Mapping[Buffer, Slab]:
+    def _iteration_boxes(self, loop: LoopOp) -> Mapping[Buffer, IterationBox]:
         """One for each buffer that the iterations change and need, if that is all that they need of each other."""
         if self.carried(loop):
             return {}
         state = self._memory(loop, self.of_iterations(loop))
-        found = {buffer: slab for buffer in state if (slab := self.footprints.slab(loop, buffer))}
+        found = {
+            buffer: iteration_box for buffer in state if (iteration_box := self.footprints.iteration_box(loop, buffer))
+        }
         return found if len(found) == len(state) else {}
 
     def _own_roots(self, op: Op) -> Iterator[Hashable]:

@@ -119,8 +119,8 @@ class Offsets:
             elif not any(map(self.kinds.get, op.args)):
                 kinds = [None] * len(op.results)
             elif op.code == "select":
-                twins = (x for x in block.ops if x.code == "select" and x.args[0] is op.args[0])
-                kinds = [self._merge(op.result, op.args[1:], {x.result: x.args[1:] for x in twins})]
+                siblings = (x for x in block.ops if x.code == "select" and x.args[0] is op.args[0])
+                kinds = [self._merge(op.result, op.args[1:], {x.result: x.args[1:] for x in siblings})]
             else:
                 kinds = self._op(op)
             self.kinds.update(zip(op.results, kinds, strict=True))
@@ -213,31 +213,31 @@ class Offsets:
                 self.rescaled.setdefault(op, {})[operand] = total
         return total
 
-    def _merge(self, result: Value, options: Sequence[Value], twins: Mapping[Value, Sequence[Value]]) -> Kind:
-        """One of two values. `twins` are the choices that are made with it, one of which may be its offset."""
+    def _merge(self, result: Value, options: Sequence[Value], siblings: Mapping[Value, Sequence[Value]]) -> Kind:
+        """One of two values. `siblings` are the choices that are made with it, one of which may be its offset."""
         kinds = [self.kinds.get(option) for option in options]
         if not any(isinstance(kind, Scaled) for kind in kinds):
             return offset(result) if any(kinds) else None
         self.escapes |= any(isinstance(kind, Shifted) for kind in kinds)
         sides = [side for side, option in enumerate(options) if not is_zero(option)]
         candidates = [[_form(kinds[side]) for side in sides]]
-        for twin, old in twins.items():
+        for sibling, old in siblings.items():
             if any(isinstance(self.kinds.get(x), Shifted) for x in old):
-                candidates.append([_renamed(_form(kinds[k]), self.name(old[k]) or old[k], twin) for k in sides])
+                candidates.append([_renamed(_form(kinds[k]), self.name(old[k]) or old[k], sibling) for k in sides])
         agreed = [forms[0] for forms in candidates if forms[0] == forms[-1]]
         self.escapes |= not agreed
         # Prefer the offset that is chosen here, which is the one that later code will use.
         return Scaled(next((x for x in agreed if x != candidates[0][0]), candidates[0][0]))
 
     def _branch(self, op: Op) -> Sequence[Kind]:
-        twins = dict(zip(op.results, zip(*(arm.yields for arm in op.blocks), strict=True), strict=True))
+        siblings = dict(zip(op.results, zip(*(arm.yields for arm in op.blocks), strict=True), strict=True))
         outer = self._adopted
         for side, arm in enumerate(op.blocks):
-            new = (x[side] for x in twins.values() if self._exact and self.name(x[1 - side]))
+            new = (x[side] for x in siblings.values() if self._exact and self.name(x[1 - side]))
             self._adopted = outer.union(x for x in new if not self.kinds.get(x) and x not in defined_in(arm))
             self.block(arm)
         self._adopted = outer
-        return [self._merge(result, options, twins) for result, options in twins.items()]
+        return [self._merge(result, options, siblings) for result, options in siblings.items()]
 
     def _loop(self, op: LoopOp) -> Sequence[Kind]:
         kinds: list[Kind] = [self.kinds.get(first) for first in op.initial]

@@ -11,9 +11,9 @@ from functools import partial, reduce
 from math import prod
 
 from kcc.ad.footprints import small_shape
-from kcc.ad.keepers import BoxCopies, Keeper, local_array
 from kcc.ad.replay import Replay, WriteUndo
 from kcc.ad.schedule import Recurrence, reverse_steps
+from kcc.ad.storage import BoxCopies, CheckpointStorage, local_array
 from kcc.ad.trips import divide_up, index_at, most_trips
 from kcc.analysis.effects import block_effects
 from kcc.ir import expr
@@ -28,7 +28,7 @@ _CHUNK = 16
 _RECORD_BYTES = 1024
 _CHECKPOINT_BYTES = 2048
 _MOST_SLOTS, _FEWEST_SLOTS = 64, 4
-_TRAIL_SLOTS, _MOST_TRAIL_SLOTS = 8, 16
+_LOG_SLOTS, _MOST_LOG_SLOTS = 8, 16
 """A trail's slot is as large as its array, so it has fewer: the bits of the trip count, if the launch knows that."""
 _SPARE_SCRATCH = 1 << 28
 """Copies of slices get more slots than that, while those take no more bytes than this."""
@@ -55,7 +55,9 @@ class Plan:
         shapes = ((buffer, small_shape(buffer, box)) for buffer, box in self.boxes.items())
         self.small = {buffer: shape for buffer, shape in shapes if shape is not None}
         """The buffers in which the loop keeps writing the same few cells."""
-        self.in_scratch = [x for x in self.memory if x not in self.small and replay.keepers.trails(x, self.together)]
+        self.in_scratch = [
+            x for x in self.memory if x not in self.small and replay.storages.needs_scratch(x, self.together)
+        ]
         self.unrolls = replay.b.simplify and not (self.memory or touched.has_loop) and cost(op.body) <= _UNROLLED_COST
         self.chunk = self._choose_chunk()
         self.has_short_path = self.unrolls and self.chunk >= SHORT and op.counted and op.go is TRUE
@@ -79,8 +81,8 @@ class Plan:
         return max(1, min(_CHUNK, _RECORD_BYTES // max(recorded, 1)))
 
     def _choose_slots(self, most_chunks: Expr | None) -> tuple[int, Expr]:
-        keepers = self._replay.keepers
-        size = sum(keepers.bytes_for_each_slot(x, self.together) for x in self.memory if x not in self.small)
+        storages = self._replay.storages
+        size = sum(storages.bytes_for_each_slot(x, self.together) for x in self.memory if x not in self.small)
         size += sum(max(buffer.element.size, 4) * prod(shape) for buffer, shape in self.small.items())
         size += sum(self.op.carried[place].type.size for place in self.places)
         room = _CHECKPOINT_BYTES + _RECORD_BYTES * (self.chunk == 1)
@@ -89,8 +91,8 @@ class Plan:
             most = max(1, min(most, most_chunks))
         if not self.in_scratch:
             return most, most
-        most = min(most, _MOST_TRAIL_SLOTS, max(1, most_chunks - 1) if isinstance(most_chunks, int) else most)
-        slots = _TRAIL_SLOTS if most_chunks is None else expr.combine("digits", most_chunks, 2)
+        most = min(most, _MOST_LOG_SLOTS, max(1, most_chunks - 1) if isinstance(most_chunks, int) else most)
+        slots = _LOG_SLOTS if most_chunks is None else expr.combine("digits", most_chunks, 2)
         if all(buffer in self.boxes and buffer.space == "global" for buffer in self.in_scratch):
             sizes = (expr.product([buffer.element.size, *buffer.shape]) for buffer in self.in_scratch)
             affordable = expr.combine("/", _SPARE_SCRATCH, reduce(partial(expr.combine, "+"), sizes))
@@ -157,31 +159,31 @@ class Chunks(Recurrence):
     def _reverse_with_checkpoints(self) -> None:
         b, plan = self._b, self._plan
         self._saved = plan.swept or plan.declare_checkpoints()
-        self._keepers = {buffer: self._keeper(buffer) for buffer in plan.memory}
+        self._storages = {buffer: self._storage(buffer) for buffer in plan.memory}
         last = b.op("floordiv", b.sub(self._trips, 1), plan.chunk)
         final = self._trips if self._after else last
         reverse_steps(b, self, final, launch_value(I32, plan.slots), plan.most_slots, last if plan.swept else None)
 
-    def _keeper(self, buffer: Buffer) -> Keeper:
+    def _storage(self, buffer: Buffer) -> CheckpointStorage:
         replay, plan, working = self._replay, self._plan, self._replay.buffer(buffer)
         box = tuple(x and replay.value(x) for x in plan.boxes.get(buffer, ()))
         if buffer in plan.small:
-            return replay.keepers.small_box(working, plan.small[buffer], lambda: box, plan.most_slots)
+            return replay.storages.small_box(working, plan.small[buffer], lambda: box, plan.most_slots)
         if buffer in plan.boxes and buffer.space == "global":
-            return BoxCopies(replay.keepers.twin(working, slots=plan.slots), lambda: box)
-        return replay.keepers.make(working, plan.together, plan.most_slots, plan.slots)
+            return BoxCopies(replay.storages.shadow(working, slots=plan.slots), lambda: box)
+        return replay.storages.make(working, plan.together, plan.most_slots, plan.slots)
 
     def save(self, slot: Value) -> None:
         for saved, variable in zip(self._saved, self._carried.values(), strict=True):
             self._b.store(saved, [slot], variable.get())
-        for keeper in self._keepers.values():
-            keeper.save(slot)
+        for storage in self._storages.values():
+            storage.save(slot)
 
     def restore(self, slot: Value) -> None:
         for saved, variable in zip(self._saved, self._carried.values(), strict=True):
             variable.set(self._b.load(saved, [slot]))
-        for keeper in self._keepers.values():
-            keeper.restore(slot)
+        for storage in self._storages.values():
+            storage.restore(slot)
 
     def _params(self, trip: Value) -> list[Value]:
         carried = enumerate(self._op.carried)
@@ -200,7 +202,7 @@ class Chunks(Recurrence):
 
     def advance(self, first: Value, stop: Value, slot: Value) -> None:
         b = self._b
-        with self._replay.noting_writes(self._keepers, slot), b.counted(first, stop, name="chunk") as chunks:  # noqa: SIM117
+        with self._replay.noting_writes(self._storages, slot), b.counted(first, stop, name="chunk") as chunks:  # noqa: SIM117
             with b.counted(0, self._plan.chunk) as within:
                 self._iterate(self._trip(chunks.index, within.index))
 

@@ -11,9 +11,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from kcc.ad.footprints import Box, Slab, small_shape
-from kcc.ad.keepers import FIRST_SLOT, BoxCopies, Cells, Keeper, Keepers, Twin
+from kcc.ad.footprints import Box, IterationBox, small_shape
 from kcc.ad.needs import Needs
+from kcc.ad.storage import FIRST_SLOT, BoxCopies, Cells, CheckpointStorage, ShadowCopy, StoragePool
 from kcc.analysis.chains import Recursion, trampoline
 from kcc.analysis.effects import accesses, effects
 from kcc.analysis.liveness import Liveness
@@ -81,44 +81,44 @@ class WriteUndo(Undo):
 class CheckpointUndo(Undo):
     def __init__(self, b: Builder) -> None:
         super().__init__(b)
-        self.keepers: dict[Buffer, Keeper] = {}
+        self.storages: dict[Buffer, CheckpointStorage] = {}
         self.corners: list[Corner] = []
 
     def record(self, value: Callable[[Value], Value]) -> None:
         self.done.set(TRUE)
         for corner in self.corners:
             corner.note(value)
-        for keeper in self.keepers.values():
-            keeper.save(FIRST_SLOT)
+        for storage in self.storages.values():
+            storage.save(FIRST_SLOT)
 
     def put_back(self) -> None:
-        for keeper in self.keepers.values():
-            keeper.restore(FIRST_SLOT)
+        for storage in self.storages.values():
+            storage.restore(FIRST_SLOT)
 
 
-class Slabs:
+class IterationUndo:
     """Undoes a loop one iteration at a time, where each writes cells of its own."""
 
-    def __init__(self, replay: Rewriter, twins: Sequence[tuple[Twin, Slab]]) -> None:
-        self._replay, self._twins = replay, twins
+    def __init__(self, replay: Rewriter, shadows: Sequence[tuple[ShadowCopy, IterationBox]]) -> None:
+        self._replay, self._shadows = replay, shadows
 
     def save(self, index: Value) -> None:
-        for twin, slab in self._twins:
-            twin.save(self._box(slab, index), FIRST_SLOT)
+        for shadow, iteration_box in self._shadows:
+            shadow.save(self._box(iteration_box, index), FIRST_SLOT)
 
     def restore(self, index: Value) -> None:
-        for twin, slab in self._twins:
-            twin.restore(self._box(slab, index), FIRST_SLOT)
+        for shadow, iteration_box in self._shadows:
+            shadow.restore(self._box(iteration_box, index), FIRST_SLOT)
 
-    def _box(self, slab: Slab, index: Value) -> Box:
+    def _box(self, iteration_box: IterationBox, index: Value) -> Box:
         def now(old: Value) -> Recursion[Value]:
-            if old not in slab.moving:
+            if old not in iteration_box.moving:
                 return self._replay.value(old)
             if not (op := old.op):
                 return index
             return self._replay.b.op(op.code, (yield now(op.args[0])), (yield now(op.args[1])))
 
-        return tuple(old and trampoline(now(old)) for old in slab.box)
+        return tuple(old and trampoline(now(old)) for old in iteration_box.box)
 
 
 class Replay(Rewriter):
@@ -133,14 +133,14 @@ class Replay(Rewriter):
         self.holding: frozenset[Value] = frozenset()
         """The conditions of the `while` loops whose iterations are being reversed."""
         atomics = [op.buffer for op in accesses(kernel.body) if OPS[op.code].effect == "atomic"]
-        self.keepers = Keepers(
+        self.storages = StoragePool(
             b, kernel, set(map(self.buffer, set(atomics) - private_buffers(kernel))) if atomics else ()
         )
         # Several threads' adds to one shared cell cannot be undone one by one, so each barrier takes a checkpoint.
         self._contended = dict.fromkeys(buffer for buffer in atomics if buffer.space == "shared")
         self._undos: dict[Op, Undo] = {}
         self._deferred: dict[Value, Op] = {}
-        self._noting: tuple[Mapping[Buffer, Keeper], Value] = ({}, FIRST_SLOT)
+        self._noting: tuple[Mapping[Buffer, CheckpointStorage], Value] = ({}, FIRST_SLOT)
 
     def value(self, old: Value) -> Value:
         return TRUE if old in self.holding else super().value(old)
@@ -176,7 +176,7 @@ class Replay(Rewriter):
         undos: list[Undo] = []
         for op, changed in self.undoable_parts(ops, state):
             if isinstance(op, MemoryOp):
-                undos.append(WriteUndo(self.b, op, self.keepers.cells(self.buffer(op.buffer))))
+                undos.append(WriteUndo(self.b, op, self.storages.cells(self.buffer(op.buffer))))
             else:
                 undos.append(self._checkpoint(op, changed))
             self._undos[op] = undos[-1]
@@ -186,27 +186,30 @@ class Replay(Rewriter):
         undo = CheckpointUndo(self.b)
         for buffer in changed:
             if not isinstance(op, LoopOp) or (box := self.needs.footprints.box(op, buffer)) is None:
-                undo.keepers[buffer] = self.keepers.make(self.buffer(buffer), effects(op).synchronises)
+                undo.storages[buffer] = self.storages.make(self.buffer(buffer), effects(op).synchronises)
                 continue
             undo.corners.append(corner := Corner(self.b, box))
             if (shape := small_shape(buffer, box)) is None:
-                undo.keepers[buffer] = BoxCopies(self._twin(op, buffer), corner.box)
+                undo.storages[buffer] = BoxCopies(self._shadow(op, buffer), corner.box)
             else:
-                undo.keepers[buffer] = self.keepers.small_box(self.buffer(buffer), shape, corner.box)
+                undo.storages[buffer] = self.storages.small_box(self.buffer(buffer), shape, corner.box)
         return undo
 
-    def slabs(self, loop: LoopOp) -> Slabs | None:
+    def iteration_boxes(self, loop: LoopOp) -> IterationUndo | None:
         """Room for what each iteration will overwrite, if the loop is of that kind."""
-        twins = [(self._twin(loop, buffer), slab) for buffer, slab in self.needs.slabs(loop).items()]
-        return Slabs(self, twins) if twins else None
+        shadows = [
+            (self._shadow(loop, buffer), iteration_box)
+            for buffer, iteration_box in self.needs.iteration_boxes(loop).items()
+        ]
+        return IterationUndo(self, shadows) if shadows else None
 
-    def _twin(self, loop: LoopOp, buffer: Buffer) -> Twin:
+    def _shadow(self, loop: LoopOp, buffer: Buffer) -> ShadowCopy:
         is_untouched = self.needs.footprints.is_first_write(loop, buffer)
-        return self.keepers.twin(self.buffer(buffer), buffer if is_untouched else None)
+        return self.storages.shadow(self.buffer(buffer), buffer if is_untouched else None)
 
     @contextmanager
-    def noting_writes(self, keepers: Mapping[Buffer, Keeper], slot: Value) -> Iterator[None]:
-        before, self._noting = self._noting, (keepers, slot)
+    def noting_writes(self, storages: Mapping[Buffer, CheckpointStorage], slot: Value) -> Iterator[None]:
+        before, self._noting = self._noting, (storages, slot)
         yield
         self._noting = before
 
@@ -238,7 +241,7 @@ class Replay(Rewriter):
         elif isinstance(undo := self._undos.get(op), CheckpointUndo):
             self._undos.pop(op)
             undo.record(self.value)
-            with self.noting_writes(undo.keepers, FIRST_SLOT):
+            with self.noting_writes(undo.storages, FIRST_SLOT):
                 super().visit(op)
         else:
             super().visit(op)
@@ -249,9 +252,9 @@ class Replay(Rewriter):
                 return [const(result.type, 0) for result in op.results]
             if isinstance(undo := self._undos.pop(op, None), WriteUndo):
                 undo.record(self.value)
-            keepers, slot = self._noting
-            if keeper := keepers.get(op.buffer):
-                keeper.note_write(slot, indices)
+            storages, slot = self._noting
+            if storage := storages.get(op.buffer):
+                storage.note_write(slot, indices)
         return super().access(op, indices, operands)
 
     def report(self, op: ReportOp, args: Values) -> None:

@@ -46,7 +46,7 @@ def adjoint_steps(
     told = {(remark.topic, remark.position) for remark in kernel.remarks}
     remarks = (*kernel.remarks, *(x for x in dict.fromkeys(sweep.remarks[::-1]) if (x.topic, x.position) not in told))
     adjoint = replace(kernel, name=f"{kernel.name}_adjoint", body=sweep.b.finish(), remarks=remarks)
-    return [*(Copy(*pair) for pair in copies.items()), *sweep.replay.keepers.setup(), Dispatch(adjoint)]
+    return [*(Copy(*pair) for pair in copies.items()), *sweep.replay.storages.setup(), Dispatch(adjoint)]
 
 
 def _repeatable_loads(block: Block) -> list[Op]:
@@ -113,7 +113,7 @@ class _Reverse:
         for value in (*block.params, *(result for op in block.ops for result in op.results)):
             if value in self._active:
                 self._gradients[value] = self.b.var(rules.zero(value.type), value.name and f"d_{value.name}")
-        with replay.keepers.scope(), replay.deferring(), replay.running(live):
+        with replay.storages.scope(), replay.deferring(), replay.running(live):
             swept = []
             for op in block.ops:
                 swept.append(_Swept(op, kept))
@@ -149,7 +149,7 @@ class _Reverse:
             self._gradient_buffers[op.buffer] = self._declare_gradient(op.buffer)
         if isinstance(op, LoopOp) and self._needs.is_reversed(op):
             swept.loop = LoopReversal(replay, op, self._counters[op])
-            to_undo = to_undo.difference(self._needs.slabs(op))
+            to_undo = to_undo.difference(self._needs.iteration_boxes(op))
         swept.undos = replay.prepare_undos([op], to_undo)
         replay.visit(op)
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 
-from kcc.ad.keepers import FIRST_SLOT, local_array
+from kcc.ad.storage import FIRST_SLOT, local_array
 from kcc.ir.builder import Builder
 from kcc.ir.nodes import Value, const
 from kcc.ir.types import F32, I32

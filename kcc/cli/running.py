@@ -14,8 +14,8 @@ import click
 import numpy as np
 
 import kcc_runtime
+from kcc.cli.argument_inference import infer_arguments, is_output, nested
 from kcc.cli.arguments import read_values
-from kcc.cli.completing import complete, is_output, nested
 from kcc.cli.flags import FILE, assignments, code_flags, make_options, source_flags
 from kcc.package.archive import write_whole
 from kcc.progress import progress
@@ -47,7 +47,7 @@ def run(
     values = read_values(given)
     module = _load(file, device, flags)
     try:
-        described, arguments = complete(module, kernel, values)
+        described, arguments = infer_arguments(module, kernel, values)
         placed = on_device(module, described, arguments)
         module[kernel](**nested(placed))
         module.device.synchronize()

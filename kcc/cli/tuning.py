@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import kcc_runtime
+from kcc.cli.argument_inference import infer_arguments, nested, random_array
 from kcc.cli.arguments import read_values
-from kcc.cli.completing import complete, nested, random_array
 from kcc.cli.flags import FILE, assignments, code_flags, make_options, source_flags
 from kcc.cli.running import on_device
 from kcc.package.archive import write_whole
@@ -49,7 +49,7 @@ def tune(file: Path, kernel: str, given: dict[str, str], device: str, lists_all:
     subject = Subject(file, kernel, options)
     module = kcc_runtime.load_module(subject.package(), chosen)
     try:
-        described, arguments = complete(module, kernel, read_values(given), random_array)
+        described, arguments = infer_arguments(module, kernel, read_values(given), random_array)
         once = _stopwatch(described, on_device(module, described, arguments), options.grad)
         for timing in timings(replace(subject, generics=described.generics), chosen, once):
             choices = tuple(each for each in choices if each[:2] != (chosen.target, timing.dispatch))

@@ -9,8 +9,8 @@ from pathlib import Path
 from kcc.diagnostics import Position, Source, error
 from kcc.front import syntax
 from kcc.front.check import functions, rules
-from kcc.front.check.items import check_program
-from kcc.front.check.scope import Program
+from kcc.front.check.items import check_files
+from kcc.front.check.scope import Checker
 from kcc.front.files import read_files
 from kcc.front.lower import calls, interface, kernels, programs
 from kcc.front.lower.emitter import Build
@@ -28,25 +28,25 @@ __all__ = ["load", "load_functions"]
 def load(source: Path | Source, options: Options) -> Unit:
     """Translates a file and its imports, or raises a `CompileError` with every error that could be found."""
     read = read_files(source, options.include)
-    files, program, entries = read.files, Program(read.files, options), list[Entry | HostEntry]()
-    build = Build(options, warnings=program.warnings)
+    files, checker, entries = read.files, Checker(read.files, options), list[Entry | HostEntry]()
+    build = Build(options, warnings=checker.warnings)
     for diagnostic in read.diagnostics:
         if diagnostic.severity == "error":
-            program.report(diagnostic)
+            checker.report(diagnostic)
     try:
-        checked = check_program(program)
+        checked = check_files(checker)
         for kernel, instance in checked.kernels:
-            with program.recovering():
+            with checker.recovering():
                 if instance and (kernel.body is None or options.grad or options.forward or options.second):
                     entries.append(programs.lower(build, kernel, instance))
                 else:
                     entries.append(kernels.lower(build, kernel))
-        customised = _customised(program, build) if options.widen else ()
+        customised = _customised(checker, build) if options.widen else ()
     except RecursionError:
         at = Position(files[0].source, 1, 1)
         raise error("expressions, blocks and calls together nest too deeply", at, "split the longest chains") from None
     finally:
-        program.raise_errors()
+        checker.raise_errors()
     for record in checked.structs:
         interface.struct(build, record)
     for members in checked.bundles:
@@ -57,7 +57,7 @@ def load(source: Path | Source, options: Options) -> Unit:
         {x.title.exported: build.structs[x] for x in (*checked.structs, *build.structs)},
         {x.title.exported: build.bundles[x] for x in (*checked.bundles, *build.bundles)},
         tuple(file.source.path for file in files[isinstance(source, Source) :]),
-        tuple(dict.fromkeys([*read.diagnostics, *program.warnings])),
+        tuple(dict.fromkeys([*read.diagnostics, *checker.warnings])),
         customised,
         tuple(
             (file.source.name, file.source.text, tuple(map(files.index, (*file.imports, *file.modules.values()))))
@@ -66,10 +66,10 @@ def load(source: Path | Source, options: Options) -> Unit:
     )
 
 
-def _customised(program: Program, build: Build) -> tuple[Function, ...]:
-    own = {file.source for file in program.files if not file.is_library}
+def _customised(checker: Checker, build: Build) -> tuple[Function, ...]:
+    own = {file.source for file in checker.files if not file.is_library}
     instances = (
-        each for each in program.instances.values() if each.has_rule and each.kind == "fn" and each.at.source in own
+        each for each in checker.instances.values() if each.has_rule and each.kind == "fn" and each.at.source in own
     )
     lowered = {key[0]: function for key, function in build.functions.items()}
     return tuple(lowered.get(each) or calls.function(build, each, wraps=True) for each in instances)
@@ -85,7 +85,7 @@ def load_functions(path: Path, include: Sequence[Path] = ()) -> Mapping[str, Fun
 
 class _Library(Mapping[str, Function]):
     def __init__(self, path: Path, options: Options) -> None:
-        self._program = Program(read_files(path, options.include, is_library=True).files, options)
+        self._program = Checker(read_files(path, options.include, is_library=True).files, options)
         self._file, self._build, self._lock = self._program.files[0], Build(options), threading.Lock()
 
     def _find(self, name: str) -> syntax.Function | None:

@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from kcc.ad.keepers import FIRST_SLOT
 from kcc.ad.schedule import Recurrence, reverse_steps
+from kcc.ad.storage import FIRST_SLOT
 from kcc.host import checkpoints, effects
 from kcc.host.activity import is_active, refuse
 from kcc.host.saves import Need, Plan

@@ -225,10 +225,10 @@ class Op:
         return self.results[0]
 
     def with_blocks(self, blocks: tuple[Block, ...]) -> Self:
-        """A twin that defines the same values."""
-        twin = copy(self)
-        twin.blocks = blocks
-        return twin
+        """A copy that defines the same values."""
+        clone = copy(self)
+        clone.blocks = blocks
+        return clone
 
 
 class MemoryOp(Op):

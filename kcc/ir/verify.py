@@ -185,8 +185,8 @@ class _Checker:
             self.compute(op, info)
         for result in op.results:
             # Pruning copies an op that has blocks, and the results go on naming the original.
-            is_twin = bool(op.blocks and result.op and result.op.code == op.code)
-            self.require(result.op is op or is_twin, "a result knows its op")
+            is_copy = bool(op.blocks and result.op and result.op.code == op.code)
+            self.require(result.op is op or is_copy, "a result knows its op")
             self.define(result)
 
     def compute(self, op: Op, info: OpInfo) -> None:

@@ -12,8 +12,8 @@ from pathlib import Path
 from kcc.diagnostics import CompileError, Diagnostic, Position, Source
 from kcc.front import syntax as s
 from kcc.front import typed
-from kcc.front.check.items import check_program, widest
-from kcc.front.check.scope import Program
+from kcc.front.check.items import check_files, widest
+from kcc.front.check.scope import Checker
 from kcc.front.files import STANDARD_LIBRARY, File, follow_imports
 from kcc.front.parse.repair import parse_half_typed
 from kcc.front.types import AnyType, Bundle, FunctionType, Record
@@ -39,12 +39,12 @@ class Analysis:
         self.files = {file.source: file for file in self._found.files}
 
     @cached_property
-    def _checked(self) -> Program:
-        program = Program(self._found.files, self._options, types={})
-        program.own_files = program.own_files or [self.file]
+    def _checked(self) -> Checker:
+        checker = Checker(self._found.files, self._options, types={})
+        checker.own_files = checker.own_files or [self.file]
         with suppress(CompileError, RecursionError):
-            check_program(program)
-        return program
+            check_files(checker)
+        return checker
 
     @property
     def diagnostics(self) -> list[Diagnostic]:

@@ -28,10 +28,10 @@ from kcc.opt.invariants import hoist_invariants
 from kcc.opt.like_terms import collect_like_terms
 from kcc.opt.loop_fusion import fuse_sums
 from kcc.opt.memory import promotable
-from kcc.opt.optimism import hope_for_the_best
 from kcc.opt.parts import split_long_sums
 from kcc.opt.promotion import promote_cells
 from kcc.opt.simplify import Simplifier, refuse_rolled_loops, simplify
+from kcc.opt.speculation import speculate
 from kcc.opt.split_k import split_k
 from kcc.opt.stores import sink_constant_stores
 from kcc.opt.tile_products import fold_into_products
@@ -137,7 +137,7 @@ def _narrowed(kernel: Kernel) -> Kernel:
 
 
 def _order_ops(kernel: Kernel) -> Kernel:
-    kernel = hope_for_the_best(order_components(sink_constant_stores(hoist_invariants(kernel))))
+    kernel = speculate(order_components(sink_constant_stores(hoist_invariants(kernel))))
     return simplify(kernel, differentiable=False) if kernel.has_rare_path else kernel
 
 

@@ -399,8 +399,8 @@ def rolled(kernel: Kernel, keeps: Collection[object] | None = None) -> Kernel:
 
     class Marker(Rewriter):
         def loop(self, op: LoopOp, args: Values) -> Values:
-            twin = op.with_blocks(op.blocks)
-            twin.unroll = False if keeps is None or op.position in keeps else op.unroll
-            return super().loop(twin, args)
+            clone = op.with_blocks(op.blocks)
+            clone.unroll = False if keeps is None or op.position in keeps else op.unroll
+            return super().loop(clone, args)
 
     return Marker(Builder()).run(kernel)

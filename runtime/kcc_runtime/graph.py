@@ -12,7 +12,7 @@ from kcc_runtime.device.threads import current
 from kcc_runtime.errors import Error
 from kcc_runtime.launch.recording import Recording
 from kcc_runtime.memory.pool import Pool
-from kcc_runtime.memory.view import Layout, Storage, View
+from kcc_runtime.memory.view import ArrayView, Layout, Storage
 
 
 class Graph(Recording):
@@ -20,7 +20,7 @@ class Graph(Recording):
 
     def __init__(self, device: Device) -> None:
         super().__init__(device, Pool(device))
-        self._written: dict[Storage, dict[tuple[int, Layout], View]] = {}
+        self._written: dict[Storage, dict[tuple[int, Layout], ArrayView]] = {}
         self._tapes: weakref.WeakSet[Listener] = weakref.WeakSet()
         self._replay: Callable[[], None] = lambda: None
         self._state = "is still being captured"
@@ -59,7 +59,7 @@ class Graph(Recording):
                 for view in views.values():
                     tell_watchers(view, informed)
 
-    def will_write(self, view: View) -> None:
+    def will_write(self, view: ArrayView) -> None:
         self._written.setdefault(view.storage, {})[view.key] = view
         self._tapes.update(current.tapes)
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from kcc_runtime.errors import Error
+from kcc_runtime.interop.call_spec import register
 from kcc_runtime.interop.calls import Calls, Framework
 from kcc_runtime.interop.operands import IndexedTensor, Operands, index_tensor
-from kcc_runtime.interop.recipe import register
 from kcc_runtime.kernel import Kernel
 from kcc_runtime.launch.signature import Outline
 from kcc_runtime.package.dtypes import checked_dtype
@@ -58,7 +58,7 @@ class Function:
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         operands = self._layout.flatten(arguments, keywords)
         try:
-            recipe, arrays, numbers = self._calls.run_of(operands)
+            spec, arrays, numbers = self._calls.run_of(operands)
         except TypeError as error:
             if jax.config.jax_enable_x64 or not re.search(r"needs (dtype [a-z]+|[^,]*[fiu])64", str(error)):
                 raise
@@ -66,11 +66,11 @@ class Function:
         # What XLA holds is checked by its type now, and by its value when the call runs.
         late = {place: each for place, each in enumerate(numbers) if isinstance(each, jax.Array)}
         numbers = [np.zeros((), each.dtype)[()] if place in late else each for place, each in enumerate(numbers)]
-        numbers[: len(recipe.signature.numbers)] = recipe.signature.checked(numbers)
-        recipe = recipe.derived("forward", (*recipe.given, *(("part", place) for place in late)), recipe.wanted)
+        numbers[: len(spec.signature.numbers)] = spec.signature.checked(numbers)
+        spec = spec.derived("forward", (*spec.given, *(("part", place) for place in late)), spec.wanted)
         # JAX compares parameters, and 0.0 is not -0.0.
         frozen = tuple(each.hex() if isinstance(each, float) else each for each in numbers)
-        new = primitives.apply(frozen, recipe, [*arrays, *late.values()])
+        new = primitives.apply(frozen, spec, [*arrays, *late.values()])
         return self._layout.results(operands, new, self._bundles)
 
 

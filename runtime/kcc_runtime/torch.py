@@ -15,9 +15,9 @@ import numpy as np
 
 from kcc_runtime.arrays.tensors import tensor_dtype
 from kcc_runtime.errors import Error
+from kcc_runtime.interop.call_spec import CallSpec, register
 from kcc_runtime.interop.calls import Calls, Framework
-from kcc_runtime.interop.operands import IndexedTensor, Operands, Slot, index_tensor
-from kcc_runtime.interop.recipe import Recipe, register
+from kcc_runtime.interop.operands import IndexedTensor, Operands, Placeholder, index_tensor
 from kcc_runtime.kernel import Kernel
 from kcc_runtime.launch.signature import Outline
 
@@ -133,12 +133,12 @@ def _outline(dtype: torch.dtype, shape: Any, layout: torch.layout) -> Outline:
     return Outline(tensor_dtype(dtype), shape)
 
 
-def _run_of(calls: Calls, operands: Sequence[Any]) -> tuple[list[Any], Recipe, list[Any]]:
-    recipe, tensors, numbers = calls.run_of(operands)
+def _run_of(calls: Calls, operands: Sequence[Any]) -> tuple[list[Any], CallSpec, list[Any]]:
+    spec, tensors, numbers = calls.run_of(operands)
     if not tensors:  # the operator finds its device from a tensor, so the first result starts on the default one
-        recipe = recipe.derived("forward", recipe.wanted[:1], recipe.wanted)
-        tensors = blank(recipe, numbers, None, torch.zeros)[:1]
-    return numbers, recipe, tensors
+        spec = spec.derived("forward", spec.wanted[:1], spec.wanted)
+        tensors = blank(spec, numbers, None, torch.zeros)[:1]
+    return numbers, spec, tensors
 
 
 def _eager(calls: Calls, operands: Sequence[Any]) -> Sequence[Any]:
@@ -150,17 +150,17 @@ _eager_untraced, _frame_hook = operators.untraced(_eager), torch._C._dynamo.eval
 
 @operators.untraced
 def _decomposed(calls: Calls, operands: Sequence[Any]) -> Sequence[Any]:
-    numbers, recipe, tensors = _run_of(calls, operands)
-    for place in range(len(recipe.signature.numbers)):
+    numbers, spec, tensors = _run_of(calls, operands)
+    for place in range(len(spec.signature.numbers)):
         # `torch.compile` would compile anew for each value of a float, unless all that it meets is a tensor.
         if isinstance(numbers[place], torch.SymFloat):
-            recipe = recipe.derived("forward", (*recipe.given, ("part", place)), recipe.wanted)
+            spec = spec.derived("forward", (*spec.given, ("part", place)), spec.wanted)
             tensors.append(torch.ones((), dtype=torch.float64, device="cpu") * numbers[place])
             numbers[place] = 0
-    return operators.apply(numbers, recipe, tensors)
+    return operators.apply(numbers, spec, tensors)
 
 
-def _schema(slots: Sequence[Slot]) -> str:
+def _schema(slots: Sequence[Placeholder]) -> str:
     if len(slots) > _MOST_OPERANDS:
         return "Tensor[] tensors, Scalar[] numbers, int[] counts"
     return ", ".join(
@@ -169,7 +169,7 @@ def _schema(slots: Sequence[Slot]) -> str:
     )
 
 
-def _pack(slots: Sequence[Slot], operands: Sequence[Any]) -> Sequence[Any]:
+def _pack(slots: Sequence[Placeholder], operands: Sequence[Any]) -> Sequence[Any]:
     """Too many operands go in two lists, with how many items each has there."""
     if len(slots) <= _MOST_OPERANDS:
         return operands
@@ -186,7 +186,7 @@ def _pack(slots: Sequence[Slot], operands: Sequence[Any]) -> Sequence[Any]:
     return tensors, numbers, counts
 
 
-def _unpack(slots: Sequence[Slot], packed: Sequence[Any]) -> list[Any]:
+def _unpack(slots: Sequence[Placeholder], packed: Sequence[Any]) -> list[Any]:
     if len(slots) <= _MOST_OPERANDS:
         return [*packed, *[None] * (len(slots) - len(packed))]
     tensors, numbers, operands = iter(packed[0]), iter(packed[1]), []

@@ -17,7 +17,7 @@ CHOLESKY = """for r in 0..n { for c in 0..r + 1 {
     a[r, c, e] = c == r ? sqrt(rest) : rest / a[c, c, e];
 } }"""
 
-# Each body, with its scratch besides the working copies: plain copies, and trails.
+# Each body, with its scratch besides the working copies: plain copies, and undo logs.
 BODIES = {
     "a walk down a tree": (TREE, 0, 0),
     "one after a write": ("x[1, e] *= x[2, e];" + TREE, 1, 0),
@@ -36,11 +36,11 @@ BODIES = {
 
 @pytest.mark.parametrize("name", BODIES)
 def test_scratch_and_gradient(name):
-    body, copies, trails = BODIES[name]
+    body, copies, logs = BODIES[name]
     source = Source("k.k", "k.k", f"{HEAD} {{ {body} }}")
     (kernel,) = pipeline.translate(source, Options(grad=True, forward=True, checked=False)).kernels
     scratch = [buffer.name for buffer in kernel.programs["adjoint"].buffers() if buffer.is_scratch]
-    assert [sum(kind in each for each in scratch) for kind in ("_old", "_links")] == [copies, trails], scratch
+    assert [sum(kind in each for each in scratch) for kind in ("_old", "_links")] == [copies, logs], scratch
 
     random = np.random.default_rng(0)
     values, seeds, along = ({"a": random.random((4, 4, 2)), "x": random.random((4, 2))} for _ in range(3))

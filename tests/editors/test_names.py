@@ -10,9 +10,9 @@ from kcc.diagnostics import CompileError
 from kcc.front import typed
 from kcc.front.check import builtins as checked_builtins
 from kcc.front.check import kernels, loops, rules, tiles
-from kcc.front.check.items import check_program
+from kcc.front.check.items import check_files
 from kcc.front.check.names import CONSTANTS
-from kcc.front.check.scope import Program
+from kcc.front.check.scope import Checker
 from kcc.front.files import read_files
 from kcc.front.types import NAMED_TYPES
 from kcc.lsp import builtins, references
@@ -47,9 +47,9 @@ def test_every_name_resolves_as_it_does_in_the_checker(path):
     analysis = Workspace(Options()).analysis(str(path))
     found = {each.at.start: each for each in analysis.names.occurrences}
     assert not [x.name for x in found.values() if not (x.base or x.definition or x.name in BUILT_IN)]
-    program = Program(read_files(path, ()).files, Options())
-    deep(check_program)(program)
-    for read in reads([*program.instances.values(), *program.kernels.values()]):
+    checker = Checker(read_files(path, ()).files, Options())
+    deep(check_files)(checker)
+    for read in reads([*checker.instances.values(), *checker.kernels.values()]):
         if read.at.source.path == str(path) and read.at.text == read.variable.name:
             mine = found[read.at.start].definition
             assert mine.at.start == read.variable.at.start or mine.kind == read.variable.kind == "dimension", read.at

@@ -76,8 +76,8 @@ def _accesses(block: Block, loops: tuple[LoopOp, ...]) -> Iterator[tuple[MemoryO
             yield from _accesses(inner, (*loops, op) if isinstance(op, LoopOp) else loops)
 
 
-def _linear_forms(hopeful: bool) -> Callable[[Value], Linear]:
-    """If `hopeful`, an index is taken not to be negative, and so not to wrap."""
+def _linear_forms(speculative: bool) -> Callable[[Value], Linear]:
+    """If `speculative`, an index is taken not to be negative, and so not to wrap."""
     equal: dict[Hashable, Value] = {}  # each guarded access works out its own offset
 
     known: dict[Value, Linear] = {}
@@ -90,7 +90,7 @@ def _linear_forms(hopeful: bool) -> Callable[[Value], Linear]:
     def read(value: Value) -> Recursion[Linear]:
         if isinstance(value, Const):
             return number(int(value.value))
-        choice = made_by(value, "select") if hopeful else ()
+        choice = made_by(value, "select") if speculative else ()
         if choice and made_by(choice[0], "lt") == (choice[2], const(I32, 0)):
             return (yield form(choice[2]))
         if not (op := value.op) or value.type is not I32 or op.code not in ("add", "sub", "mul"):

@@ -44,7 +44,7 @@ def index(scope: Scope, expr: s.Index) -> t.Expr:
 
 def note_run_time_index(scope: Scope, base: t.Expr, at: Position) -> None:
     if not isinstance(base.type, Array):
-        if scope.program.options.checked:
+        if scope.checker.options.checked:
             scope.body.effects.setdefault("check", at)
         if variable := t.root(base):
             variable.indexed_at_run_time = True

@@ -72,7 +72,7 @@ def _call(scope: Scope, expr: s.Call, use: str) -> t.Expr:
     if meaning is None and name in tiles.NAMES:
         return tiles.call(scope, name, at, explicit, arguments.unnamed(name, arguments.infer(scope, expr.arguments)))
     if meaning is None and name not in builtins.NAMES and not (name in builtins.OF_LIBRARIES and scope.file.is_library):
-        with scope.program.recovering():
+        with scope.checker.recovering():
             arguments.infer(scope, [each for each in expr.arguments if not isinstance(each, s.String)])
         raise names.unknown(scope, name, callee.at, "function")
     if isinstance(meaning, s.Template):
@@ -112,7 +112,7 @@ def _template(scope: Scope, template: s.Template, expr: s.Call, explicit: Generi
     types = {name.text if name else member: x.type for member, (name, x) in zip(members, given, strict=False)}
     types |= {name.text: value.type for name, value in given if name}
     found = generics.infer(template, explicit, list(map(types.get, members)))
-    return _construct(scope, spelled_types.instantiate(scope.program, template, found, expr.at), expr.at, given)
+    return _construct(scope, spelled_types.instantiate(scope.checker, template, found, expr.at), expr.at, given)
 
 
 def _construct(scope: Scope, type: AnyType, at: Position, given: Sequence[arguments.Argument]) -> t.Expr:

@@ -52,8 +52,8 @@ def named(scope: Scope, name: s.Name, routine: s.Routine | None) -> t.Expr:
     """The name of a function, a kernel or a built-in. It stands for a function with no name that only calls it."""
     type = _OPEN
     if routine and not routine.generics:
-        taken = functions.signature(scope.program, Frame(routine, {}, name.at)).taken
-        own = scope.program.scope_of(routine)
+        taken = functions.signature(scope.checker, Frame(routine, {}, name.at)).taken
+        own = scope.checker.scope_of(routine)
         result = spelled_types.value_type(own, routine.result) if routine.result else NOTHING
         type = FunctionType(routine.kind, taken, result)
     return t.Unresolved(name.at, type, lambda *wanted: _forwarder(scope, name, *wanted))

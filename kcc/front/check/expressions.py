@@ -27,7 +27,7 @@ def infer(scope: Scope, expr: s.Expr) -> t.Expr:
     body.expression_depth += 1
     try:
         typed = _infer(scope, expr)
-        scope.program.note_type(expr.at, typed.type)
+        scope.checker.note_type(expr.at, typed.type)
         return typed
     finally:
         body.expression_depth -= 1

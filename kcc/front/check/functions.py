@@ -14,7 +14,7 @@ from kcc.front import syntax as s
 from kcc.front import typed as t
 from kcc.front.check import arguments, expressions, generics, kernels, parameters, rules, spelled_types, statements
 from kcc.front.check.literals import all_constant, settle_widely
-from kcc.front.check.scope import BROKEN, Body, Broken, Frame, Generics, Program, Scope, already_reported
+from kcc.front.check.scope import BROKEN, Body, Broken, Checker, Frame, Generics, Scope, already_reported
 from kcc.front.types import (
     LOOSE_FLOAT,
     LOOSE_INT,
@@ -44,7 +44,7 @@ def call(
     if isinstance(loose := found.get(name), Numeric) and is_loose(loose):
         # Only literals speak for the result's type, so the context of the call may choose it.
         generic = next(each for each in function.generics if each.name == name)
-        usual = generics.firm(loose, generics.choices(scope.program.scope_of(function), generic))
+        usual = generics.firm(loose, generics.choices(scope.checker.scope_of(function), generic))
         if element := {F32: LOOSE_FLOAT, I32: LOOSE_INT}.get(usual.leaves[0].element):
 
             def finish(element: Type) -> t.Expr:
@@ -55,16 +55,16 @@ def call(
 
 
 def _call(scope: Scope, function: s.Routine, at: Position, found: Generics, values: list[t.Expr | None]) -> t.Expr:
-    program = scope.program
-    chosen = generics.complete(program.scope_of(function), function, found, [x.type if x else None for x in values], at)
+    checker = scope.checker
+    chosen = generics.complete(checker.scope_of(function), function, found, [x.type if x else None for x in values], at)
     frame = Frame(function, chosen, at)
-    declared = signature(program, frame)
+    declared = signature(checker, frame)
     passed = [
         arguments.passed(arguments.or_default(value, default, at), parameter, function.kind == "kernel")
         for value, default, parameter in zip(values, declared.defaults, declared.taken, strict=True)
     ]
     given = [argument for argument, _ in passed]
-    instance = instantiate(program, frame, [type for _, type in passed], scope.body.index)
+    instance = instantiate(checker, frame, [type for _, type in passed], scope.body.index)
     for argument, parameter in zip(given, instance.parameters, strict=True):
         if parameter.kind == "reference" and parameter.indexed_at_run_time and (variable := t.root(argument)):
             variable.indexed_at_run_time = True
@@ -95,49 +95,49 @@ def _too_deep(at: Position | None) -> Exception:
     return error(f"calls nest more than {limits.NESTING} deep", at)
 
 
-def signature(program: Program, frame: Frame) -> parameters.Declared:
+def signature(checker: Checker, frame: Frame) -> parameters.Declared:
     key = (frame.routine, *frame.generics.values())
-    if key not in program.signatures:
-        scope = program.scope_of(frame.routine)
+    if key not in checker.signatures:
+        scope = checker.scope_of(frame.routine)
         generics.define(scope, frame.routine, frame.generics)
-        with program.inside(frame):
+        with checker.inside(frame):
             spelled_types.distinct(scope, frame.routine.generics)
             declared, is_sound = parameters.declare(scope, frame.routine.parameters)
         if not is_sound:
             raise already_reported()
-        program.signatures[key] = declared
-    return program.signatures[key]
+        checker.signatures[key] = declared
+    return checker.signatures[key]
 
 
-def instantiate(program: Program, frame: Frame, types: Sequence[AnyType], index: Type) -> t.Instance:
+def instantiate(checker: Checker, frame: Frame, types: Sequence[AnyType], index: Type) -> t.Instance:
     function = frame.routine
     assert isinstance(function, s.Routine)
     index = kernels.index_of(function) if isinstance(function, s.Kernel) else index
-    if callers := [number for number, outer in enumerate(program.frames) if outer.routine is function]:
-        cycle = " calls ".join(f"`{each.routine.name}`" for each in [*program.frames[callers[0] :], frame])
+    if callers := [number for number, outer in enumerate(checker.frames) if outer.routine is function]:
+        cycle = " calls ".join(f"`{each.routine.name}`" for each in [*checker.frames[callers[0] :], frame])
         hint = "write a loop" + ", with a fixed array as its stack" * isinstance(function, s.Function)
         raise error(f"there is no recursion, but {cycle}", frame.called_at, hint)
     key = (function, index, *frame.generics.values(), *types)
-    if key not in program.instances:
-        if len(program.frames) > limits.NESTING:
+    if key not in checker.instances:
+        if len(checker.frames) > limits.NESTING:
             raise _too_deep(frame.called_at)
-        if len(program.instances) >= limits.INSTANCES:
+        if len(checker.instances) >= limits.INSTANCES:
             raise error(f"functions are called with more than {limits.INSTANCES:,} choices of types", frame.called_at)
-        program.used.add(function)
-        declared = signature(program, frame)
-        with program.inside(frame):
-            scope = program.scope_of(function, index)
+        checker.used.add(function)
+        declared = signature(checker, frame)
+        with checker.inside(frame):
+            scope = checker.scope_of(function, index)
             generics.define(scope, function, frame.generics)
             instance = check_body(scope, function, declared, types)
-        program.instances[key] = instance
-        rules.attach_later(program, frame, instance, index)
-    return program.instances[key]
+        checker.instances[key] = instance
+        rules.attach_later(checker, frame, instance, index)
+    return checker.instances[key]
 
 
 def check_body(
     scope: Scope, function: s.Routine, declared: parameters.Declared, types: Sequence[AnyType]
 ) -> t.Instance:
-    program, body = scope.program, scope.body
+    checker, body = scope.checker, scope.body
     parameters.define_dimensions(scope, declared)
     variables = []
     for parameter, type in zip(declared.parameters, types, strict=True):
@@ -147,10 +147,10 @@ def check_body(
         variables.append(t.Variable(parameter.name, type, kind, parameter.at, is_fixed_array=is_fixed_array))
         scope.define(parameter.name, variables[-1])
     extents: list[t.Extent] = []
-    with program.recovering():
+    with checker.recovering():
         extents = _extents(replace(scope, mixes_integers=function.kind == "kernel"), declared)
     body.result = BROKEN
-    with program.recovering():
+    with checker.recovering():
         body.result = spelled_types.value_type(scope, function.result) if function.result else NOTHING
     result = body.result
     if function.kind == "iterator":
@@ -162,7 +162,7 @@ def check_body(
     if isinstance(result, Broken):
         raise already_reported()
     if body.result != NOTHING and not block.ends:
-        with program.recovering():
+        with checker.recovering():
             message = f"`{function.name}` can reach its end without returning {result}"
             raise error(message, function.body.end, "add a `return`")
     detached = ["nograd" in parameter.qualifiers for parameter in declared.parameters]
@@ -208,7 +208,7 @@ def integer(scope: Scope, spelled: s.Expr, what: str) -> t.Expr:
     return value
 
 
-def check_alone(program: Program, function: s.Routine, index: Type) -> t.Instance:
+def check_alone(checker: Checker, function: s.Routine, index: Type) -> t.Instance:
     """Checks a function for the types that it declares, and a guess at any generics."""
-    frame = Frame(function, generics.guess(program.scope_of(function), function), None)
-    return instantiate(program, frame, signature(program, frame).types, index)
+    frame = Frame(function, generics.guess(checker.scope_of(function), function), None)
+    return instantiate(checker, frame, signature(checker, frame).types, index)

@@ -10,7 +10,7 @@ from kcc.front import syntax as s
 from kcc.front import typed as t
 from kcc.front.check import functions, kernels, names, rules
 from kcc.front.check.literals import settle, settle_widely
-from kcc.front.check.scope import Program
+from kcc.front.check.scope import Checker
 from kcc.front.files import redefinition
 from kcc.front.spelling import did_you_mean
 from kcc.front.types import LOOSE_FLOAT, Bundle, Members, Record, scalar_of
@@ -25,27 +25,27 @@ class Checked:
     bundles: list[Members] = field(default_factory=list)
 
 
-def check_program(program: Program) -> Checked:
+def check_files(checker: Checker) -> Checked:
     checked = Checked()
-    items = [item for file in program.own_files for item in file.items.values()]
+    items = [item for file in checker.own_files for item in file.items.values()]
     with suppress(CompileError):  # there are too many errors to go on
-        _apply_defines(program, items)
-        _check_exported_names(program, items)
-        for file in (file for file in program.files if not file.is_library):
+        _apply_defines(checker, items)
+        _check_exported_names(checker, items)
+        for file in (file for file in checker.files if not file.is_library):
             for routine in (item for item in file.items.values() if isinstance(item, s.Routine)):
-                rules.register(program, routine)
+                rules.register(checker, routine)
         for item in sorted(items, key=lambda item: isinstance(item, s.Kernel)):
-            with program.recovering():
-                _check_item(program, item, checked)
-        rules.attach_all(program)
+            with checker.recovering():
+                _check_item(checker, item, checked)
+        rules.attach_all(checker)
         # A function that nobody calls is checked for the dimensions that this program's kernels have.
         index = I64 if checked.kernels and all(kernel.index is I64 for kernel, _ in checked.kernels) else I32
         for function in (item for item in items if isinstance(item, s.Routine) and not _is_entry(item)):
-            if function not in program.used:
-                with program.recovering():
-                    (_check_names if function.generics else functions.check_alone)(program, function, index)
-                rules.attach_all(program)
-    program.raise_errors()
+            if function not in checker.used:
+                with checker.recovering():
+                    (_check_names if function.generics else functions.check_alone)(checker, function, index)
+                rules.attach_all(checker)
+    checker.raise_errors()
     return checked
 
 
@@ -54,11 +54,11 @@ def _is_entry(item: s.Item) -> bool:
     return isinstance(item, s.Kernel) and not item.takes_functions and not rules.mode_of(item)
 
 
-def _check_item(program: Program, item: s.Item, checked: Checked) -> None:
+def _check_item(checker: Checker, item: s.Item, checked: Checked) -> None:
     if isinstance(item, s.Kernel) and _is_entry(item):
-        checked.kernels += kernels.check(program, item)
+        checked.kernels += kernels.check(checker, item)
         return
-    match names.meaning_of(program, item):
+    match names.meaning_of(checker, item):
         case t.Expr() as value:
             checked.constants.setdefault(item.name, widest(value))
         case Record() as record if isinstance(item, s.Struct):
@@ -72,41 +72,41 @@ def widest(constant: t.Expr) -> t.Expr:
     return settle(constant, F64) if scalar_of(constant.type) is LOOSE_FLOAT else settle_widely(constant)
 
 
-def _check_names(program: Program, function: s.Routine, index: Type) -> None:
+def _check_names(checker: Checker, function: s.Routine, index: Type) -> None:
     """A generic function that nobody calls has no types to go by, but a name that does not exist is wrong for any."""
-    trial = Program(program.files, program.options, program.types)
-    trial.overrides = program.overrides
+    trial = Checker(checker.files, checker.options, checker.types)
+    trial.overrides = checker.overrides
     with suppress(CompileError), trial.recovering():
         functions.check_alone(trial, function, index)
     for diagnostic in trial.diagnostics.values():
         if diagnostic.message.startswith("unknown "):
-            program.report(replace(diagnostic, message=diagnostic.message.partition(" (in ")[0]))
+            checker.report(replace(diagnostic, message=diagnostic.message.partition(" (in ")[0]))
 
 
-def _apply_defines(program: Program, items: list[s.Item]) -> None:
+def _apply_defines(checker: Checker, items: list[s.Item]) -> None:
     kinds = (s.Const, s.Alias)
-    for name in program.options.defines:
+    for name in checker.options.defines:
         found: list[s.Item] = [item for item in items if isinstance(item, kinds) and item.name == name]
-        for file in program.own_files if "." in name else ():
+        for file in checker.own_files if "." in name else ():
             found += filter(None, [file.find(name, Position(file.source, 1, 1), kinds)])
-        program.overrides.update(dict.fromkeys(found, name))
+        checker.overrides.update(dict.fromkeys(found, name))
         if not found:
             known = [item.name for item in items if isinstance(item, kinds)]
-            known += (each for file in program.own_files for each in file.visible_names() if "." in each)
+            known += (each for file in checker.own_files for each in file.visible_names() if "." in each)
             hint = next((f"write `-D {each}`" for each in known if each.endswith(f".{name}")), "")
             hint = hint or did_you_mean(name, known) or f"declare it with a default, as in `const {name} = 1;`"
-            program.report(Diagnostic(f"-D {name}: there is no `const` or `type` of that name", None, hint))
+            checker.report(Diagnostic(f"-D {name}: there is no `const` or `type` of that name", None, hint))
 
 
-def _check_exported_names(program: Program, items: list[s.Item]) -> None:
+def _check_exported_names(checker: Checker, items: list[s.Item]) -> None:
     """A package lists kernels, structs and bundles by name, whichever file they are in."""
     seen: dict[tuple[bool, str], s.Item] = {}
     for item in items:
         if isinstance(item, s.Struct) and item.name in TYPES:
-            program.report(
+            checker.report(
                 Diagnostic(f"a struct cannot take the name of the scalar `{item.name}`", item.at, "rename it")
             )
         if isinstance(item, s.Struct | s.Bundle) or _is_entry(item):
             earlier = seen.setdefault((isinstance(item, s.Kernel), item.name), item)
             if earlier is not item:
-                program.report(redefinition(item.name, earlier.at, item.at))
+                checker.report(redefinition(item.name, earlier.at, item.at))

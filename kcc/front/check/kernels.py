@@ -15,7 +15,7 @@ from kcc.front import syntax as s
 from kcc.front import typed as t
 from kcc.front.check import builtins, functions, generics, loops, names, parameters, rules, spelled_types, statements
 from kcc.front.check.bounds import launch_expression
-from kcc.front.check.scope import Frame, Generics, Program, Scope
+from kcc.front.check.scope import Checker, Frame, Generics, Scope
 from kcc.front.files import redefinition
 from kcc.front.spelling import did_you_mean
 from kcc.front.types import Numeric, Title
@@ -26,18 +26,18 @@ ATTRIBUTES = ("fast", "nograd", "nowrap", "reorder", "tf32", "wide")
 Bounds = TypeVar("Bounds")
 
 
-def check(program: Program, kernel: s.Kernel) -> list[tuple[t.Kernel, t.Instance | None]]:
+def check(checker: Checker, kernel: s.Kernel) -> list[tuple[t.Kernel, t.Instance | None]]:
     """One of the package's own. It has an instance if it is a program, or if a rule may make it one."""
     variants = []
-    for chosen in _variants(program.scope_of(kernel), kernel):
-        frame, errors = Frame(kernel, chosen, None), len(program.diagnostics)
-        with program.inside(frame), program.recovering():
-            variants.append((_variant(program, frame), frame))
-        if len(program.diagnostics) > errors and kernel.grid is None:
+    for chosen in _variants(checker.scope_of(kernel), kernel):
+        frame, errors = Frame(kernel, chosen, None), len(checker.diagnostics)
+        with checker.inside(frame), checker.recovering():
+            variants.append((_variant(checker, frame), frame))
+        if len(checker.diagnostics) > errors and kernel.grid is None:
             return []
     return [
-        (each, functions.instantiate(program, frame, functions.signature(program, frame).types, each.index))
-        if kernel.grid is None or kernel in program.rules
+        (each, functions.instantiate(checker, frame, functions.signature(checker, frame).types, each.index))
+        if kernel.grid is None or kernel in checker.rules
         else (each, None)
         for each, frame in variants
     ]
@@ -47,11 +47,11 @@ def index_of(kernel: s.Kernel) -> Type:
     return I64 if any(attribute.name == "wide" for attribute in kernel.attributes) else I32
 
 
-def _attributes(program: Program, attributes: Sequence[s.Attribute], noun: str = "kernel") -> frozenset[str]:
+def _attributes(checker: Checker, attributes: Sequence[s.Attribute], noun: str = "kernel") -> frozenset[str]:
     for attribute in attributes:
-        is_private = attribute.name == "_unchecked" and program.file_of[attribute.at.source].is_library
+        is_private = attribute.name == "_unchecked" and checker.file_of[attribute.at.source].is_library
         if not (attribute.name in ATTRIBUTES or is_private) or attribute.argument:
-            with program.recovering():
+            with checker.recovering():
                 hint = did_you_mean(attribute.name, (*ATTRIBUTES, *rules.MODES))
                 hint = hint or f"a {noun} takes `@fast`, `@nograd`, `@nowrap`, `@reorder`, `@tf32` and `@wide`"
                 raise error(f"`{s.written(attribute.at)}` does not apply to a {noun}", attribute.at, hint)
@@ -72,12 +72,12 @@ def _variants(scope: Scope, kernel: s.Kernel) -> list[Generics]:
     return [dict(zip((each.name for each in kernel.generics), chosen, strict=True)) for chosen in product(*options)]
 
 
-def _variant(program: Program, frame: Frame) -> t.Kernel:
+def _variant(checker: Checker, frame: Frame) -> t.Kernel:
     kernel = frame.routine
     assert isinstance(kernel, s.Kernel)
-    if (key := (kernel, *frame.generics.values())) in program.kernels:
-        return program.kernels[key]
-    attributes, scope = _attributes(program, kernel.attributes, kernel.noun), program.scope_of(kernel, index_of(kernel))
+    if (key := (kernel, *frame.generics.values())) in checker.kernels:
+        return checker.kernels[key]
+    attributes, scope = _attributes(checker, kernel.attributes, kernel.noun), checker.scope_of(kernel, index_of(kernel))
     generics.define(scope, kernel, frame.generics)
     members = parameters.launch_members(scope, kernel, Title(kernel.name, kernel.name, kernel.at))
     inputs = {name: meaning for name, meaning in scope.names.items() if isinstance(meaning, t.Variable)}
@@ -85,27 +85,27 @@ def _variant(program: Program, frame: Frame) -> t.Kernel:
     if kernel.grid is not None:
         grid, threads, body = _body(scope, f"`{kernel.name}`", kernel.grid, kernel.body, partial(_launch_axis, scope))
     named = tuple((name, str(choice)) for name, choice in frame.generics.items())
-    program.kernels[key] = t.Kernel(
+    checker.kernels[key] = t.Kernel(
         kernel.name, kernel.at, kernel.doc, attributes, named, scope.body.index, members, inputs, grid, threads, body
     )
-    return program.kernels[key]
+    return checker.kernels[key]
 
 
 def host_body(scope: Scope, kernel: s.Kernel, declared: parameters.Declared, variables: list[t.Variable]) -> t.Block:
     """What a program does when it calls this."""
-    program, body, frames = scope.program, scope.body, scope.program.frames
+    checker, body, frames = scope.checker, scope.body, scope.checker.frames
     for parameter, type in zip(declared.parameters, declared.types, strict=True):
-        with program.recovering():
+        with checker.recovering():
             parameters.check_launchable(kernel, parameter, type)
     body.is_program, body.rule = True, rules.mode_of(kernel) or body.rule
-    body.attributes |= _attributes(program, [x for x in kernel.attributes if x.name not in rules.MODES], kernel.noun)
+    body.attributes |= _attributes(checker, [x for x in kernel.attributes if x.name not in rules.MODES], kernel.noun)
     if kernel.grid is None:
         block = statements.block(scope, kernel.body)
         if "group" in body.effects:
             raise error("a program has no group", body.effects["group"], "move this into a kernel with `threads`")
         return block
     if frames[-1].routine is kernel and not kernel.takes_functions and not body.rule:
-        return t.Block(kernel.at, [t.Dispatch(kernel.at, _variant(program, frames[-1]), variables)])
+        return t.Block(kernel.at, [t.Dispatch(kernel.at, _variant(checker, frames[-1]), variables)])
     return t.Block(kernel.at, [anonymous(scope, s.Launch(kernel.at, [], kernel.grid, kernel.body))])
 
 
@@ -113,7 +113,7 @@ def anonymous(scope: Scope, launch: s.Launch) -> t.Statement:
     if not scope.body.is_program:
         raise error("only a program can launch a kernel", launch.at, "write a `for` loop, or make this a `program`")
     inner, host = scope.enclosed(), replace(scope, mixes_integers=True)
-    attributes = scope.body.attributes - {"nograd"} | _attributes(scope.program, launch.attributes)
+    attributes = scope.body.attributes - {"nograd"} | _attributes(scope.checker, launch.attributes)
     inner.body.index = I64 if "wide" in attributes else inner.body.index
 
     def bounds(axis: s.Range) -> tuple[t.Expr, t.Expr]:
@@ -130,14 +130,14 @@ def _body(
     scope.body.is_kernel, indices = True, list[t.Variable]()
     for axis in axes:
         if earlier := next((each for each in indices if each.name == axis.name.text != "_"), None):
-            scope.program.report(redefinition(axis.name.text, axis.name.at, earlier.at))
+            scope.checker.report(redefinition(axis.name.text, axis.name.at, earlier.at))
         indices.append(t.Variable(axis.name.text, Numeric(scope.body.index), "index", axis.name.at))
         if not isinstance(scope.names.get(axis.name.text), t.Variable):
             scope.define(axis.name.text, indices[-1])
     grid: list[tuple[t.Variable, Bounds]] = []
     threads: list[tuple[t.Variable, Axis]] = []
     for index, axis in zip(indices, axes, strict=True):
-        with scope.program.recovering():
+        with scope.checker.recovering():
             if isinstance(call := axis.start, s.Call) and call.name == "threads" and not axis.stop:
                 threads.append((index, _thread_axis(scope, axis, call, [each for _, each in threads])))
             else:

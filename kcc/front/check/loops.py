@@ -19,7 +19,7 @@ ATTRIBUTES = {"unroll": "`@unroll`", "nounroll": "`@nounroll`", "checkpoints": "
 def counted(scope: Scope, statement: s.For) -> t.Statement | None:
     name, inner = statement.range.name, scope.nested(in_loop=True)
     scope.body.has_loops, bounds = True, None
-    with scope.program.recovering():
+    with scope.checker.recovering():
         bounds = _range(scope, statement.range)
     unroll, checkpoints = _attributes(scope, statement.attributes, list(ATTRIBUTES))
     index = t.Variable(name.text, bounds[0].type if bounds else BOOLEAN, "index", name.at)
@@ -33,7 +33,7 @@ def each(scope: Scope, statement: s.Each) -> t.Statement | None:
     scope.body.has_loops = True
     for name in s.names_in(statement.pattern):
         inner.define(name, BROKEN)
-    with scope.program.recovering():
+    with scope.checker.recovering():
         for attribute in statement.attributes:
             hint = "put it before the loop inside the iterator"
             raise error(f"`{s.written(attribute.at)}` does not apply to a loop over an iterator", attribute.at, hint)
@@ -61,7 +61,7 @@ def _attributes(scope: Scope, attributes: Sequence[s.Attribute], known: Sequence
     """Whether to unroll the loop, and how many checkpoints it may have."""
     asked, checkpoints = {attribute.name for attribute in attributes}, 0
     for attribute in attributes:
-        with scope.program.recovering():
+        with scope.checker.recovering():
             if attribute.name not in known or bool(attribute.argument) != (attribute.name == "checkpoints"):
                 hint = f"this loop takes {', '.join(ATTRIBUTES[name] for name in known)}"
                 raise error(f"`{s.written(attribute.at)}` does not apply to a loop", attribute.at, hint)

@@ -13,7 +13,7 @@ from kcc.front import syntax as s
 from kcc.front import typed as t
 from kcc.front.check import builtins, expressions, parameters, spelled_types
 from kcc.front.check.literals import as_value, coerce, settle, settle_alone, settle_widely
-from kcc.front.check.scope import BROKEN, Broken, Meaning, Program, Scope, already_reported
+from kcc.front.check.scope import BROKEN, Broken, Checker, Meaning, Scope, already_reported
 from kcc.front.files import File
 from kcc.front.lower.constants import evaluate
 from kcc.front.parse.parser import parse_fragment
@@ -56,7 +56,7 @@ def find(scope: Scope, name: str, at: Position, use: str = "name") -> Meaning | 
         if use == "name" and name in scope.file.modules:
             meaning = scope.file.modules[name]
         elif item := find_item(scope.file, name, at, use):
-            meaning = meaning_of(scope.program, item)
+            meaning = meaning_of(scope.checker, item)
         elif name in CONSTANTS and use == "name":
             meaning = t.Literal(at, Numeric(LOOSE_FLOAT), CONSTANTS[name], constant=True)
         else:
@@ -104,29 +104,29 @@ def _known(scope: Scope, use: str) -> Iterator[str]:
     yield from builtins.NAMES if use == "function" else ()
 
 
-def meaning_of(program: Program, item: s.Item) -> Meaning:
+def meaning_of(checker: Checker, item: s.Item) -> Meaning:
     if isinstance(item, s.Routine) or (isinstance(item, s.Template) and item.generics):
         return item
-    if item in program.resolving:
-        cycle = [each.name for each in program.resolving][list(program.resolving).index(item) :]
+    if item in checker.resolving:
+        cycle = [each.name for each in checker.resolving][list(checker.resolving).index(item) :]
         raise error(
             f"`{item.name}` is defined in terms of itself",
             item.at,
             " needs ".join(f"`{name}`" for name in [*cycle, item.name]),
         )
-    if len(program.resolving) > limits.OPERATOR_CHAIN // 4:
+    if len(checker.resolving) > limits.OPERATOR_CHAIN // 4:
         raise error("too many definitions wait on each other", item.at, "put each after the ones that it uses")
-    if item not in program.meanings:
+    if item not in checker.meanings:
         meaning: Meaning = BROKEN
-        program.resolving[item] = None
-        frames, program.frames = program.frames, []
+        checker.resolving[item] = None
+        frames, checker.frames = checker.frames, []
         try:
-            with program.recovering():
-                meaning = _resolve(program.scope_of(item), item)
+            with checker.recovering():
+                meaning = _resolve(checker.scope_of(item), item)
         finally:
-            program.meanings[item], program.frames = meaning, frames
-            del program.resolving[item]
-    return program.meanings[item]
+            checker.meanings[item], checker.frames = meaning, frames
+            del checker.resolving[item]
+    return checker.meanings[item]
 
 
 def _resolve(scope: Scope, item: s.Item) -> Meaning:
@@ -141,16 +141,16 @@ def _resolve(scope: Scope, item: s.Item) -> Meaning:
 
 def declared_type(scope: Scope, item: s.Template, arguments: tuple[ValueType | int, ...]) -> AnyType:
     """A struct or a bundle. `scope` has its generics."""
-    title = scope.program.title(item, arguments)
+    title = scope.checker.title(item, arguments)
     if isinstance(item, s.Struct):
         return spelled_types.struct(scope, item, title)
     return Bundle(parameters.launch_members(scope, item, title))
 
 
 def _override(scope: Scope, item: s.Item, rule: str) -> s.Expr | None:
-    if (name := scope.program.overrides.get(item)) is None:
+    if (name := scope.checker.overrides.get(item)) is None:
         return None
-    return parse_fragment(Source(f"-D {name}", f"-D {name}", scope.program.options.defines[name]), rule)
+    return parse_fragment(Source(f"-D {name}", f"-D {name}", scope.checker.options.defines[name]), rule)
 
 
 def constant(scope: Scope, item: s.Const, override: s.Expr | None = None) -> t.Expr:
@@ -199,7 +199,7 @@ def use_constant(constant: t.Expr, at: Position) -> t.Expr:
 
 
 def _evaluate(scope: Scope, expr: t.Expr) -> list[Const]:
-    return evaluate(expr, scope.program.options, bool(scope.program.diagnostics), scope.program.warnings)
+    return evaluate(expr, scope.checker.options, bool(scope.checker.diagnostics), scope.checker.warnings)
 
 
 def numbers(scope: Scope, expr: t.Expr) -> list[int]:

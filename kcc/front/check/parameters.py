@@ -75,13 +75,13 @@ def declare(scope: Scope, parameters: list[s.Parameter], is_type: bool = False) 
         if is_type:
             own |= free
         elif len(free) == 1 and free.isdisjoint((*own, *dimensions, "_")):
-            with scope.program.recovering():
+            with scope.checker.recovering():
                 if found := _offset_name(scope, extent, free):
                     dimensions[found[0].text], binders[extent] = found[0], (found[0].text, found[1])
     varying = {*own, *dimensions, "_"}
     sound, defaults = {}, {}
     for parameter in parameters:
-        with scope.program.recovering():
+        with scope.checker.recovering():
             sound[parameter] = _declared_type(scope, parameter, varying)
             defaults[parameter] = default_of(scope, parameter, sound[parameter])
     declared = Declared(list(sound), list(sound.values()), dimensions, binders, list(map(defaults.get, sound)))
@@ -154,11 +154,11 @@ def launch_members(scope: Scope, owner: s.Template, title: Title) -> Members:
     define_dimensions(scope, declared)
     for parameter, type in zip(declared.parameters, declared.types, strict=True):
         scope.names[parameter.name] = t.Variable(parameter.name, type, "parameter", parameter.at)
-        scope.program.note_type(parameter.at, type)
+        scope.checker.note_type(parameter.at, type)
     members = Members(title, {}, list(declared.dimensions))
     for parameter, type, default in zip(declared.parameters, declared.types, declared.defaults, strict=True):
         members.members[parameter.name] = Member(type, parameter.at)
-        with scope.program.recovering():
+        with scope.checker.recovering():
             if isinstance(type, FunctionType):
                 raise escaping(parameter.type.at)
             check_launchable(owner, parameter, type)

@@ -11,7 +11,7 @@ from kcc.diagnostics import CompileError, error
 from kcc.front import syntax as s
 from kcc.front import typed as t
 from kcc.front.check import builtins, functions, generics, names
-from kcc.front.check.scope import Frame, Program
+from kcc.front.check.scope import Checker, Frame
 from kcc.front.files import File
 from kcc.front.spelling import did_you_mean
 from kcc.front.types import NOTHING, AnyType, Array, Fixed, Reference, Tuple, ValueType, has_floats
@@ -24,11 +24,11 @@ def mode_of(routine: s.Routine) -> str:
     return next((attribute.name for attribute in routine.attributes if attribute.name in MODES), "")
 
 
-def register(program: Program, rule: s.Routine) -> None:
+def register(checker: Checker, rule: s.Routine) -> None:
     """Notes which function each of this one's attributes gives it to."""
-    scope = program.scope_of(rule)
+    scope = checker.scope_of(rule)
     for attribute in rule.attributes:
-        with program.recovering():
+        with checker.recovering():
             mode, target = attribute.name, s.dotted(attribute.argument) if attribute.argument else None
             if isinstance(rule, s.Kernel) and mode != mode_of(rule):
                 if mode in MODES:
@@ -57,48 +57,48 @@ def register(program: Program, rule: s.Routine) -> None:
                 raise error(
                     "an iterator has no rule, and cannot be one", attribute.at, "give one to a `fn` that it calls"
                 )
-            known = program.rules.setdefault(function, {})
+            known = checker.rules.setdefault(function, {})
             earlier = known.get(mode)
             if (
                 earlier
                 and earlier is not rule
-                and program.file_of[earlier.at.source].is_library == scope.file.is_library
+                and checker.file_of[earlier.at.source].is_library == scope.file.is_library
             ):
                 raise error(f"`{function.name}` already has `@{mode}`: `{earlier.name}`", attribute.at)
             known.setdefault(mode, rule)
 
 
-def _register_library_rules(program: Program, file: File, function: s.Routine) -> None:
+def _register_library_rules(checker: Checker, file: File, function: s.Routine) -> None:
     attribute = re.compile(rf"@\w+\({function.name}\)")
     for name, (start, stop) in file.unparsed.items():
         if attribute.match(file.source.text, start, stop) and isinstance(rule := file.item(name), s.Routine):
-            register(program, rule)
+            register(checker, rule)
 
 
-def attach_later(program: Program, frame: Frame, instance: t.Instance, index: Type) -> None:
+def attach_later(checker: Checker, frame: Frame, instance: t.Instance, index: Type) -> None:
     function = frame.routine
     assert isinstance(function, s.Routine)
-    _register_library_rules(program, program.file_of[function.at.source], function)
-    if function in program.rules:
+    _register_library_rules(checker, checker.file_of[function.at.source], function)
+    if function in checker.rules:
         instance.has_rule = True
-        program.awaiting_rules.append((frame, instance, index))
+        checker.awaiting_rules.append((frame, instance, index))
 
 
-def attach_all(program: Program) -> None:
-    while program.awaiting_rules:
-        frame, instance, index = program.awaiting_rules.pop()
+def attach_all(checker: Checker) -> None:
+    while checker.awaiting_rules:
+        frame, instance, index = checker.awaiting_rules.pop()
         assert isinstance(frame.routine, s.Routine)
-        for mode, rule in program.rules[frame.routine].items():
-            program.used.add(rule)
-            with program.recovering():
+        for mode, rule in checker.rules[frame.routine].items():
+            checker.used.add(rule)
+            with checker.recovering():
                 if isinstance(rule, s.Function):
-                    instance.rules[mode] = _check(program, mode, rule, instance, index)
+                    instance.rules[mode] = _check(checker, mode, rule, instance, index)
                 else:
-                    instance.rules[mode] = t.Rule(_check_launch(program, mode, rule, frame, instance), ())
+                    instance.rules[mode] = t.Rule(_check_launch(checker, mode, rule, frame, instance), ())
 
 
-def _check_launch(program: Program, mode: str, rule: s.Routine, original: Frame, instance: t.Instance) -> t.Instance:
-    wanted, types = functions.signature(program, original).taken, [each.type for each in instance.parameters]
+def _check_launch(checker: Checker, mode: str, rule: s.Routine, original: Frame, instance: t.Instance) -> t.Instance:
+    wanted, types = functions.signature(checker, original).taken, [each.type for each in instance.parameters]
     spelled = zip(wanted, original.routine.parameters, strict=True)
     listed = ", ".join(f"{each.name}: {'mut ' * each.is_mut}{s.written(own.type.at)}" for each, own in spelled)
     message = f"`{rule.name}` does not fit as the {mode} of `{instance.name}`"
@@ -107,12 +107,12 @@ def _check_launch(program: Program, mode: str, rule: s.Routine, original: Frame,
         raise mismatch
     try:
         found = original.generics | generics.infer(rule, {}, types)
-        frame = Frame(rule, generics.complete(program.scope_of(rule), rule, found, types, rule.at), None)
+        frame = Frame(rule, generics.complete(checker.scope_of(rule), rule, found, types, rule.at), None)
     except CompileError:
         raise mismatch from None
-    if functions.signature(program, frame).taken != wanted:
+    if functions.signature(checker, frame).taken != wanted:
         raise mismatch
-    return functions.instantiate(program, frame, types, I32)
+    return functions.instantiate(checker, frame, types, I32)
 
 
 def _values(instance: t.Instance, rule: s.Function) -> list[ValueType]:
@@ -142,7 +142,7 @@ def _spellings(types: list[ValueType]) -> list[list[ValueType]]:
     return [[type for type in types if has_floats(type)], types]
 
 
-def _check(program: Program, mode: str, rule: s.Function, instance: t.Instance, index: Type) -> t.Rule:
+def _check(checker: Checker, mode: str, rule: s.Function, instance: t.Instance, index: Type) -> t.Rule:
     arguments = _values(instance, rule)
     results: list[ValueType] = list(instance.result.items) if isinstance(instance.result, Tuple) else [instance.result]
     taken, returned = (results, arguments) if mode == "adjoint" else (arguments, results)
@@ -161,13 +161,13 @@ def _check(program: Program, mode: str, rule: s.Function, instance: t.Instance, 
     if types is None:
         raise mismatch
     try:
-        chosen = generics.complete(program.scope_of(rule), rule, generics.infer(rule, {}, types), types, rule.at)
+        chosen = generics.complete(checker.scope_of(rule), rule, generics.infer(rule, {}, types), types, rule.at)
     except CompileError:
         raise mismatch from None
     frame = Frame(rule, chosen, None)
-    if not all(map(_takes, functions.signature(program, frame).types, types)):
+    if not all(map(_takes, functions.signature(checker, frame).types, types)):
         raise mismatch
-    checked = functions.instantiate(program, frame, types, index)
+    checked = functions.instantiate(checker, frame, types, index)
     _values(checked, rule)
     if checked.result == wanted:
         return t.Rule(checked, (True,))

@@ -1,4 +1,4 @@
-"""The checker's state: one `Program` for a build, one `Body` for each function or kernel, one `Scope` for each block.
+"""The checker's state: one `Checker` for a build, one `Body` for each function or kernel, one `Scope` for each block.
 
 An error is raised as a `CompileError`, and caught and noted at the statement or item around it. Whatever that would
 have defined is then `BROKEN`, and using it raises an error with no message, so one mistake is reported once.
@@ -53,7 +53,7 @@ class Frame:
         return f"`{self.routine.name}` with {chosen}" if chosen else f"`{self.routine.name}`"
 
 
-class Program:
+class Checker:
     def __init__(self, files: list[File], options: Options, types: TypesAt | None = None) -> None:
         self.files, self.options, self.types = files, options, types
         self.file_of: dict[Source, File] = {file.source: file for file in files}
@@ -168,7 +168,7 @@ class Body:
 
 @dataclass(frozen=True)
 class Scope:
-    program: Program
+    checker: Checker
     file: File
     body: Body
     names: ChainMap[str, Meaning]
@@ -180,16 +180,16 @@ class Scope:
 
     def nested(self, in_loop: bool = False, is_dead: bool = False) -> Scope:
         names = self.names.new_child()
-        return Scope(self.program, self.file, self.body, names, self.in_loop or in_loop, self.is_dead or is_dead)
+        return Scope(self.checker, self.file, self.body, names, self.in_loop or in_loop, self.is_dead or is_dead)
 
     def enclosed(self) -> Scope:
         """For a function or a kernel with no name, which sees the names here."""
         outer = self.body
         body = Body(outer.index, attributes=outer.attributes - {"nograd"}, rule=outer.rule, is_generic=outer.is_generic)
-        return Scope(self.program, self.file, body, self.names.new_child(), is_dead=self.is_dead)
+        return Scope(self.checker, self.file, body, self.names.new_child(), is_dead=self.is_dead)
 
     def define(self, name: str, meaning: Meaning) -> None:
         if name != "_":
             self.names[name] = meaning
         if isinstance(meaning, typed.Variable):
-            self.program.note_type(meaning.at, meaning.type)
+            self.checker.note_type(meaning.at, meaning.type)

@@ -10,7 +10,7 @@ from kcc.front import syntax as s
 from kcc.front import typed as t
 from kcc.front.check import generics, names, parameters, tiles
 from kcc.front.check.literals import escaping
-from kcc.front.check.scope import Frame, Generics, Program, Scope, already_reported
+from kcc.front.check.scope import Checker, Frame, Generics, Scope, already_reported
 from kcc.front.files import redefinition
 from kcc.front.types import (
     NOTHING,
@@ -50,7 +50,7 @@ def resolve(scope: Scope, spelled: s.Expr) -> AnyType:
             if not isinstance(template, s.Template):
                 raise error(f"`{text}` takes nothing in angle brackets", spelled.at)
             given = generics.explicit(scope, template, spelled.arguments, spelled.at)
-            return instantiate(scope.program, template, given, spelled.at)
+            return instantiate(scope.checker, template, given, spelled.at)
         case s.FunctionType():
             return _function(scope, spelled)
         case s.Index(base=base, indices=extents):
@@ -67,20 +67,20 @@ def resolve(scope: Scope, spelled: s.Expr) -> AnyType:
     raise error(f"expected a type, found `{s.written(spelled.at)}`", spelled.at)
 
 
-def instantiate(program: Program, template: s.Template, found: Generics, at: Position) -> AnyType:
+def instantiate(checker: Checker, template: s.Template, found: Generics, at: Position) -> AnyType:
     """A generic struct or bundle, for one choice."""
-    scope = program.scope_of(template)
+    scope = checker.scope_of(template)
     chosen = generics.complete(scope, template, found, [], at)
-    if (key := (template, *chosen.values())) not in program.generic_types:
-        if len(program.frames) > limits.NESTING or any(
-            frame.routine is template and frame.generics == chosen for frame in program.frames
+    if (key := (template, *chosen.values())) not in checker.generic_types:
+        if len(checker.frames) > limits.NESTING or any(
+            frame.routine is template and frame.generics == chosen for frame in checker.frames
         ):
             raise error(f"`{template.name}` is defined in terms of itself", at)
         generics.define(scope, template, chosen)
-        with program.inside(Frame(template, chosen, at)):
+        with checker.inside(Frame(template, chosen, at)):
             distinct(scope, template.generics)
-            program.generic_types[key] = names.declared_type(scope, template, tuple(chosen.values()))
-    return program.generic_types[key]
+            checker.generic_types[key] = names.declared_type(scope, template, tuple(chosen.values()))
+    return checker.generic_types[key]
 
 
 def _function(scope: Scope, spelled: s.FunctionType) -> FunctionType:
@@ -150,7 +150,7 @@ def distinct(scope: Scope, items: list[s.Parameter] | list[s.Generic]) -> None:
     seen: dict[str, s.Item] = {}
     for item in items:
         if (earlier := seen.setdefault(item.name, item)) is not item:
-            scope.program.report(redefinition(item.name, item.at, earlier.at))
+            scope.checker.report(redefinition(item.name, item.at, earlier.at))
 
 
 def struct(scope: Scope, item: s.Struct, title: Title) -> ValueType:
@@ -160,7 +160,7 @@ def struct(scope: Scope, item: s.Struct, title: Title) -> ValueType:
     fields: dict[str, ValueType] = {}
     defaults: dict[str, t.Expr] = {}
     for member in item.parameters:
-        with scope.program.recovering():
+        with scope.checker.recovering():
             hint = "a struct is a plain value; to group a kernel's arrays, declare a `bundle`"
             if member.qualifiers:
                 raise error(f"a struct's member cannot be `{min(member.qualifiers)}`", member.at, hint)

@@ -36,7 +36,7 @@ def block(scope: Scope, source: s.Block) -> t.Block:
         # After a sure exit in a generic comes the code for other choices of its generics.
         if ends and scope.body.is_generic:
             break
-        with scope.program.recovering():
+        with scope.checker.recovering():
             checked = _statement(scope, statement)
             if checked and not ends:
                 kept.append(checked)
@@ -273,7 +273,7 @@ def _print(scope: Scope, call: s.Call) -> t.Statement | None:
     ]
     if any(isinstance(item, t.Expr) and has_tiles(item.type) for item in items):
         raise error("a tile cannot be printed", call.at, "print its `sum`, or store it")
-    if not scope.program.options.debug:
+    if not scope.checker.options.debug:
         return None
     scope.body.effects.setdefault("print", call.at)
     return t.Print(call.at, items)
@@ -281,7 +281,7 @@ def _print(scope: Scope, call: s.Call) -> t.Statement | None:
 
 def condition(scope: Scope, expr: s.Expr) -> tuple[t.Expr, bool | None]:
     """The condition, and its value if that is a constant. After an error the blocks under it are still checked."""
-    with scope.program.recovering():
+    with scope.checker.recovering():
         test = expressions.condition(scope, expr)
         return test, bool(names.numbers(scope, test)[0]) if test.constant else None
     return t.Expr(expr.at, BOOLEAN), None
@@ -324,7 +324,7 @@ def _exit(scope: Scope, statement: s.Exit) -> t.Statement:
             "to end this thread, write `return;`" if scope.body.is_kernel else "",
         )
     if keyword == "return":
-        with scope.program.recovering():
+        with scope.checker.recovering():
             value = _returned(scope, statement.value, statement.at)
     return t.Exit(statement.at, keyword, value, exits=frozenset({keyword}), ends=True)
 

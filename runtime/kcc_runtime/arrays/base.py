@@ -24,7 +24,7 @@ from kcc_runtime.device.threads import current
 from kcc_runtime.launch import numeric, transfer
 from kcc_runtime.memory import slicing
 from kcc_runtime.memory.overlap import overlaps_itself
-from kcc_runtime.memory.view import Shape, View, allocate, host_view
+from kcc_runtime.memory.view import ArrayView, Shape, allocate, host_view
 from kcc_runtime.package.dtypes import DType, checked_dtype, float_paths, gradient_dtype, is_float
 
 _NUMBERS = (Number, np.generic, np.ndarray, list, tuple)
@@ -41,8 +41,10 @@ class Array:
 
     __slots__ = ("__weakref__", "_derive", "_grad", "_parent", "_root", "_serial", "_view")
 
-    def __init__(self, view: View, parent: Array | None = None, derive: Callable[[View], View] | None = None) -> None:
-        if not isinstance(view, View):
+    def __init__(
+        self, view: ArrayView, parent: Array | None = None, derive: Callable[[ArrayView], ArrayView] | None = None
+    ) -> None:
+        if not isinstance(view, ArrayView):
             raise TypeError("make an Array with kcc.array(data), kcc.zeros(shape, dtype) or kcc.from_dlpack(tensor)")
         self._view, self._parent, self._derive, self._serial = view, parent, derive, next(_serials)
         self._root: Array | None = None if parent is None else root_of(parent)
@@ -181,7 +183,7 @@ class Array:
         pattern = None if is_zero else transfer.constant(self.device, data).broadcast(self.shape)
         perform(Fill(target, pattern, (self,)))
 
-    def _writable_view(self) -> View:
+    def _writable_view(self) -> ArrayView:
         if not self._view.layout.writable:
             raise ValueError("this array is read-only")
         if overlaps_itself(self._view.layout):
@@ -244,7 +246,7 @@ class Array:
     def __deepcopy__(self, memo: object) -> Array:
         return self.__copy__()
 
-    def _derived(self, derive: Callable[[View], View]) -> Array:
+    def _derived(self, derive: Callable[[ArrayView], ArrayView]) -> Array:
         return Array(derive(self._view), self, derive)
 
     def __getitem__(self, key: object) -> Array:
@@ -367,7 +369,7 @@ def _arrays_in(data: object, key: Shape = ()) -> Iterator[tuple[Shape, Array]]:
             yield from _arrays_in(item, (*key, index))
 
 
-def _source(data: Any, dtype: DTypeLike | None) -> View:
+def _source(data: Any, dtype: DTypeLike | None) -> ArrayView:
     """Data on the host is converted to `dtype`. Python's own numbers become `f32` and `i32`, as literals do."""
     if hasattr(data, "__dlpack__") and not isinstance(data, np.ndarray):
         view = dlpack.borrow(data)

@@ -17,7 +17,7 @@ import numpy as np
 from kcc_runtime.arrays.steps import watchers
 from kcc_runtime.device import Device, get_device
 from kcc_runtime.drivers.abilities import Streams
-from kcc_runtime.memory.view import Borrowed, Storage, View, c_strides, view_of
+from kcc_runtime.memory.view import ArrayView, Borrowed, Storage, c_strides, view_of
 from kcc_runtime.package.dtypes import DType, checked_dtype, scalar_dtype
 
 CPU, _CUDA, _CUDA_HOST, _CUDA_MANAGED = 1, 2, 3, 13
@@ -83,7 +83,7 @@ def device_of(device: Device) -> tuple[int, int]:
     return _DEVICE_TYPES[device.target], int(device.name.partition(":")[2] or 0)
 
 
-def export(view: View, stream: int | None, max_version: tuple[int, int] | None) -> object:
+def export(view: ArrayView, stream: int | None, max_version: tuple[int, int] | None) -> object:
     layout, device = view.layout, view.layout.device
     if layout.dtype.names is not None:
         raise BufferError("DLPack has no structs: pass one member, as x['name']")
@@ -131,7 +131,7 @@ class _Lease:
             weakref.finalize(self, _Deleter(managed.deleter), ctypes.addressof(managed)).atexit = False
 
 
-def borrow(producer: Any) -> View:
+def borrow(producer: Any) -> ArrayView:
     if _is_from(producer, "torch", "Tensor") and producer.is_neg():  # its capsule would lose the sign
         raise BufferError("the tensor is lazily negated: use resolve_neg()")
     kind, number = map(int, producer.__dlpack_device__())

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from kcc_runtime.device import Device
 from kcc_runtime.launch import numeric, transfer
-from kcc_runtime.memory.view import Shape, View
+from kcc_runtime.memory.view import ArrayView, Shape
 from kcc_runtime.package.dtypes import DType
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Indexed:
         self.base = base
         given = [_checked(each, base, axis) for axis, each in enumerate(indices)]
         self.indices: tuple[Indices, ...] = (*given, *[None] * (base.ndim - len(given)))
-        self._uploaded: dict[tuple[int, DType], View] = {}
+        self._uploaded: dict[tuple[int, DType], ArrayView] = {}
 
     @property
     def shape(self) -> Shape:
@@ -71,7 +71,7 @@ class Indexed:
             found = np.add.outer(found, np.unique(inside % max(extent, 1)) * stride).ravel()
         return found
 
-    def _index_view(self, axis: int, dtype: DType) -> View | None:
+    def _index_view(self, axis: int, dtype: DType) -> ArrayView | None:
         indices = self.indices[axis]
         if indices is None:
             return None

@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from kcc_runtime.launch import transfer
-from kcc_runtime.memory.view import View
+from kcc_runtime.memory.view import ArrayView
 from kcc_runtime.package.dtypes import DType
 
 
-def contents_text(view: View, prefix: str) -> str:
+def contents_text(view: ArrayView, prefix: str) -> str:
     layout, options = view.layout, np.get_printoptions()
     if layout.size <= options["threshold"]:
         return np.array2string(transfer.read(view), separator=", ", prefix=prefix)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from kcc_runtime.device.threads import current
 from kcc_runtime.launch import numeric, transfer
-from kcc_runtime.memory.view import Storage, View
+from kcc_runtime.memory.view import ArrayView, Storage
 
 if TYPE_CHECKING:
     from kcc_runtime.arrays.base import Array
@@ -20,7 +20,7 @@ _watching = threading.Lock()
 class Step:
     """Its views are named by their places in `views`."""
 
-    views: Sequence[View]
+    views: Sequence[ArrayView]
     arrays: Sequence[Array] = ()
     """The arrays that the views came from, through which a tape finds those that want a gradient."""
     written: Collection[int] = ()
@@ -30,7 +30,7 @@ class Step:
     repeatable = False
     """Whether `run` would give the same results again."""
 
-    def run(self, views: Sequence[View]) -> None:
+    def run(self, views: Sequence[ArrayView]) -> None:
         """Do the work on views that stand in for its own."""
         raise NotImplementedError
 
@@ -42,12 +42,12 @@ class Linear(Step):
     read = (1,)
     repeatable = True
 
-    def __init__(self, target: View, source: View, arrays: Sequence[Array] = ()) -> None:
+    def __init__(self, target: ArrayView, source: ArrayView, arrays: Sequence[Array] = ()) -> None:
         self.views, self.arrays = (target, source), arrays
 
 
 class Copy(Linear):
-    def run(self, views: Sequence[View]) -> None:
+    def run(self, views: Sequence[ArrayView]) -> None:
         target, source = views
         if target.layout.dtype != source.layout.dtype:
             numeric.convert(target, source)
@@ -59,12 +59,12 @@ class Reduction(Linear):
     """Only a sum is announced as itself. The target keeps the axes, with one element each."""
 
     def __init__(
-        self, operation: str, axes: Sequence[int], target: View, source: View, arrays: Sequence[Array]
+        self, operation: str, axes: Sequence[int], target: ArrayView, source: ArrayView, arrays: Sequence[Array]
     ) -> None:
         super().__init__(target, source, arrays)
         self._operation, self._axes = operation, axes
 
-    def run(self, views: Sequence[View]) -> None:
+    def run(self, views: Sequence[ArrayView]) -> None:
         numeric.reduce(self._operation, views[0], views[1], self._axes)
 
 
@@ -73,18 +73,18 @@ class Constant(Step):
 
     written = replaced = (0,)
 
-    def __init__(self, target: View, arrays: Sequence[Array]) -> None:
+    def __init__(self, target: ArrayView, arrays: Sequence[Array]) -> None:
         self.views, self.arrays = (target,), arrays
 
 
 class Fill(Constant):
     repeatable = True
 
-    def __init__(self, target: View, pattern: View | None, arrays: Sequence[Array] = ()) -> None:
+    def __init__(self, target: ArrayView, pattern: ArrayView | None, arrays: Sequence[Array] = ()) -> None:
         super().__init__(target, arrays)
         self._pattern = pattern
 
-    def run(self, views: Sequence[View]) -> None:
+    def run(self, views: Sequence[ArrayView]) -> None:
         if self._pattern is None:
             transfer.clear(views[0])
         else:
@@ -95,7 +95,7 @@ class Opaque(Step):
     """Work that no gradient can pass through. `refusal` names it, and says what to do instead."""
 
     def __init__(
-        self, read: Sequence[View], written: Sequence[View], refusal: str, arrays: Sequence[Array] = ()
+        self, read: Sequence[ArrayView], written: Sequence[ArrayView], refusal: str, arrays: Sequence[Array] = ()
     ) -> None:
         self.views, self.refusal, self.arrays = (*read, *written), refusal, arrays
         self.read, self.written = range(len(read)), range(len(read), len(self.views))
@@ -108,10 +108,10 @@ class Listener(Protocol):
     def ran(self) -> None:
         """The step that it noted last has been run."""
 
-    def overwritten(self, view: View) -> None:
+    def overwritten(self, view: ArrayView) -> None:
         """`view` is about to be written, outside the tape's block."""
 
-    def exposed(self, view: View) -> None:
+    def exposed(self, view: ArrayView) -> None:
         """Another library is about to be able to write `view`."""
 
 
@@ -153,7 +153,7 @@ def watchers(storage: Storage) -> list[Listener]:
     return alive
 
 
-def tell_watchers(view: View, informed: Collection[Listener] = ()) -> None:
+def tell_watchers(view: ArrayView, informed: Collection[Listener] = ()) -> None:
     """Tell of a write, but not the tapes that are recording it."""
     for tape in watchers(view.storage):
         if tape not in current.tapes and tape not in informed:

@@ -11,7 +11,7 @@ import numpy as np
 
 from kcc_runtime.arrays.base import Array
 from kcc_runtime.device import Device
-from kcc_runtime.memory.view import UNOWNED, WIDEST_LOAD, Layout, Shape, View, view_of
+from kcc_runtime.memory.view import UNOWNED, WIDEST_LOAD, ArrayView, Layout, Shape, view_of
 from kcc_runtime.package.dtypes import DType, checked_dtype
 
 
@@ -24,10 +24,12 @@ def tensor_dtype(dtype: Any) -> DType:
         raise TypeError(f"got a tensor of {dtype}, and kcc has no such arrays") from None
 
 
-def tensor_view(tensor: Any, device: Device) -> View:
+def tensor_view(tensor: Any, device: Device) -> ArrayView:
     """Nothing orders it with kcc's stream, or keeps its memory."""
     address = tensor.data_ptr()
-    return View(UNOWNED, address, _layout(device, tensor.dtype, tensor.shape, tensor.stride(), address % WIDEST_LOAD))
+    return ArrayView(
+        UNOWNED, address, _layout(device, tensor.dtype, tensor.shape, tensor.stride(), address % WIDEST_LOAD)
+    )
 
 
 @lru_cache(maxsize=4096)

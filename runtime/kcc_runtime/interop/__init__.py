@@ -1,5 +1,5 @@
 """Kernels as a framework's functions, which change no input.
 
-`operands` flattens a call, `calls` checks it and gives a `recipe`, `derivatives` turns one recipe into others, and
+`operands` flattens a call, `calls` checks it and gives a `spec`, `derivatives` turns one call spec into others, and
 `run` launches one. Only the folders `torch` and `jax` import a framework.
 """

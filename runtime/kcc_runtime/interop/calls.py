@@ -1,4 +1,4 @@
-"""From a call's operands to its run: picks the build, sizes what was left out, and writes the recipe."""
+"""From a call's operands to its run: picks the build, sizes what was left out, and writes the call spec."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kcc_runtime.interop.operands import Operands, Slot
-from kcc_runtime.interop.recipe import Recipe, recipe, register
+from kcc_runtime.interop.call_spec import CallSpec, register, spec
+from kcc_runtime.interop.operands import Operands, Placeholder
 from kcc_runtime.interop.run import find_run
 from kcc_runtime.kernel import Kernel
 from kcc_runtime.launch.signature import Key, Outline, Signature, bind_dimensions, shape_of
@@ -27,7 +27,7 @@ class Framework(NamedTuple):
 
 
 class _Prepared(NamedTuple):
-    recipe: Recipe
+    spec: CallSpec
     tensors: Sequence[int]
     """Their places among the operands."""
     sizes: Sequence[Any]
@@ -44,8 +44,8 @@ class Calls:
         self._free = [at for at in signatures[0].values if at not in static and kernel._generics.chosen_by_arrays]
         self._known = lru_cache(maxsize=1024, typed=True)(self._prepare)
 
-    def run_of(self, operands: Sequence[Any]) -> tuple[Recipe, list[Any], list[Any]]:
-        """A recipe, its tensors, and its numbers."""
+    def run_of(self, operands: Sequence[Any]) -> tuple[CallSpec, list[Any], list[Any]]:
+        """A call spec, its tensors, and its numbers."""
         seen = list(operands)
         for at in self._tensors:
             if seen[at] is not None:
@@ -58,8 +58,8 @@ class Calls:
         except TypeError:  # a symbolic size, or a value that picks the build, has no hash. A mistake is raised again.
             found = None
         found = found or self._prepare(*key)
-        numbers = self._numbers(found.recipe.signature, seen) if found.recipe.signature.values else ()
-        return found.recipe, list(map(operands.__getitem__, found.tensors)), [*numbers, *found.sizes]
+        numbers = self._numbers(found.spec.signature, seen) if found.spec.signature.values else ()
+        return found.spec, list(map(operands.__getitem__, found.tensors)), [*numbers, *found.sizes]
 
     def _numbers(self, signature: Signature, seen: Sequence[Any]) -> list[Any]:
         numbers: list[Any] = []
@@ -69,7 +69,7 @@ class Calls:
             raise ValueError(f"kernel '{signature.name}': no build of it takes by-value arguments of these sizes")
         return signature.checked(numbers, self._traced)
 
-    def _concrete(self, slot: Slot, number: Any) -> Any:
+    def _concrete(self, slot: Placeholder, number: Any) -> Any:
         """A number that shapes depend on. A JAX array gives its value, unless it is being traced."""
         if isinstance(number, list):
             return tuple(self._concrete(slot, each) for each in number)
@@ -106,7 +106,7 @@ class Calls:
         scope = self._scope(signature, seen, lengths)
         sizes = [x for place, at in enumerate(signature.positions) for x in _shape(signature, place, seen[at], scope)]
         wanted = tuple(("value", signature.positions.index(at)) for at in layout.made(seen))
-        made, sizes = recipe(self._name, number, "forward", tuple(given), wanted, 0), sizes + lengths
+        made, sizes = spec(self._name, number, "forward", tuple(given), wanted, 0), sizes + lengths
         numbers = [*(scope[fact] if fact in signature.facts else 0 for fact in signature.numbers), *sizes]
         if all(type(each) is int for each in numbers):
             find_run(made, numbers)

@@ -7,11 +7,11 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from kcc_runtime.errors import Error
-from kcc_runtime.interop.recipe import Recipe
+from kcc_runtime.interop.call_spec import CallSpec
 from kcc_runtime.launch.signature import Key
 
-Apply = Callable[[Recipe, list[Any]], Sequence[Any]]
-"""Runs a recipe on tensors, with the numbers of the run that is being differentiated."""
+Apply = Callable[[CallSpec, list[Any]], Sequence[Any]]
+"""Runs a call spec on tensors, with the numbers of the run that is being differentiated."""
 
 Places = Mapping[Key, int]
 
@@ -26,84 +26,82 @@ _TRANSPOSES = {
 
 
 class _Route(NamedTuple):
-    recipe: Recipe
+    spec: CallSpec
     sources: Sequence[int]
     """Places among the differentiated run's tensors and then the derivatives that came with them."""
     targets: Sequence[int]
 
 
 def pull_back(
-    recipe: Recipe, tensors: Sequence[Any], asked: Sequence[bool], seeds: Sequence[Any], apply: Apply
+    spec: CallSpec, tensors: Sequence[Any], asked: Sequence[bool], seeds: Sequence[Any], apply: Apply
 ) -> list[Any]:
     """The gradients of the tensors that are `asked`, from those of the results. None is zero, or a tensor not kept."""
-    routes = _backward(recipe, tuple(asked), *[seed is not None for seed in seeds])
-    return _follow(routes, (*tensors, *seeds), len(recipe.given), apply)
+    routes = _backward(spec, tuple(asked), *[seed is not None for seed in seeds])
+    return _follow(routes, (*tensors, *seeds), len(spec.given), apply)
 
 
-def push_forward(recipe: Recipe, tensors: Sequence[Any], tangents: Sequence[Any], apply: Apply) -> list[Any]:
+def push_forward(spec: CallSpec, tensors: Sequence[Any], tangents: Sequence[Any], apply: Apply) -> list[Any]:
     """The tangents of the results, from those of the tensors."""
-    routes = _forward(recipe, *[tangent is not None for tangent in tangents])
-    return _follow(routes, (*tensors, *tangents), len(recipe.wanted), apply)
+    routes = _forward(spec, *[tangent is not None for tangent in tangents])
+    return _follow(routes, (*tensors, *tangents), len(spec.wanted), apply)
 
 
-def is_linear(recipe: Recipe, key: Key) -> bool:
+def is_linear(spec: CallSpec, key: Key) -> bool:
     """Whether the gradient of this tensor can be had, which for a second derivative only needs no third."""
-    return key[0] in _TRANSPOSES[recipe.kind]
+    return key[0] in _TRANSPOSES[spec.kind]
 
 
-def no_third(recipe: Recipe) -> Error:
-    return Error(
-        f"kernel '{recipe.signature.name}' has no third derivatives, and its second ones need reverse mode once"
-    )
+def no_third(spec: CallSpec) -> Error:
+    return Error(f"kernel '{spec.signature.name}' has no third derivatives, and its second ones need reverse mode once")
 
 
 def _follow(routes: Sequence[_Route], tensors: Sequence[Any], count: int, apply: Apply) -> list[Any]:
     found = [None] * count
-    for recipe, sources, targets in routes:
-        for target, result in zip(targets, apply(recipe, [tensors[source] for source in sources]), strict=True):
+    for spec, sources, targets in routes:
+        for target, result in zip(targets, apply(spec, [tensors[source] for source in sources]), strict=True):
             found[target] = result
     return found
 
 
-def _carried(recipe: Recipe, keys: Sequence[Key], present: Sequence[bool], first: int = 0) -> Places:
-    return {key: first + at for at, key in enumerate(keys) if present[at] and recipe.carries(key)}
+def _carried(spec: CallSpec, keys: Sequence[Key], present: Sequence[bool], first: int = 0) -> Places:
+    return {key: first + at for at, key in enumerate(keys) if present[at] and spec.carries(key)}
 
 
 @cache
-def _backward(recipe: Recipe, asked: Sequence[bool], *seeded: bool) -> list[_Route]:
-    seeds, targets = _carried(recipe, recipe.wanted, seeded, len(recipe.given)), _carried(recipe, recipe.given, asked)
-    if seeds and not all(is_linear(recipe, key) for key in targets):
-        raise no_third(recipe)
-    seed_role, routes = "grad" if recipe.kind in ("forward", "tangent") else "tangent", []
-    for role, kind in _TRANSPOSES[recipe.kind].items():
+def _backward(spec: CallSpec, asked: Sequence[bool], *seeded: bool) -> list[_Route]:
+    seeds, targets = _carried(spec, spec.wanted, seeded, len(spec.given)), _carried(spec, spec.given, asked)
+    if seeds and not all(is_linear(spec, key) for key in targets):
+        raise no_third(spec)
+    seed_role, routes = "grad" if spec.kind in ("forward", "tangent") else "tangent", []
+    for role, kind in _TRANSPOSES[spec.kind].items():
         if seeds and (chosen := {key: at for key, at in targets.items() if key[0] == role}):
             # The seeds take the place of whatever a second derivative was linear in.
-            dropped = ("tangent", "grad_tangent") * (recipe.kind == "second")
-            routes.append(_route(recipe, kind, {(seed_role, key[1]): at for key, at in seeds.items()}, chosen, dropped))
+            dropped = ("tangent", "grad_tangent") * (spec.kind == "second")
+            routes.append(_route(spec, kind, {(seed_role, key[1]): at for key, at in seeds.items()}, chosen, dropped))
     return routes
 
 
 @cache
-def _forward(recipe: Recipe, *moving: bool) -> list[_Route]:
-    tangents = _carried(recipe, recipe.given, moving, len(recipe.given))
-    targets = _carried(recipe, recipe.wanted, [True] * len(recipe.wanted))
+def _forward(spec: CallSpec, *moving: bool) -> list[_Route]:
+    tangents = _carried(spec, spec.given, moving, len(spec.given))
+    targets = _carried(spec, spec.wanted, [True] * len(spec.wanted))
     if not (tangents and targets):
         return []
-    if recipe.kind not in ("forward", "adjoint"):
-        raise no_third(recipe)
+    if spec.kind not in ("forward", "adjoint"):
+        raise no_third(spec)
     added: Places = {("tangent" if role == "value" else "grad_tangent", x): at for (role, x), at in tangents.items()}
-    return [_route(recipe, "tangent" if recipe.kind == "forward" else "second", added, targets)]
+    return [_route(spec, "tangent" if spec.kind == "forward" else "second", added, targets)]
 
 
-def _route(recipe: Recipe, kind: str, added: Places, targets: Places, dropped: Sequence[str] = ()) -> _Route:
+def _route(spec: CallSpec, kind: str, added: Places, targets: Places, dropped: Sequence[str] = ()) -> _Route:
     """It gets every value that was kept, since its own derivatives may need more than it does."""
-    signature, roles = recipe.signature, {"value", "index", "part", *_ROLES[kind]}.difference(dropped)
+    signature, roles = spec.signature, {"value", "index", "part", *_ROLES[kind]}.difference(dropped)
     signature.refuse_second_run("a framework's derivative")
-    if recipe.kind != "forward":
+    if spec.kind != "forward":
         signature.program("second")
-    given = {key: at for at, key in enumerate(recipe.given) if recipe.kept[at] and key[0] in roles} | dict(added)
+    given = {key: at for at, key in enumerate(spec.given) if spec.kept[at] and key[0] in roles} | dict(added)
     wanted = [(_ROLES[kind][-1], place) for _, place in targets]
     for _, place in (*wanted, *(key for key in given if key[0] in _ROLES[kind])):
         if (argument := signature.arrays[place]).name not in signature.program(kind).differentiates:
             raise Error(signature.complaint(argument, "has no derivative in this package: name it in --wrt"))
-    return _Route(recipe.derived(kind, list(given), wanted), list(given.values()), list(targets.values()))
+    return _Route(spec.derived(kind, list(given), wanted), list(given.values()), list(targets.values()))

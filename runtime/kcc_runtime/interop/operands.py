@@ -35,7 +35,7 @@ def index_tensor(base: Any, indices: Sequence[Any], convert: Callable[[Any], Any
 
 
 @dataclass(frozen=True)
-class Slot:
+class Placeholder:
     """One operand. The kernel's flat arguments come first, then the index arrays, then the dimensions."""
 
     kind: str
@@ -52,17 +52,19 @@ class Operands:
         """`as_tensor` gives None for what is no tensor. `as_numbers` makes a framework's own values plain."""
         self._name, self._as_tensor, self._as_numbers = kernel.name, as_tensor, as_numbers
         self._parameters, first = kernel._parameters, kernel._builds[0]
-        self.slots, self._written, indices = list[Slot](), list[bool](), list[Slot]()
+        self.slots, self._written, indices = list[Placeholder](), list[bool](), list[Placeholder]()
         for choices in zip(*(build.arguments for build in kernel._builds), strict=True):
             name, shape, declared = choices[0].name, choices[0].shape, choices[0].declared
             self._written.append(any(each.writes for each in choices))
             if shape is None:
                 nesting, *others = (Value(kernel._package, each).nesting for each in choices)
                 nesting = nesting if all(other == nesting for other in others) else None
-                self.slots.append(Slot("number" if nesting == [] else "numbers", name, False, declared, nesting))
+                self.slots.append(Placeholder("number" if nesting == [] else "numbers", name, False, declared, nesting))
             else:
-                self.slots.append(Slot("array", name, choices[0].mut, declared, None, len(shape) * choices[0].indexed))
-                indices += (Slot("index", f"{name}.{axis}", True) for axis in range(self.slots[-1].indexed_axes))
+                self.slots.append(
+                    Placeholder("array", name, choices[0].mut, declared, None, len(shape) * choices[0].indexed)
+                )
+                indices += (Placeholder("index", f"{name}.{axis}", True) for axis in range(self.slots[-1].indexed_axes))
         self._arguments, self._outputs = len(self.slots), [at for at, slot in enumerate(self.slots) if slot.optional]
         inputs = {slot.name.partition(".")[0] for slot in self.slots if not slot.optional}
         defaults, names = self._parameters.defaults, self._parameters.names
@@ -74,7 +76,7 @@ class Operands:
         picked = () if kernel._generics.chosen_by_arrays else kernel._generics.keywords
         self.sizes = [name for name in picked if all(build.generics[name].isdigit() for build in kernel._builds)]
         self.dimensions += self.sizes
-        self.slots += [*indices, *(Slot("dimension", name, True) for name in self.dimensions)]
+        self.slots += [*indices, *(Placeholder("dimension", name, True) for name in self.dimensions)]
 
     def python_signature(self) -> inspect.Signature:
         """`mut` parameters at the end default to None, and dimensions that only they have are keywords."""
@@ -109,7 +111,7 @@ class Operands:
             indices.append(keywords.get(name))
         return flat + indices
 
-    def _indices(self, slot: Slot, value: Any) -> list[Any]:
+    def _indices(self, slot: Placeholder, value: Any) -> list[Any]:
         chosen = value.indices if type(value) is IndexedTensor else ()
         if "indexed " not in slot.declared:
             raise TypeError(self.complaint(slot, "is not declared `indexed`, but got an indexed view"))
@@ -117,10 +119,10 @@ class Operands:
             raise ValueError(self.complaint(slot, f"can be indexed only on {slot.indexed_axes} axes"))
         return [*chosen, *[None] * (slot.indexed_axes - len(chosen))]
 
-    def complaint(self, slot: Slot, text: str) -> str:
+    def complaint(self, slot: Placeholder, text: str) -> str:
         return f"kernel '{self._name}': argument '{slot.name}' ({slot.declared}) {text}"
 
-    def _numbers(self, slot: Slot, value: Any) -> Any:
+    def _numbers(self, slot: Placeholder, value: Any) -> Any:
         try:
             found = parts(value, slot.nesting, self._as_numbers)
         except (TypeError, ValueError) as error:

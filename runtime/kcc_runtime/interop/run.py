@@ -1,4 +1,4 @@
-"""Launches a recipe on memory that a framework owns. No tape hears of it."""
+"""Launches a call spec on memory that a framework owns. No tape hears of it."""
 
 from __future__ import annotations
 
@@ -14,11 +14,11 @@ from kcc_runtime.device import Device, choose_device
 from kcc_runtime.device.threads import current
 from kcc_runtime.drivers.abilities import Streams
 from kcc_runtime.errors import Error
-from kcc_runtime.interop.recipe import Recipe
+from kcc_runtime.interop.call_spec import CallSpec
 from kcc_runtime.launch import numeric
-from kcc_runtime.launch.program import Program
+from kcc_runtime.launch.launcher import Launcher
 from kcc_runtime.launch.signature import Key, Outline, Signature
-from kcc_runtime.memory.view import WIDEST_LOAD, View
+from kcc_runtime.memory.view import WIDEST_LOAD, ArrayView
 from kcc_runtime.package import manifest as records
 from kcc_runtime.package.dtypes import DType, scalar_dtype
 
@@ -35,18 +35,18 @@ class Buffer(NamedTuple):
 
 
 @cache
-def buffers_of(recipe: Recipe) -> tuple[str, list[Buffer]]:
+def buffers_of(spec: CallSpec) -> tuple[str, list[Buffer]]:
     """With the kind of program that takes them. A pullback serves unless a gradient is both given and changed."""
-    signature, kind = recipe.signature, recipe.kind
-    is_new = all(key not in recipe.given and key[1] not in signature.written for key in recipe.wanted)
+    signature, kind = spec.signature, spec.kind
+    is_new = all(key not in spec.given and key[1] not in signature.written for key in spec.wanted)
     if kind == "adjoint" and is_new and "pullback" in signature.programs:
         kind = "pullback"
     views, buffers = signature.operands[kind], []
-    taken = [key for key in views if key in recipe.given or key[0] == "value"]
+    taken = [key for key in views if key in spec.given or key[0] == "value"]
     # A second derivative is computed only beside the first.
-    beside = [("grad", place) for role, place in recipe.wanted if role == "grad_tangent"]
-    for key in dict.fromkeys((*taken, *beside, *recipe.wanted)):
-        view, source = views.get(key), recipe.given.index(key) if key in recipe.given else None
+    beside = [("grad", place) for role, place in spec.wanted if role == "grad_tangent"]
+    for key in dict.fromkeys((*taken, *beside, *spec.wanted)):
+        view, source = views.get(key), spec.given.index(key) if key in spec.given else None
         dtype = None if key[0] == "index" else scalar_dtype(view.element) if view else signature.dtypes[key[1]]
         if view and view.fresh:
             buffers.append(Buffer(key, None, "garbage", dtype))
@@ -54,38 +54,38 @@ def buffers_of(recipe: Recipe) -> tuple[str, list[Buffer]]:
             buffers.append(Buffer(key, None, "zeros", dtype))
         else:
             buffers.append(
-                Buffer(key, source, "copy" if key in recipe.wanted or (view and view.writes) else "shared", dtype)
+                Buffer(key, source, "copy" if key in spec.wanted or (view and view.writes) else "shared", dtype)
             )
     return kind, buffers
 
 
-def find_run(recipe: Recipe, numbers: Sequence[Any]) -> Run:
-    signature = recipe.signature
+def find_run(spec: CallSpec, numbers: Sequence[Any]) -> Run:
+    signature = spec.signature
     facts = [numbers[signature.numbers[fact]] for fact in signature.facts] if signature.facts else ()
-    return _known_run(recipe, tuple(numbers[len(signature.numbers) :]), *facts)
+    return _known_run(spec, tuple(numbers[len(signature.numbers) :]), *facts)
 
 
 class Run:
-    """A recipe at sizes that have passed the checks."""
+    """A call spec at sizes that have passed the checks."""
 
-    def __init__(self, recipe: Recipe, sizes: Sequence[int], *facts: int) -> None:
-        self.recipe, signature, numbers = recipe, recipe.signature, [0] * len(recipe.signature.numbers) + list(sizes)
-        arrays = [Outline(dtype, recipe.item_shape(place, numbers)) for place, dtype in enumerate(signature.dtypes)]
-        self._binding = signature.bind(arrays, numbers[recipe.lengths], dict(zip(signature.facts, facts, strict=True)))
-        self._batch = numbers[recipe.lengths.stop :]
-        self._kind, self.buffers = buffers_of(recipe)
+    def __init__(self, spec: CallSpec, sizes: Sequence[int], *facts: int) -> None:
+        self.spec, signature, numbers = spec, spec.signature, [0] * len(spec.signature.numbers) + list(sizes)
+        arrays = [Outline(dtype, spec.item_shape(place, numbers)) for place, dtype in enumerate(signature.dtypes)]
+        self._binding = signature.bind(arrays, numbers[spec.lengths], dict(zip(signature.facts, facts, strict=True)))
+        self._batch = numbers[spec.lengths.stop :]
+        self._kind, self.buffers = buffers_of(spec)
         self._keys = tuple(buffer.key for buffer in self.buffers)
         self._indices = [at for at, key in enumerate(self._keys) if key[0] == "index"]
-        self.shapes = [() if role == "index" else recipe.shape(place, numbers) for role, place in self._keys]
-        self.results = [self._keys.index(key) for key in recipe.wanted]
+        self.shapes = [() if role == "index" else spec.shape(place, numbers) for role, place in self._keys]
+        self.results = [self._keys.index(key) for key in spec.wanted]
         steps = signature.programs[self._kind].steps
         self._reports = any(
             isinstance(x, records.Script) or (isinstance(x, records.Dispatch) and x.sites) for x in steps
         )
 
-    def launch(self, device: Device, views: list[View], numbers: Sequence[Any]) -> None:
+    def launch(self, device: Device, views: list[ArrayView], numbers: Sequence[Any]) -> None:
         """Call it under `on_stream`. It raises what the kernel recorded, or on a GPU what an earlier one did."""
-        signature = self.recipe.signature
+        signature = self.spec.signature
         program, numbers = _program(signature, device, self._kind), numbers[: len(signature.numbers)]
         for at in self._indices:
             views[at] = numeric.converted(views[at], signature.index_dtype, saturates=True)
@@ -100,7 +100,7 @@ class Run:
         elif self._reports:  # no framework will ever synchronise for us
             cast(Streams, device.driver).watch(device.status.memory)
 
-    def _launch_each(self, program: Program, views: Sequence[View], numbers: Sequence[Any]) -> None:
+    def _launch_each(self, program: Launcher, views: Sequence[ArrayView], numbers: Sequence[Any]) -> None:
         """One plan serves every item, if it is made for the worst alignment that any has."""
         rank, items = len(self._batch), []
         strides = [view.broadcast((*self._batch, *view.layout.shape[rank:])).layout.strides[:rank] for view in views]
@@ -116,7 +116,7 @@ class Run:
 
 
 _known_run = lru_cache(maxsize=4096)(Run)
-_program = cache(Program)
+_program = cache(Launcher)
 
 
 @cache

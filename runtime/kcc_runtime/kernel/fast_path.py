@@ -12,7 +12,7 @@ from kcc_runtime.launch.plan import Plan
 from kcc_runtime.launch.signature import Binding
 from kcc_runtime.launch.source import Source, listed
 from kcc_runtime.launch.values import LARGEST_F32, Value, integer_range
-from kcc_runtime.memory.view import View
+from kcc_runtime.memory.view import ArrayView
 from kcc_runtime.package.dtypes import is_float
 
 _MANY_ARRAYS = 8
@@ -82,7 +82,7 @@ def _conversion(source: Source, given: str, value: Value, numbers: Sequence[int]
 class _Recent(dict[tuple[int, ...], Found | None]):
     """Plans with the addresses already packed, by their arrays' serial numbers. It keeps no array alive."""
 
-    def note(self, key: tuple[int, ...], found: Found, views: Sequence[View]) -> Found:
+    def note(self, key: tuple[int, ...], found: Found, views: Sequence[ArrayView]) -> Found:
         """Views that are made for one launch are not worth it, so this waits for a second."""
         if len(self) >= _MOST_REMEMBERED:
             self.clear()

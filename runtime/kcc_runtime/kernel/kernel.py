@@ -17,7 +17,7 @@ from kcc_runtime.kernel.generics import Generics
 from kcc_runtime.kernel.overload import ROLES, Overload
 from kcc_runtime.kernel.parameters import Parameters
 from kcc_runtime.launch.signature import Signature
-from kcc_runtime.memory.view import View
+from kcc_runtime.memory.view import ArrayView
 from kcc_runtime.package import Package
 from kcc_runtime.package import manifest as records
 from kcc_runtime.package.declarations import declarations, parameter_list
@@ -142,7 +142,7 @@ class Kernel:
         if not fast and len(derivatives) == len(given) and len(launch.arrays) == len(launch.views):
             overload.fast_paths[kind, *given] = fast_path(overload, kind, [place for _, place in derivatives])
 
-    def _hand_back(self, given: Sequence[Any], views: Collection[View], written: Collection[View]) -> None:
+    def _hand_back(self, given: Sequence[Any], views: Collection[ArrayView], written: Collection[ArrayView]) -> None:
         """Another library's array is its owner's again when the call returns."""
         dlpack.hand_back(self.device, given)
         if any(view.layout.device is None for view in written):

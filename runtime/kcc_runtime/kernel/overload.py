@@ -15,13 +15,13 @@ from kcc_runtime.arrays.steps import Opaque, Step, announce, conclude
 from kcc_runtime.device import Device
 from kcc_runtime.errors import Error
 from kcc_runtime.kernel.parameters import suggestion
+from kcc_runtime.launch.launcher import Launcher
 from kcc_runtime.launch.plan import both_written
-from kcc_runtime.launch.program import Program
 from kcc_runtime.launch.script import Kept
 from kcc_runtime.launch.signature import Binding, Key, Signature
 from kcc_runtime.launch.values import describe
 from kcc_runtime.memory.overlap import apart, overlapping_pairs, overlaps_itself
-from kcc_runtime.memory.view import Layout, View, host_view
+from kcc_runtime.memory.view import ArrayView, Layout, host_view
 from kcc_runtime.package import manifest as records
 from kcc_runtime.package.dtypes import gradient_dtype
 
@@ -39,7 +39,7 @@ class Launch(Step):
         self,
         overload: Overload,
         binding: Binding,
-        views: Sequence[View],
+        views: Sequence[ArrayView],
         arrays: Sequence[Array],
         numbers: Sequence[Any],
     ) -> None:
@@ -52,7 +52,7 @@ class Launch(Step):
         """The places and keys of the views that one of its kernel's programs takes."""
         return self.overload.taken_by(kind, self.binding.keys)
 
-    def run(self, views: Sequence[View]) -> None:
+    def run(self, views: Sequence[ArrayView]) -> None:
         plan = self.overload.program("forward").plan_for(self.binding, self.binding.keys, views, self.numbers)
         plan.run(*views, *self.numbers)
 
@@ -79,7 +79,7 @@ class _LeftOut(Error, ValueError):
 class Overload:
     def __init__(self, signature: Signature, device: Device) -> None:
         self.signature, self.device = signature, device
-        self.program = lru_cache(maxsize=None)(lambda kind: Program(signature, device, kind))
+        self.program = lru_cache(maxsize=None)(lambda kind: Launcher(signature, device, kind))
         """Each is prepared when it is first asked for, so what one lacks does not stop another."""
         self.binding = lru_cache(maxsize=1024)(self._bind_layouts)
         self.taken_by = lru_cache(maxsize=None)(
@@ -89,7 +89,7 @@ class Overload:
         """By a program's kind, and the names of the arguments that are given derivatives."""
 
     def bind(self, given: Sequence[Any]) -> Launch:
-        signature, views, arrays = self.signature, list[View](), list[Array]()
+        signature, views, arrays = self.signature, list[ArrayView](), list[Array]()
         numbers, indexed = signature.convert(given), dict[int, Indexed]()
         for place, (argument, position) in enumerate(zip(signature.arrays, signature.positions, strict=True)):
             if isinstance(value := given[position], Indexed):
@@ -112,7 +112,7 @@ class Overload:
             binding = self.binding(layouts, lengths, facts, kept_apart)
         return Launch(self, binding, [*views, *filter(None, indices)], arrays, numbers)
 
-    def _view(self, argument: records.Argument, value: object, what: str = "") -> View:
+    def _view(self, argument: records.Argument, value: object, what: str = "") -> ArrayView:
         if isinstance(value, Array):
             return value._view
         complaint = self.signature.complaint
@@ -155,7 +155,9 @@ class Overload:
             text = f"needs an array on device '{self.device}'{what}, but got one on '{layout.device}'"
             raise ValueError(self.signature.complaint(argument, f"{text}: copy it with kcc.array(x, device=m.device)"))
 
-    def refuse_shared_cells(self, views: Sequence[View], indexed: Mapping[int, Indexed]) -> tuple[tuple[int, int], ...]:
+    def refuse_shared_cells(
+        self, views: Sequence[ArrayView], indexed: Mapping[int, Indexed]
+    ) -> tuple[tuple[int, int], ...]:
         """Returns the pairs of written arguments that only their indices keep apart."""
         signature, kept_apart = self.signature, []
         if len(signature.written) < 2 or apart(written := [views[place] for place in signature.written]):
@@ -168,9 +170,11 @@ class Overload:
             kept_apart.append((first, second))
         return tuple(kept_apart)
 
-    def derivatives(self, kind: str, launch: Launch, flat: Sequence[Any], given: Mapping[str, Any]) -> dict[Key, View]:
+    def derivatives(
+        self, kind: str, launch: Launch, flat: Sequence[Any], given: Mapping[str, Any]
+    ) -> dict[Key, ArrayView]:
         """The gradients or tangents that a caller gave."""
-        signature, noun, views = self.signature, _NOUNS[kind], dict[Key, View]()
+        signature, noun, views = self.signature, _NOUNS[kind], dict[Key, ArrayView]()
         if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
             raise TypeError(f"kernel '{signature.name}': the {noun}s must be a mapping from arguments' names to arrays")
         for name, value in given.items():

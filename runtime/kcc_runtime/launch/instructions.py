@@ -25,11 +25,11 @@ from kcc_runtime.package.dtypes import scalar_dtype
 from kcc_runtime.package.scripts import ARITHMETIC
 
 if TYPE_CHECKING:
-    from kcc_runtime.launch.program import Program
+    from kcc_runtime.launch.launcher import Launcher
 
 Registers = list[Any]
 Action = Callable[[Registers], None]
-Callee = Callable[[int, str, records.Position | None], "Program"]
+Callee = Callable[[int, str, records.Position | None], "Launcher"]
 
 
 def zero(register: records.Register) -> Any:
@@ -305,7 +305,7 @@ class Interpreter:
         return run
 
     def _plan(
-        self, program: Program, operands: Sequence[records.Operand], layouts: Sequence[Layout | None], *sizes: Any
+        self, program: Launcher, operands: Sequence[records.Operand], layouts: Sequence[Layout | None], *sizes: Any
     ) -> Callable[..., None]:
         """An adjoint is not given every array, so the shapes come from the launch's scalars."""
         signature, rest = program.signature, iter(sizes)

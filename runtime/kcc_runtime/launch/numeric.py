@@ -11,14 +11,14 @@ import numpy as np
 from kcc_runtime.launch import support, transfer
 from kcc_runtime.launch.transfer import Host
 from kcc_runtime.memory import slicing
-from kcc_runtime.memory.view import View, allocate
+from kcc_runtime.memory.view import ArrayView, allocate
 from kcc_runtime.package.dtypes import DType, gradient_dtype, is_float
 
 _FAN_IN = 32
 _UFUNCS: dict[str, np.ufunc] = {"sum": np.add, "min": np.minimum, "max": np.maximum}
 
 
-def converted(source: View, dtype: DType, saturates: bool = False) -> View:
+def converted(source: ArrayView, dtype: DType, saturates: bool = False) -> ArrayView:
     """`source` itself, if it has that dtype."""
     if source.layout.dtype == dtype:
         return source
@@ -26,7 +26,7 @@ def converted(source: View, dtype: DType, saturates: bool = False) -> View:
     return target
 
 
-def convert(target: View, source: View, saturates: bool = False) -> None:
+def convert(target: ArrayView, source: ArrayView, saturates: bool = False) -> None:
     """`target` is contiguous. An integer that does not fit it wraps, unless it `saturates`."""
     if source.layout.in_host_memory:
         transfer.on_host(partial(_convert, saturates), target, source)
@@ -52,7 +52,7 @@ def wide_dtype(dtype: DType) -> DType:
     return gradient_dtype(dtype) if is_float(dtype) else np.dtype(np.uint64 if dtype.kind == "u" else np.int64)
 
 
-def reduce(operation: str, target: View, source: View, axes: Sequence[int]) -> None:
+def reduce(operation: str, target: ArrayView, source: ArrayView, axes: Sequence[int]) -> None:
     """`target` has the source's shape, but for 1 on these axes, which are in order."""
     device, shape, wide = source.layout.device, source.layout.shape, wide_dtype(source.layout.dtype)
     if not source.layout.size:
@@ -79,5 +79,5 @@ def _reduce(operation: str, axes: tuple[int, ...], target: Host, source: Host) -
         target[...] = _UFUNCS[operation].reduce(source, axes, wide, keepdims=True)
 
 
-def _dense(view: View) -> View:
+def _dense(view: ArrayView) -> ArrayView:
     return view if view.layout.contiguous and view.layout.aligned else transfer.duplicate(view, view.layout.device)

@@ -16,13 +16,13 @@ from kcc_runtime.launch.dispatch import Operand, require_fit
 from kcc_runtime.launch.signature import Binding, Key
 from kcc_runtime.launch.source import Source, listed
 from kcc_runtime.memory.overlap import apart, overlapping_pairs, overlaps_itself
-from kcc_runtime.memory.view import Layout, View, allocate, fresh_layout, stand_in
+from kcc_runtime.memory.view import ArrayView, Layout, allocate, fresh_layout, stand_in
 from kcc_runtime.package import manifest as records
 from kcc_runtime.package.dtypes import DType, Path
 from kcc_runtime.package.expression import Fact, Scope, evaluate, facts
 
 if TYPE_CHECKING:
-    from kcc_runtime.launch.program import Program
+    from kcc_runtime.launch.launcher import Launcher
 
 _NOUNS = {"value": "value", "grad": "gradient", "tangent": "tangent", "grad_tangent": "gradient's tangent"}
 _MOST_COMPARISONS = 100
@@ -46,7 +46,7 @@ class Plan:
     """`run` takes a view for each key, then the kernel's numbers, and for `record` and `reverse` their table."""
 
     def __init__(
-        self, program: Program, binding: Binding, keys: Sequence[Key], layouts: Sequence[Layout], scope: Scope
+        self, program: Launcher, binding: Binding, keys: Sequence[Key], layouts: Sequence[Layout], scope: Scope
     ) -> None:
         self.program, self._binding, self._layouts = program, binding, layouts
         places = {key: number for number, key in enumerate(keys)}
@@ -80,11 +80,11 @@ class Plan:
             total += min(view.layout.nbytes, view.layout.span) * (1 + (slot.view.writes and not only_stores))
         return total
 
-    def fixed_to(self, views: Sequence[View]) -> Callable[..., None]:
+    def fixed_to(self, views: Sequence[ArrayView]) -> Callable[..., None]:
         """A quicker `run`, for just these views."""
         return self._write(self._to_stage(views), [view.address for view in views])
 
-    def _members(self, views: Sequence[View]) -> dict[int, View]:
+    def _members(self, views: Sequence[ArrayView]) -> dict[int, ArrayView]:
         return {number: views[operand].member(path) for number, (operand, path) in self._given.items()}
 
     def _is_usable(self, number: int) -> bool:
@@ -178,7 +178,7 @@ class Plan:
         run = partial(self._runs[staged], *arguments, True)
         observers[-1](self, run) if observers else run()
 
-    def _to_stage(self, views: Sequence[View]) -> frozenset[int]:
+    def _to_stage(self, views: Sequence[ArrayView]) -> frozenset[int]:
         slots, members, staged = self.program.slots, self._members(views), set(self._staged)
         numbers = list(members)
         for pair in overlapping_pairs(list(members.values()), [slots[number].view.writes for number in numbers]):

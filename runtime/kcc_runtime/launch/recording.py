@@ -12,7 +12,7 @@ from kcc_runtime.device import Device
 from kcc_runtime.drivers.abilities import Conditionals, Graphs
 from kcc_runtime.drivers.interface import Driver, Memory
 from kcc_runtime.memory.pool import Pool
-from kcc_runtime.memory.view import View
+from kcc_runtime.memory.view import ArrayView
 
 Call = tuple[Callable[..., object], tuple[object, ...]]
 
@@ -36,7 +36,7 @@ class Recording:
     def append(self, action: Callable[..., object], arguments: tuple[object, ...]) -> None:
         self.calls.append((action, arguments))
 
-    def append_conditional(self, flag: View, calls: list[Call], repeats: bool) -> None:
+    def append_conditional(self, flag: ArrayView, calls: list[Call], repeats: bool) -> None:
         """The calls are made if an `i32` flag is set; or with `repeats`, once and then while it is."""
         if isinstance(driver := self.device.driver, Conditionals) and driver.has_conditionals():
             self.append(driver.conditional, (flag.storage.memory, flag.offset, partial(make_calls, calls), repeats))
@@ -45,7 +45,7 @@ class Recording:
         body.calls = calls
         self.append(HostWork(_steer, driver, flag.storage.memory, flag.offset, cache(body.replayer), repeats), ())
 
-    def will_write(self, view: View) -> None:
+    def will_write(self, view: ArrayView) -> None:
         """A user's capture tells tapes of this at each replay."""
 
     def replayer(self) -> Callable[[], None]:

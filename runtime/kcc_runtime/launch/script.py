@@ -23,7 +23,7 @@ from kcc_runtime.launch.recording import HostWork, Recording
 from kcc_runtime.launch.signature import Signature
 from kcc_runtime.launch.source import Source, listed
 from kcc_runtime.memory.pool import Pool
-from kcc_runtime.memory.view import View
+from kcc_runtime.memory.view import ArrayView
 from kcc_runtime.package import manifest as records
 from kcc_runtime.package.expression import Scope, evaluate
 
@@ -65,7 +65,7 @@ class Script:
         source.add(f"{run}(({views}), ({numbers}), {'kept' if self._takes_table else None})")
 
     def _run(
-        self, scope: Scope, plan: object, views: Sequence[View | None], numbers: Sequence[Any], kept: Kept | None
+        self, scope: Scope, plan: object, views: Sequence[ArrayView | None], numbers: Sequence[Any], kept: Kept | None
     ) -> None:
         device = self._device
         run = partial(self._interpret, scope, views, numbers, kept)
@@ -94,7 +94,7 @@ class Script:
                 self._repeats.clear()
                 raise
 
-    def _repeat(self, run: Callable[[], int], key: Hashable, views: Sequence[View | None]) -> None:
+    def _repeat(self, run: Callable[[], int], key: Hashable, views: Sequence[ArrayView | None]) -> None:
         if repeat := self._repeats.get(key):
             if not repeat.replay:
                 with current.replaced((), recording := Recording(self._device, self._pool)):
@@ -114,7 +114,9 @@ class Script:
             forget = partial(_forget, weakref.ref(self), key)
             self._repeats[key] = _Repeat([weakref.ref(view.storage, forget) for view in views if view])
 
-    def _interpret(self, scope: Scope, views: Sequence[View | None], numbers: Sequence[Any], kept: Kept | None) -> int:
+    def _interpret(
+        self, scope: Scope, views: Sequence[ArrayView | None], numbers: Sequence[Any], kept: Kept | None
+    ) -> int:
         registers: Registers = self._start[:]
         known = scope | dict(zip(self._signature.numbers, numbers, strict=True))
         for at, value, coerce in self._values:

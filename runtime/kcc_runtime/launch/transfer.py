@@ -19,7 +19,7 @@ from kcc_runtime.device.threads import current
 from kcc_runtime.drivers.interface import Bytes
 from kcc_runtime.launch import support
 from kcc_runtime.memory.overlap import overlap, overlaps_itself
-from kcc_runtime.memory.view import Shape, Storage, View, allocate, host_view
+from kcc_runtime.memory.view import ArrayView, Shape, Storage, allocate, host_view
 from kcc_runtime.package.dtypes import DType
 
 Host = NDArray[Any]
@@ -29,29 +29,29 @@ _SHORT_COPY = 1 << 22
 """Up to this many bytes, a GPU takes longer to start a copy than to make it."""
 
 
-def zeros(device: Device | None, dtype: DType, shape: Shape) -> View:
+def zeros(device: Device | None, dtype: DType, shape: Shape) -> ArrayView:
     view = allocate(device, dtype, shape)
     clear(view)
     return view
 
 
-def duplicate(source: View, device: Device | None) -> View:
+def duplicate(source: ArrayView, device: Device | None) -> ArrayView:
     """A C-contiguous copy on `device`, or on the host."""
     target = allocate(device, source.layout.dtype, source.layout.shape)
     copy(target, source)
     return target
 
 
-def duplicates(sources: Sequence[View]) -> list[View]:
+def duplicates(sources: Sequence[ArrayView]) -> list[ArrayView]:
     """A C-contiguous copy of each, where it lies."""
     targets = [allocate(source.layout.device, source.layout.dtype, source.layout.shape) for source in sources]
     copy_all(list(zip(targets, sources, strict=True)))
     return targets
 
 
-def copy_all(pairs: Sequence[tuple[View, View]]) -> None:
+def copy_all(pairs: Sequence[tuple[ArrayView, ArrayView]]) -> None:
     """Each target is new, C-contiguous and beside its source. Short ones on a GPU share a launch."""
-    short: dict[Device, list[tuple[View, View]]] = {}
+    short: dict[Device, list[tuple[ArrayView, ArrayView]]] = {}
     for target, source in pairs:
         layout, device = source.layout, source.layout.device
         if not (device and layout.contiguous and layout.size):
@@ -69,13 +69,13 @@ def copy_all(pairs: Sequence[tuple[View, View]]) -> None:
         support.copy_runs(shared)
 
 
-def _copy_span(device: Device, target: View, source: View) -> None:
+def _copy_span(device: Device, target: ArrayView, source: ArrayView) -> None:
     into, out_of = target.storage.memory, source.storage.memory
     starts = target.address + target.layout.first - into.address, source.address + source.layout.first - out_of.address
     device.submit(device.driver.copy, into, starts[0], out_of, starts[1], target.layout.span)
 
 
-def constant(device: Device, data: Host) -> View:
+def constant(device: Device, data: Host) -> ArrayView:
     """A copy of `data` that is made now, even in a capture, and that nothing may write."""
     if data.nbytes <= _SMALL_CONSTANT:
         return _small_constant(device, data.tobytes(), data.dtype, data.shape)
@@ -83,23 +83,23 @@ def constant(device: Device, data: Host) -> View:
 
 
 @lru_cache(maxsize=256)
-def _small_constant(device: Device, data: bytes, dtype: DType, shape: Shape) -> View:
+def _small_constant(device: Device, data: bytes, dtype: DType, shape: Shape) -> ArrayView:
     return _upload_now(device, np.frombuffer(data, dtype).reshape(shape))
 
 
-def _upload_now(device: Device, data: Host) -> View:
+def _upload_now(device: Device, data: Host) -> ArrayView:
     with current.replaced(current.tapes, None):
         return duplicate(host_view(data), device)
 
 
-def read(source: View) -> Host:
+def read(source: ArrayView) -> Host:
     """A copy on the host, once the work before it has ended."""
     data = np.empty(source.layout.shape, source.layout.dtype)
     copy(host_view(data), source)
     return data
 
 
-def clear(target: View) -> None:
+def clear(target: ArrayView) -> None:
     layout, device = target.layout, target.layout.device
     if not layout.size:
         return
@@ -111,7 +111,7 @@ def clear(target: View) -> None:
         copy(target, zeros(device, layout.dtype, ()).broadcast(layout.shape))
 
 
-def copy(target: View, source: View) -> None:
+def copy(target: ArrayView, source: ArrayView) -> None:
     """They have the same shape and dtype, and may overlap."""
     into, out_of = target.layout, source.layout
     if not into.size:
@@ -135,7 +135,7 @@ def copy(target: View, source: View) -> None:
         _upload(target, source if out_of.in_host_memory else duplicate(source, None))
 
 
-def add(target: View, source: View) -> None:
+def add(target: ArrayView, source: ArrayView) -> None:
     """Both are of one float type, and they do not overlap. Elements of `target` that share a cell all add to it."""
     into, out_of = target.layout, source.layout
     if not into.size:
@@ -156,7 +156,7 @@ def add(target: View, source: View) -> None:
         )
 
 
-def checksum(source: View) -> View:
+def checksum(source: ArrayView) -> ArrayView:
     """One `u32` from the bits of its cells. A GPU keeps it, so nothing waits there until it is read."""
     device = source.layout.device
     if not source.layout.in_host_memory:
@@ -178,7 +178,7 @@ def _add_shared(target: Host, source: Host) -> None:
         np.add.at(target[np.newaxis], (0, *np.indices(target.shape, sparse=True)), source)
 
 
-def on_host(action: Callable[[Host, Host], object], target: View, source: View) -> None:
+def on_host(action: Callable[[Host, Host], object], target: ArrayView, source: ArrayView) -> None:
     device = target.layout.device or source.layout.device
     if device is None:
         action(target.ndarray(), source.ndarray())
@@ -186,9 +186,9 @@ def on_host(action: Callable[[Host, Host], object], target: View, source: View) 
         device.submit(_after_work, device, action, _pinned(target), _pinned(source))
 
 
-def _pinned(view: View) -> Host:
+def _pinned(view: ArrayView) -> Host:
     """An array that keeps the memory, but not its storage, which a capture reuses once nothing else needs it."""
-    return View(Storage(view.storage.memory), view.address, view.layout).ndarray()
+    return ArrayView(Storage(view.storage.memory), view.address, view.layout).ndarray()
 
 
 def _after_work(device: Device, action: Callable[[Host, Host], object], target: Host, source: Host) -> None:
@@ -196,11 +196,11 @@ def _after_work(device: Device, action: Callable[[Host, Host], object], target: 
     action(target, source)
 
 
-def _bytes(view: View) -> Bytes:
+def _bytes(view: ArrayView) -> Bytes:
     return view.restrided((view.layout.span,), (1,), view.layout.first, np.dtype(np.uint8)).ndarray()
 
 
-def _upload(target: View, source: View) -> None:
+def _upload(target: ArrayView, source: ArrayView) -> None:
     device = target.layout.device
     assert device is not None
     if not target.layout.contiguous:
@@ -211,7 +211,7 @@ def _upload(target: View, source: View) -> None:
     device.submit(device.driver.upload, target.storage.memory, target.offset, _bytes(source))
 
 
-def _download(target: View, source: View) -> None:
+def _download(target: ArrayView, source: ArrayView) -> None:
     layout, device = source.layout, source.layout.device
     assert device is not None
     if layout.contiguous and target.layout.contiguous and target.layout.device is None:

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from kcc_runtime.memory.view import Layout, Shape, View, at_address
+from kcc_runtime.memory.view import ArrayView, Layout, Shape, at_address
 
 # The exact question is NP-hard. Strides that take more work than this are made on purpose, and count as overlapping.
 _MOST_WORK = 1 << 22
 
 
-def overlap(first: View, second: View) -> bool:
+def overlap(first: ArrayView, second: ArrayView) -> bool:
     a, b, shift = first.layout, second.layout, second.address - first.address
     if not (a.low < shift + b.high and shift + b.low < a.high and a.size and b.size):
         return False
@@ -51,12 +51,12 @@ def _tangled(layout: Layout) -> bool:
     return False
 
 
-def apart(views: Sequence[View]) -> bool:
+def apart(views: Sequence[ArrayView]) -> bool:
     """Whether it is plain at a glance that no two of them overlap."""
     return len({view.storage for view in views if not view.layout.borrowed}) == len(views)
 
 
-def overlapping_pairs(views: Sequence[View], written: Sequence[bool]) -> Iterator[tuple[int, int]]:
+def overlapping_pairs(views: Sequence[ArrayView], written: Sequence[bool]) -> Iterator[tuple[int, int]]:
     """The places of two views that share a cell, the earlier first, for each such pair of which one is written."""
     open_views: dict[bool, list[int]] = {False: [], True: []}
     for place in sorted(range(len(views)), key=lambda place: views[place].low):
@@ -76,7 +76,7 @@ class Spans:
         self._edges: list[int] = []
         """Sorted: where each run starts, and where it ends."""
 
-    def add(self, view: View, inside: bool = True) -> None:
+    def add(self, view: ArrayView, inside: bool = True) -> None:
         layout, edges = view.layout, self._edges
         low, high = view.address + layout.low, view.address + layout.high
         start = bisect_right(edges, low)
@@ -84,15 +84,15 @@ class Spans:
             start, stop = bisect_left(edges, low), bisect_right(edges, high)
             edges[start:stop] = [low] * (start % 2 != inside) + [high] * (stop % 2 != inside)
 
-    def remove(self, view: View) -> None:
+    def remove(self, view: ArrayView) -> None:
         self.add(view, inside=False)
 
-    def touches(self, view: View) -> bool:
+    def touches(self, view: ArrayView) -> bool:
         layout, edges = view.layout, self._edges
         start = bisect_right(edges, view.address + layout.low)
         is_met = start % 2 == 1 or (start < len(edges) and edges[start] < view.address + layout.high)
         return is_met and layout.size > 0
 
-    def covers(self, view: View) -> bool:
+    def covers(self, view: ArrayView) -> bool:
         start = bisect_right(self._edges, view.low)
         return start % 2 == 1 and view.high <= self._edges[start]

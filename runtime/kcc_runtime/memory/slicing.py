@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from kcc_runtime.memory.view import Shape, View, c_strides
+from kcc_runtime.memory.view import ArrayView, Shape, c_strides
 
 
 def as_shape(shape: int | Sequence[int]) -> Shape:
@@ -18,7 +18,7 @@ def as_shape(shape: int | Sequence[int]) -> Shape:
     return tuple(map(operator.index, extents))
 
 
-def select(view: View, key: object) -> View:
+def select(view: ArrayView, key: object) -> ArrayView:
     """`view[key]`, for integers, slices, `None`, `...` and a struct member's name."""
     layout = view.layout
     if isinstance(key, str):
@@ -63,7 +63,7 @@ def _position(part: Any, extent: int) -> int:
     return index % extent
 
 
-def transpose(view: View, axes: Shape) -> View:
+def transpose(view: ArrayView, axes: Shape) -> ArrayView:
     layout = view.layout
     rank = len(layout.shape)
     order = normalize_axis_tuple(axes, rank) if axes else range(rank)[::-1]
@@ -72,7 +72,7 @@ def transpose(view: View, axes: Shape) -> View:
     return view.restrided(tuple(layout.shape[axis] for axis in order), tuple(layout.strides[axis] for axis in order))
 
 
-def reshape(view: View, wanted: Shape) -> View:
+def reshape(view: ArrayView, wanted: Shape) -> ArrayView:
     layout = view.layout
     known = prod(extent for extent in wanted if extent != -1)
     shape = tuple(layout.size // known if extent == -1 and known else extent for extent in wanted)

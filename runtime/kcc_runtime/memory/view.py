@@ -107,7 +107,7 @@ def c_strides(shape: Shape, dtype: DType) -> Shape:
     return tuple(reversed(strides))
 
 
-class View:
+class ArrayView:
     __slots__ = ("address", "layout", "storage")
 
     def __init__(self, storage: Storage, address: int, layout: Layout) -> None:
@@ -135,14 +135,14 @@ class View:
         """Views with equal keys have the same cells in the same order."""
         return self.address, self.layout
 
-    def restrided(self, shape: Shape, strides: Shape, shift: int = 0, dtype: DType | None = None) -> View:
+    def restrided(self, shape: Shape, strides: Shape, shift: int = 0, dtype: DType | None = None) -> ArrayView:
         """Other cells of the same storage, from `shift` bytes further on."""
         old, address = self.layout, self.address + shift
         dtype = old.dtype if dtype is None else dtype
         layout = _layout(old.device, dtype, shape, strides, address % WIDEST_LOAD, old.writable, old.borrowed)
-        return View(self.storage, address, layout)
+        return ArrayView(self.storage, address, layout)
 
-    def member(self, path: Path) -> View:
+    def member(self, path: Path) -> ArrayView:
         """What NumPy's `a[name]...` gives."""
         view = self
         for name in path:
@@ -153,7 +153,7 @@ class View:
             view = view.restrided(layout.shape + dtype.shape, strides, shift, dtype.base)
         return view
 
-    def broadcast(self, shape: Shape) -> View:
+    def broadcast(self, shape: Shape) -> ArrayView:
         layout = self.layout
         if shape == layout.shape:
             return self
@@ -189,28 +189,28 @@ def view_of(
     shape: Shape,
     strides: Shape,
     writable: bool = True,
-) -> View:
+) -> ArrayView:
     borrowed = isinstance(storage.memory, Borrowed)
     layout = _layout(device, dtype, shape, strides, address % WIDEST_LOAD, writable, borrowed)
-    return View(storage, address, layout)
+    return ArrayView(storage, address, layout)
 
 
 UNOWNED = Storage(Borrowed(0, 0, None))
 """For memory that a framework keeps alive, and for none at all."""
 
 
-def stand_in(layout: Layout) -> View:
+def stand_in(layout: Layout) -> ArrayView:
     """A view to work out other layouts from."""
-    return View(UNOWNED, layout.residue, layout)
+    return ArrayView(UNOWNED, layout.residue, layout)
 
 
-def host_view(array: NDArray[Any], shared: bool = True) -> View:
+def host_view(array: NDArray[Any], shared: bool = True) -> ArrayView:
     address, read_only = array.__array_interface__["data"]
     layout = _layout(None, array.dtype, array.shape, array.strides, address % WIDEST_LOAD, not read_only, True)
-    return View(Storage(Borrowed(address + layout.first, layout.span, array), shared), address, layout)
+    return ArrayView(Storage(Borrowed(address + layout.first, layout.span, array), shared), address, layout)
 
 
-def allocate(device: Device | None, dtype: DType, shape: Sequence[int]) -> View:
+def allocate(device: Device | None, dtype: DType, shape: Sequence[int]) -> ArrayView:
     """A C-contiguous view of new memory, which holds garbage. With no device, it is the host's."""
     if device is None:
         return host_view(np.empty(shape, dtype), shared=False)
@@ -221,7 +221,7 @@ def allocate(device: Device | None, dtype: DType, shape: Sequence[int]) -> View:
     storage = (
         pool.allocate(layout.nbytes) if pool and pool.device is device else Storage(device.allocate(layout.nbytes))
     )
-    return View(storage, storage.memory.address, layout)
+    return ArrayView(storage, storage.memory.address, layout)
 
 
 @lru_cache(maxsize=1024)

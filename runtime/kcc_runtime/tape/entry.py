@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from kcc_runtime.arrays import Array
 from kcc_runtime.arrays.steps import Step
-from kcc_runtime.tape.keeper import Value
+from kcc_runtime.tape.saved import Value
 
 
 class Custom(Step):

@@ -14,7 +14,7 @@ from kcc_runtime.arrays.steps import Linear, Opaque
 from kcc_runtime.kernel.overload import Launch
 from kcc_runtime.launch.signature import Binding
 from kcc_runtime.memory.overlap import Spans
-from kcc_runtime.memory.view import View
+from kcc_runtime.memory.view import ArrayView
 from kcc_runtime.tape.entry import Custom, Entry
 
 
@@ -132,7 +132,7 @@ def _needed(launch: Launch, flow: Flow) -> set[int]:
     return needed
 
 
-def find_flows(entries: Sequence[Entry], sources: Iterable[tuple[int, View]]) -> list[Flow]:
+def find_flows(entries: Sequence[Entry], sources: Iterable[tuple[int, ArrayView]]) -> list[Flow]:
     """Each source is active from just before the entry with its number."""
     activity, pending, flows = Activity(), sorted(sources, key=lambda source: -source[0]), list[Flow]()
     for number, entry in enumerate(entries):
@@ -142,7 +142,7 @@ def find_flows(entries: Sequence[Entry], sources: Iterable[tuple[int, View]]) ->
     return flows
 
 
-def reach(entries: Sequence[Entry], flows: Sequence[Flow], seeds: Iterable[View]) -> tuple[dict[int, Flow], Spans]:
+def reach(entries: Sequence[Entry], flows: Sequence[Flow], seeds: Iterable[ArrayView]) -> tuple[dict[int, Flow], Spans]:
     """The flows that matter, by their entries' numbers and last first; and what the gradient reaches in the end."""
     reached, chosen = Spans(), {}
     for view in seeds:

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from kcc_runtime.launch import transfer
-from kcc_runtime.memory.view import Layout, View
+from kcc_runtime.memory.view import ArrayView, Layout
 from kcc_runtime.package.dtypes import float_paths
-from kcc_runtime.tape.keeper import ViewTable
+from kcc_runtime.tape.saved import ViewTable
 
 
 class Checksums:
     def __init__(self) -> None:
-        self._known = ViewTable[tuple[View, list[View]]]()
-        self.due: dict[tuple[int, Layout], View] = {}
+        self._known = ViewTable[tuple[ArrayView, list[ArrayView]]]()
+        self.due: dict[tuple[int, Layout], ArrayView] = {}
 
-    def watch(self, view: View) -> None:
+    def watch(self, view: ArrayView) -> None:
         """From the next `take` on. A capture records no other library's work, and so none of this."""
         device = view.layout.device
         if device and not device.capturing and view.layout.size and not self._known.get(view):
@@ -27,7 +27,7 @@ class Checksums:
             view = self.due.popitem()[1]
             self._known.put(view, (view, _checksums(view)))
 
-    def changed(self, views: Iterable[View], written: Iterable[View] = ()) -> list[View]:
+    def changed(self, views: Iterable[ArrayView], written: Iterable[ArrayView] = ()) -> list[ArrayView]:
         """The watched views that meet these and are not as they were. Those that meet `written` are due again."""
         self.take()
         changed = []
@@ -39,9 +39,9 @@ class Checksums:
             self.watch(view)
         return changed
 
-    def _remove(self, views: Iterable[View]) -> list[tuple[View, list[View]]]:
+    def _remove(self, views: Iterable[ArrayView]) -> list[tuple[ArrayView, list[ArrayView]]]:
         return [each for view in views for each in self._known.take_overlapping(view)]
 
 
-def _checksums(view: View) -> list[View]:
+def _checksums(view: ArrayView) -> list[ArrayView]:
     return [transfer.checksum(view.member(path)) for path in float_paths(view.layout.dtype)]

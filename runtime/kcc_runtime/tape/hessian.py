@@ -13,7 +13,7 @@ from kcc_runtime.arrays.steps import Copy, Fill, Linear, Step
 from kcc_runtime.errors import Error
 from kcc_runtime.kernel.overload import Launch
 from kcc_runtime.launch import transfer
-from kcc_runtime.memory.view import View, allocate
+from kcc_runtime.memory.view import ArrayView, allocate
 from kcc_runtime.tape.entry import Custom, Entry
 from kcc_runtime.tape.flow import Flow, find_flows, reach
 from kcc_runtime.tape.history import History
@@ -25,7 +25,7 @@ class _Tangent(Step):
 
     repeatable = True
 
-    def __init__(self, launch: Launch, flow: Flow, values: Mapping[int, View], tangents: Private) -> None:
+    def __init__(self, launch: Launch, flow: Flow, values: Mapping[int, ArrayView], tangents: Private) -> None:
         self._launch, known, moving = launch, flow.needed, tangents.operands("tangent", launch, flow)
         self._keys = [*launch.binding.keys, *moving]
         self.views = [values[place] if place in known else view for place, view in enumerate(launch.views)]
@@ -35,7 +35,7 @@ class _Tangent(Step):
         taken = launch.overload.signature.operands["second"]
         self.needed = [*known, *(at for at in places if self._keys[at][:2] in taken)]
 
-    def run(self, views: Sequence[View]) -> None:
+    def run(self, views: Sequence[ArrayView]) -> None:
         launch, operands = self._launch, dict(zip(self._keys, views, strict=True))
         for place in launch.written:
             layout = views[place].layout
@@ -44,14 +44,14 @@ class _Tangent(Step):
                 transfer.copy(operands["value", place], views[place])
         launch.overload.program("tangent").run(launch.binding, operands, launch.numbers)
 
-    def pull_back(self, views: Mapping[int, View], flow: Flow, mirrors: Mapping[str, Private]) -> None:
+    def pull_back(self, views: Mapping[int, ArrayView], flow: Flow, mirrors: Mapping[str, Private]) -> None:
         launch, operands = self._launch, {self._keys[at]: views[at] for at in self.needed}
         for role, mirror in mirrors.items():
             operands |= mirror.operands(role, launch, flow)
         launch.overload.program("second").run(launch.binding, operands, launch.numbers)
 
 
-def hessian_products(history: History, seeds: Pairs, directions: Pairs) -> list[View]:
+def hessian_products(history: History, seeds: Pairs, directions: Pairs) -> list[ArrayView]:
     entries = history.entries
     flows, _ = reach(entries, find_flows(entries, [(0, view) for view, _ in directions]), [view for view, _ in seeds])
     for number, flow in flows.items():

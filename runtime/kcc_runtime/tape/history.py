@@ -17,10 +17,10 @@ from kcc_runtime.arrays.steps import Fill, Step
 from kcc_runtime.errors import Error
 from kcc_runtime.kernel.overload import Launch
 from kcc_runtime.memory.overlap import Spans, overlap
-from kcc_runtime.memory.view import View
+from kcc_runtime.memory.view import ArrayView
 from kcc_runtime.tape.entry import Entry
-from kcc_runtime.tape.keeper import Contents, Keeper, Value, ViewTable
 from kcc_runtime.tape.replay import Replay, overhead
+from kcc_runtime.tape.saved import Contents, SavedValues, Value, ViewTable
 
 _SEGMENTS_THAT_KEEP_VALUES = 2
 
@@ -40,7 +40,7 @@ class _Segment:
         self._known = ViewTable[bool]()
         self._computed, self._written = Spans(), Spans()
 
-    def has(self, view: View) -> bool:
+    def has(self, view: ArrayView) -> bool:
         return not view.storage.shared and (bool(self._known.get(view)) or self._computed.covers(view))
 
     def growth(self, entry: Entry) -> int:
@@ -71,7 +71,7 @@ class _Segment:
 class History:
     def __init__(self, budget: int | None, taken: int = 0) -> None:
         self.entries: list[Entry] = []
-        self.keeper = Keeper(releases=budget is not None)
+        self.saved_values = SavedValues(releases=budget is not None)
         self.budget = budget
         self._taken = taken
         """The part of the budget that something else is using."""
@@ -81,25 +81,25 @@ class History:
 
     def append(self, entry: Entry, needed: Iterable[int]) -> None:
         """Save what the entry's step, which is about to run, will destroy."""
-        keeper, views, budget = self.keeper, entry.step.views, self.budget
+        saved_values, views, budget = self.saved_values, entry.step.views, self.budget
         for place in needed:
-            entry.values[place] = keeper.value(views[place])
+            entry.values[place] = saved_values.value(views[place])
         if budget is None:
-            keeper.hold(entry.values.values())
-            keeper.destroy(keeper.threatened(map(views.__getitem__, entry.step.written)), len(self.entries))
+            saved_values.hold(entry.values.values())
+            saved_values.destroy(saved_values.threatened(map(views.__getitem__, entry.step.written)), len(self.entries))
             self.entries.append(entry)
             return
         self._catch_up()
         self._choose_replay(entry, budget)
-        before = {place: keeper.value(views[place]) for place in entry.uses}
-        doomed = keeper.threatened(views[place] for place in entry.step.written)
+        before = {place: saved_values.value(views[place]) for place in entry.uses}
+        doomed = saved_values.threatened(views[place] for place in entry.step.written)
         try:
             self._fit(entry, before, doomed, budget)
             self.entries.append(entry)
         finally:
-            keeper.destroy(doomed, len(self.entries) - 1)
+            saved_values.destroy(doomed, len(self.entries) - 1)
 
-    def backwards(self, wanted: Collection[int]) -> Iterator[tuple[int, dict[int, View]]]:
+    def backwards(self, wanted: Collection[int]) -> Iterator[tuple[int, dict[int, ArrayView]]]:
         """The wanted entries' numbers and values, last first. Under a budget, each lasts only until the next."""
         stop, segments, budget = len(self.entries), self._segments, self.budget
         self._catch_up()
@@ -123,7 +123,7 @@ class History:
         """Whether the last segment will take several passes, and checkpoints have more than a third of the room."""
         last = self._segments[-1]
         room = budget - self._used - overhead(last.workspace, budget)
-        if room >= 2 * self.keeper.stored:
+        if room >= 2 * self.saved_values.stored:
             return False
         values = {value for entry in self.entries[last.start : stop] for value in entry.values.values()}
         return sum(value.size for value in values if not value.available) > 2 * max(room, last.workspace)
@@ -140,7 +140,7 @@ class History:
 
     def forwards(
         self, wanted: Collection[int], perform: Callable[[Step], None]
-    ) -> Iterator[tuple[int, dict[int, View]]]:
+    ) -> Iterator[tuple[int, dict[int, ArrayView]]]:
         """As `backwards`, but first to last, after `nested`. Any steps that it takes to recompute go to `perform`."""
         stop = max(wanted, default=-1) + 1
         start = min(self._segments[0].start, stop) if self._segments and not self._all_kept(wanted) else stop
@@ -149,12 +149,12 @@ class History:
 
     @property
     def _used(self) -> int:
-        return self._taken + self.keeper.stored
+        return self._taken + self.saved_values.stored
 
     def _all_kept(self, numbers: Iterable[int]) -> bool:
         return all(value.available for number in numbers for value in self.entries[number].values.values())
 
-    def _kept(self, numbers: Iterable[int]) -> Iterator[tuple[int, dict[int, View]]]:
+    def _kept(self, numbers: Iterable[int]) -> Iterator[tuple[int, dict[int, ArrayView]]]:
         for number in numbers:
             yield number, Contents(self.entries[number].values)
 
@@ -200,7 +200,7 @@ class History:
             needed = segment.owed + owed + overhead(workspace, budget) if spare else workspace
             return self._used + copied + needed - budget
 
-        self.keeper.hold(kept := [value for value in before.values() if value.copy])
+        self.saved_values.hold(kept := [value for value in before.values() if value.copy])
         try:
             segments = self._segments
             is_tight = excess(segments[-1]) > 0
@@ -222,10 +222,10 @@ class History:
                 segment.counted.update(entry.values.values())
                 segment.counted.difference_update(doomed)
             entry.loads, held = wanted(segment)
-            self.keeper.hold(held)
+            self.saved_values.hold(held)
             segment.extend(entry)
         finally:
-            self.keeper.release(kept)
+            self.saved_values.release(kept)
 
     def _what_is_kept(self, doomed: list[Value]) -> str:
         """Why a budget cannot be met. No figure is given for it, since the steps still to come are unknown."""
@@ -249,7 +249,7 @@ class History:
         values = [value for entry in entries for value in entry.values.values()]
         if len(segments) == 1 and last.keeps_values and _freed(loads) > _freed(values):
             # So far a checkpoint costs more than the values that it could recompute.
-            self.keeper.release(loads)
+            self.saved_values.release(loads)
             for entry in entries:
                 entry.loads = {}
             segments.clear()
@@ -265,7 +265,7 @@ class History:
         if segment.keeps_values:
             segment.keeps_values = False
             for entry in self.entries[segment.start : segment.stop]:
-                self.keeper.release(entry.values.values())
+                self.saved_values.release(entry.values.values())
 
     def _shortest_pair(self) -> int:
         segments = self._segments
@@ -291,7 +291,7 @@ class History:
     def _absorb(self, segment: _Segment, stop: int) -> None:
         for entry in self.entries[segment.stop : stop]:
             for place in [place for place, value in entry.loads.items() if segment.has(value.view)]:
-                self.keeper.release([entry.loads.pop(place)])
+                self.saved_values.release([entry.loads.pop(place)])
             segment.extend(entry)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from kcc_runtime.device import Device
 from kcc_runtime.launch import transfer
-from kcc_runtime.memory.view import View
+from kcc_runtime.memory.view import ArrayView
 from kcc_runtime.package.dtypes import gradient_dtype
 
 _ALIGNMENT = 16
@@ -27,7 +27,7 @@ class _Slab:
 
     device: Device | None
     size: int = 0
-    buffer: View | None = None
+    buffer: ArrayView | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -37,10 +37,10 @@ class Cluster:
     device: Device | None
     scale: int = 1
     """2 if its half floats have gradients, which are twice as wide."""
-    buffer: View | None = None
+    buffer: ArrayView | None = None
     place: tuple[_Slab, int] | None = None
     """The slab, and the offset in it, that its buffer will come from."""
-    views: dict[View, View] = field(default_factory=dict)
+    views: dict[ArrayView, ArrayView] = field(default_factory=dict)
     """Those in its buffer, by the views that they stand for."""
 
     @property
@@ -51,7 +51,7 @@ class Cluster:
         self.buffer = None
         self.views.clear()
 
-    def allocated(self) -> View:
+    def allocated(self) -> ArrayView:
         if self.buffer is None:
             (slab, offset), self.place = self.place or (_Slab(self.device, self.size), 0), None
             slab.buffer = slab.buffer or transfer.zeros(self.device, np.dtype(np.uint8), (slab.size,))
@@ -60,7 +60,7 @@ class Cluster:
 
 
 class Mirror:
-    def __init__(self, views: Iterable[View], gradients: bool) -> None:
+    def __init__(self, views: Iterable[ArrayView], gradients: bool) -> None:
         self._gradients = gradients
         self.clusters: list[Cluster] = []
         for view in sorted({view for view in views if view.layout.size}, key=attrgetter("low")):
@@ -82,13 +82,13 @@ class Mirror:
                 cluster.place = slab, slab.size
                 slab.size += cluster.size + -cluster.size % 256
 
-    def cluster(self, view: View) -> Cluster | None:
+    def cluster(self, view: ArrayView) -> Cluster | None:
         """That of one of its views, or of a part of one. An empty view has none."""
         return (
             self.clusters[bisect_right(self._starts, view.address + view.layout.low) - 1] if view.layout.size else None
         )
 
-    def of(self, view: View) -> View:
+    def of(self, view: ArrayView) -> ArrayView:
         """The view that corresponds to `view`, which for a gradient is an array of scalars. It starts as zeros."""
         layout, cluster = view.layout, self.cluster(view)
         if cluster and (known := cluster.views.get(view)):

@@ -13,7 +13,7 @@ from kcc_runtime.errors import Error
 from kcc_runtime.kernel.overload import Launch
 from kcc_runtime.launch.script import Kept
 from kcc_runtime.memory.overlap import overlap
-from kcc_runtime.memory.view import Layout, Storage, View
+from kcc_runtime.memory.view import ArrayView, Layout, Storage
 from kcc_runtime.tape.entry import Custom, Entry
 from kcc_runtime.tape.flow import Activity, Flow, find_flows
 from kcc_runtime.tape.foreign import Checksums
@@ -26,14 +26,14 @@ class Recorder:
         self.history = History(memory)
         self.roots: dict[Array, bool] = {}
         """Each with whether it has been seen to want a gradient."""
-        self.storages: dict[Storage, dict[tuple[int, Layout], View]] = {}
+        self.storages: dict[Storage, dict[tuple[int, Layout], ArrayView]] = {}
         """Those that it has met, each with the views of it."""
         self.pause: object = None
         self._activity = Activity()
-        self._outside: dict[tuple[int, Layout], View] = {}
-        self._unwritten: list[View] = []
+        self._outside: dict[tuple[int, Layout], ArrayView] = {}
+        self._unwritten: list[ArrayView] = []
         self._checksums = Checksums()
-        self._shared_results: dict[tuple[int, Layout], View] = {}
+        self._shared_results: dict[tuple[int, Layout], ArrayView] = {}
         self._has_second_derivatives = False
         self._flows: list[Flow] = []
         self._is_simple = True
@@ -78,13 +78,13 @@ class Recorder:
             results, self._shared_results = self._shared_results, {}
             self._note_foreign_writes(results.values())
 
-    def _watch(self, shared: Iterable[View]) -> None:
+    def _watch(self, shared: Iterable[ArrayView]) -> None:
         """`hvp` may be asked about any array, whether or not it wants a gradient."""
         for view in shared:
             if self._has_second_derivatives or self._activity.touches(view):
                 self._checksums.watch(view)
 
-    def _note_foreign_writes(self, views: Iterable[View], written: Iterable[View] = ()) -> None:
+    def _note_foreign_writes(self, views: Iterable[ArrayView], written: Iterable[ArrayView] = ()) -> None:
         """A cell may have been given the number that it held, so it is not enough to cut those that changed."""
         if changed := self._checksums.changed(views, written):
             refusal = (
@@ -127,7 +127,7 @@ class Recorder:
             self.retained[array] = len(self.history.entries)
             self._activity.add(array._view)
 
-    def retained_at(self) -> list[tuple[int, View]]:
+    def retained_at(self) -> list[tuple[int, ArrayView]]:
         """Each retained view, with how many steps came before it had the contents that are meant."""
         entries, found = self.history.entries, []
         for array, time in self.retained.items():
@@ -136,14 +136,14 @@ class Recorder:
             found.append((next(writers, -1) + 1, array._view))
         return found
 
-    def flows(self, sources: Sequence[tuple[int, View]]) -> list[Flow]:
+    def flows(self, sources: Sequence[tuple[int, ArrayView]]) -> list[Flow]:
         """Those that were found in recording, if nothing can have changed them."""
         is_steady = all(wanted == (root._grad is not None) for root, wanted in self.roots.items())
         if is_steady and self._is_simple and not self.retained:
             return self._flows
         return find_flows(self.history.entries, sources)
 
-    def _claim(self, result: View) -> bool:
+    def _claim(self, result: ArrayView) -> bool:
         """Hand the work that made `result` to the hand-written step that follows it. Returns whether there was any."""
         writer = None
         for entry in reversed(self.history.entries):
@@ -155,18 +155,18 @@ class Recorder:
                 entry.claimed, writer = {*entry.claimed, *within}, entry
         return writer is not None or result.storage.shared
 
-    def overwritten(self, view: View) -> None:
+    def overwritten(self, view: ArrayView) -> None:
         with self.lock:
-            keeper = self.history.keeper
-            keeper.destroy(keeper.threatened([view]), len(self.history.entries), save=False)
+            saved_values = self.history.saved_values
+            saved_values.destroy(saved_values.threatened([view]), len(self.history.entries), save=False)
             self._outside[view.key] = view
 
-    def exposed(self, view: View) -> None:
+    def exposed(self, view: ArrayView) -> None:
         """Any of its storage may be written from now on without a word, since that is all marked as shared."""
         with self.lock:
-            keeper, memory = self.history.keeper, view.storage.memory
+            saved_values, memory = self.history.saved_values, view.storage.memory
             whole = view.restrided((memory.size,), (1,), memory.address - view.address, np.dtype(np.uint8))
-            keeper.destroy(keeper.threatened([whole]), len(self.history.entries))
+            saved_values.destroy(saved_values.threatened([whole]), len(self.history.entries))
             if not view.storage.shared:
                 self._watch(met := self.storages[view.storage].values())
                 self._shared_results.update((each.key, each) for each in met)
@@ -177,9 +177,9 @@ def _is_unrecorded(entry: Entry) -> bool:
     return (entry.pause is not None and not isinstance(entry.step, Custom)) or type(entry.step) is Constant
 
 
-def _is_within(part: View, whole: View) -> bool:
+def _is_within(part: ArrayView, whole: ArrayView) -> bool:
     return part.key == whole.key or (whole.layout.solid and whole.low <= part.low and part.high <= whole.high)
 
 
-def _places_written(entry: Entry, view: View) -> list[int]:
+def _places_written(entry: Entry, view: ArrayView) -> list[int]:
     return [place for place in entry.step.written if overlap(entry.step.views[place], view)]

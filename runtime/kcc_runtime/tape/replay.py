@@ -11,10 +11,10 @@ from math import comb
 
 from kcc_runtime.arrays.steps import Copy, Step
 from kcc_runtime.launch import transfer
-from kcc_runtime.memory.view import Layout, View, allocate
+from kcc_runtime.memory.view import ArrayView, Layout, allocate
 from kcc_runtime.tape.entry import Entry
-from kcc_runtime.tape.keeper import Contents, Keeper, Value
 from kcc_runtime.tape.mirror import Mirror
+from kcc_runtime.tape.saved import Contents, SavedValues, Value
 
 
 def overhead(workspace: int, budget: int) -> int:
@@ -40,10 +40,10 @@ class Replay:
             outside = [place for place in entry.uses if views[place].layout.size and not self._is_inside(views[place])]
             self._outside.append({place: loaded[views[place].key] for place in outside})
 
-    def _is_inside(self, view: View) -> bool:
+    def _is_inside(self, view: ArrayView) -> bool:
         return self._mirror.cluster(view) in self._workspace
 
-    def forwards(self, perform: Callable[[Step], None]) -> Iterator[tuple[int, dict[int, View]]]:
+    def forwards(self, perform: Callable[[Step], None]) -> Iterator[tuple[int, dict[int, ArrayView]]]:
         for number in range(self._start, self._stop):
             views = self._load(number, perform)
             if number in self._wanted:
@@ -51,9 +51,9 @@ class Replay:
             if self._entries[number].replays:
                 perform(_Again(self._entries[number], views))
 
-    def backwards(self, budget: int, used: int) -> Iterator[tuple[int, dict[int, View]]]:
+    def backwards(self, budget: int, used: int) -> Iterator[tuple[int, dict[int, ArrayView]]]:
         size = sum(cluster.size for cluster in self._workspace)
-        checkpoints: list[tuple[int, list[View]]] = [(self._start, [])]
+        checkpoints: list[tuple[int, list[ArrayView]]] = [(self._start, [])]
         stop = self._stop
         while stop > self._start:
             while checkpoints[-1][0] >= stop:
@@ -77,7 +77,7 @@ class Replay:
                 values.clear()  # the caller may still refer to them while the next ones are made
             stop = first
 
-    def _restore(self, checkpoint: list[View]) -> None:
+    def _restore(self, checkpoint: list[ArrayView]) -> None:
         for cluster, saved in zip(self._workspace, checkpoint, strict=False):
             transfer.copy(cluster.allocated(), saved)
 
@@ -93,7 +93,7 @@ class Replay:
                 return number + 1
         return start
 
-    def _load(self, number: int, perform: Callable[[Step], None]) -> list[View]:
+    def _load(self, number: int, perform: Callable[[Step], None]) -> list[ArrayView]:
         """Bring in what the entry needs from the checkpoint. Returns the views that stand in for its own."""
         entry, outside = self._entries[number], self._outside[number - self._start]
         views = list(entry.step.views)
@@ -112,23 +112,23 @@ class Replay:
 
     def _keep(self, start: int, stop: int) -> dict[int, dict[int, Value]]:
         """Advance to just before the last of these entries, keeping the values of the wanted ones."""
-        keeper, found = Keeper(), {}
+        saved_values, found = SavedValues(), {}
         doomed: list[Value] = []
 
         def perform(step: Step) -> None:
-            threatened = keeper.threatened(step.views[place] for place in step.written)
+            threatened = saved_values.threatened(step.views[place] for place in step.written)
             if any(value.holders and not value.copy for value in threatened):
                 # Copies cost less together, so those that will be needed anyway are made now.
-                keeper.save([*threatened, *doomed])
+                saved_values.save([*threatened, *doomed])
                 doomed.clear()
-            keeper.destroy(threatened, 0)
+            saved_values.destroy(threatened, 0)
             _run(step)
 
         for number in range(start, stop):
             entry, views = self._entries[number], self._load(number, perform)
             if number in self._wanted:
-                missing = {p: keeper.value(views[p]) for p, value in entry.values.items() if not value.available}
-                keeper.hold(missing.values())
+                missing = {p: saved_values.value(views[p]) for p, value in entry.values.items() if not value.available}
+                saved_values.hold(missing.values())
                 doomed += (missing[p] for p in missing if (entry.values[p].destroyed_at or 0) < stop - 1)
                 found[number] = entry.values | missing
             if entry.replays and number < stop - 1:
@@ -141,11 +141,11 @@ class _Again(Step):
 
     repeatable = True
 
-    def __init__(self, entry: Entry, views: Sequence[View]) -> None:
+    def __init__(self, entry: Entry, views: Sequence[ArrayView]) -> None:
         self._entry, self.views = entry, views
         self.read, self.written, self.replaced = entry.step.read, _recomputed(entry), entry.step.replaced
 
-    def run(self, views: Sequence[View]) -> None:
+    def run(self, views: Sequence[ArrayView]) -> None:
         given = list(views)
         for place in self._entry.discarded:
             layout = views[place].layout

@@ -12,40 +12,40 @@ from kcc_runtime.kernel.overload import Launch
 from kcc_runtime.launch import numeric, transfer
 from kcc_runtime.launch.signature import Key
 from kcc_runtime.memory.overlap import overlap
-from kcc_runtime.memory.view import Layout, View
+from kcc_runtime.memory.view import ArrayView, Layout
 from kcc_runtime.package.dtypes import float_paths, gradient_dtype
 from kcc_runtime.tape.entry import Custom, Entry
 from kcc_runtime.tape.flow import Flow, reach
 from kcc_runtime.tape.history import History
 from kcc_runtime.tape.mirror import Cluster, Mirror
 
-Pairs = Sequence[tuple[View, View]]
+Pairs = Sequence[tuple[ArrayView, ArrayView]]
 """Views, each with a derivative of the same shape."""
 
 
 class Private(Mirror):
     """One derivative of everything on the tape."""
 
-    def __init__(self, views: Iterable[View]) -> None:
+    def __init__(self, views: Iterable[ArrayView]) -> None:
         super().__init__(views, gradients=True)
 
-    def parts(self, view: View) -> list[View]:
+    def parts(self, view: ArrayView) -> list[ArrayView]:
         return [self.of(view.member(path)) for path in float_paths(view.layout.dtype)]
 
-    def clear(self, view: View) -> None:
+    def clear(self, view: ArrayView) -> None:
         if (cluster := self.cluster(view)) and cluster.buffer:
             for part in self.parts(view):
                 transfer.clear(part)
 
-    def add(self, view: View, addend: View) -> None:
+    def add(self, view: ArrayView, addend: ArrayView) -> None:
         for path in float_paths(view.layout.dtype):
             transfer.add(self.of(view.member(path)), addend.member(path))
 
-    def add_to(self, target: View, view: View) -> None:
+    def add_to(self, target: ArrayView, view: ArrayView) -> None:
         for path in float_paths(view.layout.dtype):
             transfer.add(target.member(path), self.of(view.member(path)))
 
-    def copied(self, view: View) -> View:
+    def copied(self, view: ArrayView) -> ArrayView:
         layout = view.layout
         target = transfer.zeros(layout.device, gradient_dtype(layout.dtype), layout.shape)
         for path in float_paths(layout.dtype):
@@ -65,8 +65,8 @@ class Private(Mirror):
                 transfer.add(into, moved.broadcast(into.layout.shape))
                 transfer.clear(out_of)
 
-    def operands(self, role: str, launch: Launch, flow: Flow) -> dict[Key, View]:
-        found: dict[Key, View] = {}
+    def operands(self, role: str, launch: Launch, flow: Flow) -> dict[Key, ArrayView]:
+        found: dict[Key, ArrayView] = {}
         for place in (*flow.inputs, *flow.outputs):
             view = launch.views[place]
             if view.layout.dtype.names is None:
@@ -83,11 +83,11 @@ def refused(flow: Flow) -> Error:
 def backward(
     history: History,
     flows: Sequence[Flow],
-    sources: Sequence[View],
+    sources: Sequence[ArrayView],
     seeds: Pairs,
-    retained: Sequence[tuple[int, View]],
-    lent: Sequence[View],
-) -> tuple[Private, list[View]]:
+    retained: Sequence[tuple[int, ArrayView]],
+    lent: Sequence[ArrayView],
+) -> tuple[Private, list[ArrayView]]:
     """The gradients, and those of `sources` that they reach. A retained view has the gradient that it had after so
     many steps, and the rest of a `lent` root has none.
     """
@@ -109,7 +109,7 @@ def backward(
     for view, seed in seeds:
         gradients.add(view, seed)
 
-    pending, copies = sorted(retained, key=lambda each: each[0]), list[tuple[View, View]]()
+    pending, copies = sorted(retained, key=lambda each: each[0]), list[tuple[ArrayView, ArrayView]]()
     for number, values in history.backwards(chosen):
         while pending and pending[-1][0] > number:
             copies.append((view := pending.pop()[1], gradients.copied(view)))
@@ -125,7 +125,7 @@ def backward(
     return gradients, sources
 
 
-def _reverse(entry: Entry, flow: Flow, values: Mapping[int, View], gradients: Private) -> None:
+def _reverse(entry: Entry, flow: Flow, values: Mapping[int, ArrayView], gradients: Private) -> None:
     step = entry.step
     for place in flow.cut:
         gradients.clear(step.views[place])
@@ -146,15 +146,15 @@ def _reverse(entry: Entry, flow: Flow, values: Mapping[int, View], gradients: Pr
         gradients.transpose(step)
 
 
-def _may_be_nonzero(gradient: View) -> bool:
+def _may_be_nonzero(gradient: ArrayView) -> bool:
     """A later launch may have overwritten every cell that the plan thinks is reached. Only the numbers can tell."""
     device = gradient.layout.device
     return bool((device and device.capturing) or transfer.read(gradient).any())
 
 
-def _run_custom(step: Custom, values: Mapping[int, View], gradients: Private) -> None:
+def _run_custom(step: Custom, values: Mapping[int, ArrayView], gradients: Private) -> None:
     floats = [(place, view) for place, view in enumerate(step.views) if view.layout.has_floats]
-    stand_ins: dict[tuple[int, Layout], View] = {}
+    stand_ins: dict[tuple[int, Layout], ArrayView] = {}
     for place, view in reversed(floats):  # so that results come first
         if view.key not in stand_ins:
             layout = view.layout

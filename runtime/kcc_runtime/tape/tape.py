@@ -18,7 +18,7 @@ from kcc_runtime.device.threads import current
 from kcc_runtime.errors import Error
 from kcc_runtime.launch import transfer
 from kcc_runtime.launch.values import describe
-from kcc_runtime.memory.view import View
+from kcc_runtime.memory.view import ArrayView
 from kcc_runtime.package.dtypes import float_paths, gradient_dtype
 from kcc_runtime.tape import hessian, sweep
 from kcc_runtime.tape.entry import Custom
@@ -65,7 +65,7 @@ class Tape:
     @property
     def saved_bytes(self) -> int:
         """The size of the copies that it holds now."""
-        return self._recorder.history.keeper.stored
+        return self._recorder.history.saved_values.stored
 
     @contextmanager
     def pause(self) -> Iterator[None]:
@@ -153,7 +153,7 @@ class Tape:
             raise Error("a tape cannot be reset inside its block")
         self._recorder = Recorder(self.memory)
 
-    def _seeds(self, loss: Array | None, grads: Mapping[Array, Any]) -> list[tuple[Array, View]]:
+    def _seeds(self, loss: Array | None, grads: Mapping[Array, Any]) -> list[tuple[Array, ArrayView]]:
         if not isinstance(grads, Mapping):
             raise TypeError(f"grads must be a mapping from Arrays to their gradients, not {describe(grads)}")
         seeds = [(_float_array(array, "a key of grads"), _derivative(array, seed)) for array, seed in grads.items()]
@@ -175,7 +175,7 @@ def _float_array(array: object, what: str) -> Array:
     return array
 
 
-def _derivative(array: Array, given: Any) -> View:
+def _derivative(array: Array, given: Any) -> ArrayView:
     """A seed or a direction for `array`."""
     dtype = gradient_dtype(array.dtype)
     if isinstance(given, Array):

@@ -1,4 +1,4 @@
-"""A recipe as an XLA custom call, which launches on XLA's buffers and on its stream."""
+"""A call spec as an XLA custom call, which launches on XLA's buffers and on its stream."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax._src.export import _export
 
+from kcc_runtime.interop.call_spec import CallSpec, from_text
 from kcc_runtime.interop.jax import ffi
-from kcc_runtime.interop.recipe import Recipe, from_text
 from kcc_runtime.interop.run import buffers_of, find_device, find_run, on_stream
 from kcc_runtime.launch.transfer import read
 from kcc_runtime.memory.view import UNOWNED, c_strides, view_of
@@ -35,48 +35,48 @@ def varying_alike(arrays: Sequence[Any]) -> list[Any]:
     return [array if own == every else jax.lax.pcast(array, tuple(every - own), to="varying") for array, own in pairs]
 
 
-def array_type(recipe: Recipe, numbers: Sequence[Any], place: int, dtype: DType, operands: Sequence[Any]) -> Any:
+def array_type(spec: CallSpec, numbers: Sequence[Any], place: int, dtype: DType, operands: Sequence[Any]) -> Any:
     """It is whole, and varies over a mesh as the operands, which are types, do."""
     if jax.dtypes.canonicalize_dtype(dtype) != dtype:
-        raise TypeError(recipe.signature.complaint(recipe.signature.arrays[place], f"needs {dtype}. {X64_ADVICE}"))
+        raise TypeError(spec.signature.complaint(spec.signature.arrays[place], f"needs {dtype}. {X64_ADVICE}"))
     like = operands[0] if operands else jax.core.ShapedArray((), bool)
-    return like.update(recipe.shape(place, numbers), dtype, False, sharding=like.sharding.update(spec=jax.P()))
+    return like.update(spec.shape(place, numbers), dtype, False, sharding=like.sharding.update(spec=jax.P()))
 
 
-def custom_call(*arrays: Any, numbers: Sequence[Any], recipe: Recipe) -> list[Any]:
+def custom_call(*arrays: Any, numbers: Sequence[Any], spec: CallSpec) -> list[Any]:
     """What the program updates is a result that aliases an operand, so XLA copies only what is still needed."""
     _traced.set()
-    late = {place: arrays[at] for at, place in recipe.parts}
+    late = {place: arrays[at] for at, place in spec.parts}
     late |= {place: jnp.asarray(each) for place, each in enumerate(numbers) if jax.export.is_symbolic_dim(each)}
     operands, results, aliases, places = list(late.values()), dict[Any, Any](), {}, []
-    for key, source, start, dtype in buffers_of(recipe)[1]:
+    for key, source, start, dtype in buffers_of(spec)[1]:
         array = None if source is None else arrays[source].astype(dtype or arrays[source].dtype)
         if dtype is not None and start != "shared":
-            results[key] = type = array_type(recipe, numbers, key[1], dtype, list(map(jax.typeof, arrays)))
+            results[key] = type = array_type(spec, numbers, key[1], dtype, list(map(jax.typeof, arrays)))
             if start != "garbage":
                 array = jnp.zeros(type.shape, dtype) if array is None else jnp.broadcast_to(array, type.shape)
                 aliases[len(operands)] = len(results) - 1
         places.append(-len(results) if array is None else len(operands))
         operands += [] if array is None else [array]
     known = [0 if place in late else each for place, each in enumerate(numbers)]
-    text = json.dumps([recipe.text, known, list(late), places, [each.dtype.name for each in operands]])
+    text = json.dumps([spec.text, known, list(late), places, [each.dtype.name for each in operands]])
     call = jax.ffi.ffi_call(_TARGET, list(results.values()), input_output_aliases=aliases)
-    with jax.named_scope(repr(recipe)):
+    with jax.named_scope(repr(spec)):
         found = dict(zip(results, call(*varying_alike(operands), launch=text), strict=True))
-    return [found[key].astype(recipe.signature.dtypes[key[1]]) for key in recipe.wanted]
+    return [found[key].astype(spec.signature.dtypes[key[1]]) for key in spec.wanted]
 
 
 @lru_cache(maxsize=4096)
-def _parse(text: bytes) -> tuple[Recipe, list[Any], list[int], list[int], list[DType]]:
+def _parse(text: bytes) -> tuple[CallSpec, list[Any], list[int], list[int], list[DType]]:
     """A place below zero counts the results, and any other the operands. Those start with the late numbers."""
-    recipe, numbers, late, places, dtypes = json.loads(text)
+    spec, numbers, late, places, dtypes = json.loads(text)
     numbers = [float.fromhex(each) if isinstance(each, str) else each for each in numbers]
-    return from_text(recipe), numbers, late, places, list(map(jnp.dtype, dtypes))
+    return from_text(spec), numbers, late, places, list(map(jnp.dtype, dtypes))
 
 
 def _launch(target: str, call: ffi.Call) -> None:
-    recipe, numbers, late, places, dtypes = _parse(call.text)
-    device, numbers = find_device(recipe.signature, target, call.device), list(numbers)
+    spec, numbers, late, places, dtypes = _parse(call.text)
+    device, numbers = find_device(spec.signature, target, call.device), list(numbers)
 
     def view(place: int, dtype: Any = None) -> Any:
         (address, shape), dtype = (call.results[~place], dtype) if place < 0 else (call.operands[place], dtypes[place])
@@ -85,9 +85,9 @@ def _launch(target: str, call: ffi.Call) -> None:
     with on_stream(device, call.stream):
         for at, place in enumerate(late):
             numbers[place] = read(view(at)).item()
-        run = find_run(recipe, numbers)
+        run = find_run(spec, numbers)
         views = [view(place, buffer.dtype) for place, buffer in zip(places, run.buffers, strict=True)]
-        run.launch(device, views, recipe.signature.checked(numbers))
+        run.launch(device, views, spec.signature.checked(numbers))
 
 
 @atexit.register

@@ -1,4 +1,4 @@
-"""Two JAX primitives: a run of a recipe, and its linearisation.
+"""Two JAX primitives: a run of a call spec, and its linearisation.
 
 The linearisation runs the tangent, and its transpose runs the adjoint, so a package needs only the mode that is used.
 `jax.custom_vjp` has no forward mode, and mixes up rules whose residuals depend on what is being differentiated.
@@ -17,14 +17,14 @@ from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
 from kcc_runtime.interop import derivatives
+from kcc_runtime.interop.call_spec import CallSpec
 from kcc_runtime.interop.jax.custom_call import array_type, custom_call, varying_alike
-from kcc_runtime.interop.recipe import Recipe
 
 Numbers = tuple[Any, ...]
 
 
-def apply(numbers: Numbers, recipe: Recipe, arrays: Sequence[Any]) -> Sequence[Any]:
-    return list(_run.bind(*varying_alike([_whole(array) for array in arrays]), numbers=numbers, recipe=recipe))
+def apply(numbers: Numbers, spec: CallSpec, arrays: Sequence[Any]) -> Sequence[Any]:
+    return list(_run.bind(*varying_alike([_whole(array) for array in arrays]), numbers=numbers, spec=spec))
 
 
 def _whole(array: Any) -> Any:
@@ -49,22 +49,22 @@ def _primitive(name: str, body: Callable[..., Any], types: Callable[..., Any]) -
 
 
 def _batched(
-    primitive: Any, arrays: Sequence[Any], axes: Sequence[Any], *, numbers: Numbers, recipe: Recipe, **rest: Any
+    primitive: Any, arrays: Sequence[Any], axes: Sequence[Any], *, numbers: Numbers, spec: CallSpec, **rest: Any
 ) -> Any:
     moved = {at: jnp.moveaxis(arrays[at], axis, 0) for at, axis in enumerate(axes) if axis is not None}
-    keys = list(compress(recipe.given, recipe.kept) if rest else recipe.given)
+    keys = list(compress(spec.given, spec.kept) if rest else spec.given)
     if any(at in moved and key[0] == "part" for at, key in enumerate(keys)):  # a run has one value for each number
 
         def one(items: dict[int, Any]) -> Any:
             return primitive.bind(
-                *(items.get(at, x) for at, x in enumerate(arrays)), numbers=numbers, recipe=recipe, **rest
+                *(items.get(at, x) for at, x in enumerate(arrays)), numbers=numbers, spec=spec, **rest
             )
 
         results = jax.lax.map(one, moved)
     else:
-        wider, longer = recipe.batched(numbers, next(iter(moved.values())).shape[0])
+        wider, longer = spec.batched(numbers, next(iter(moved.values())).shape[0])
         operands = [moved[at] if at in moved else array[None] for at, array in enumerate(arrays)]
-        results = primitive.bind(*operands, numbers=tuple(longer), recipe=wider, **rest)
+        results = primitive.bind(*operands, numbers=tuple(longer), spec=wider, **rest)
     return results, [0] * len(results)
 
 
@@ -74,39 +74,37 @@ def _spread(items: Sequence[Any], mask: Sequence[bool]) -> list[Any]:
     return [next(remaining) if present else None for present in mask]
 
 
-def _run_types(*operands: Any, numbers: Numbers, recipe: Recipe) -> list[Any]:
-    return [array_type(recipe, numbers, place, recipe.signature.dtypes[place], operands) for _, place in recipe.wanted]
+def _run_types(*operands: Any, numbers: Numbers, spec: CallSpec) -> list[Any]:
+    return [array_type(spec, numbers, place, spec.signature.dtypes[place], operands) for _, place in spec.wanted]
 
 
-def _run_jvp(arrays: Sequence[Any], tangents: Sequence[Any], *, numbers: Numbers, recipe: Recipe) -> Any:
+def _run_jvp(arrays: Sequence[Any], tangents: Sequence[Any], *, numbers: Numbers, spec: CallSpec) -> Any:
     perturbed = [not isinstance(each, ad.Zero) and each.dtype != jax.dtypes.float0 for each in tangents]
-    for role, place in compress(recipe.given, perturbed):
+    for role, place in compress(spec.given, perturbed):
         if role == "part":
             advice = "declare it as an array such as f32[], or pass it through jax.lax.stop_gradient"
-            argument = recipe.signature.kernel.arguments[recipe.signature.converters[place][0]]
-            raise TypeError(
-                recipe.signature.complaint(argument, f"is passed by value, so it has no gradient: {advice}")
-            )
-    moving = tuple(each and recipe.carries(key) for key, each in zip(recipe.given, perturbed, strict=True))
-    carried = [any(moving) and recipe.carries(key) for key in recipe.wanted]
-    results = _run.bind(*arrays, numbers=numbers, recipe=recipe)
-    operands = (*compress(arrays, recipe.kept), *compress(tangents, moving))
-    found = _linearised.bind(*operands, numbers=numbers, recipe=recipe, moving=moving) if any(carried) else []
+            argument = spec.signature.kernel.arguments[spec.signature.converters[place][0]]
+            raise TypeError(spec.signature.complaint(argument, f"is passed by value, so it has no gradient: {advice}"))
+    moving = tuple(each and spec.carries(key) for key, each in zip(spec.given, perturbed, strict=True))
+    carried = [any(moving) and spec.carries(key) for key in spec.wanted]
+    results = _run.bind(*arrays, numbers=numbers, spec=spec)
+    operands = (*compress(arrays, spec.kept), *compress(tangents, moving))
+    found = _linearised.bind(*operands, numbers=numbers, spec=spec, moving=moving) if any(carried) else []
     return results, [
         ad.Zero(jax.typeof(result).to_tangent_aval()) if tangent is None else tangent
         for result, tangent in zip(results, _spread(found, carried), strict=True)
     ]
 
 
-def _push_forward(*operands: Any, numbers: Numbers, recipe: Recipe, moving: Sequence[bool]) -> list[Any]:
+def _push_forward(*operands: Any, numbers: Numbers, spec: CallSpec, moving: Sequence[bool]) -> list[Any]:
     """The operands are the arrays that derivatives read, and then the tangents of those that are `moving`."""
-    arrays, tangents = _spread(operands, recipe.kept), _spread(operands[-sum(moving) :], moving)
-    found = derivatives.push_forward(recipe, arrays, tangents, partial(apply, numbers))
+    arrays, tangents = _spread(operands, spec.kept), _spread(operands[-sum(moving) :], moving)
+    found = derivatives.push_forward(spec, arrays, tangents, partial(apply, numbers))
     return [each for each in found if each is not None]
 
 
-def _linearised_types(*operands: Any, numbers: Numbers, recipe: Recipe, moving: Sequence[bool]) -> list[Any]:
-    return list(compress(_run_types(*operands, numbers=numbers, recipe=recipe), map(recipe.carries, recipe.wanted)))
+def _linearised_types(*operands: Any, numbers: Numbers, spec: CallSpec, moving: Sequence[bool]) -> list[Any]:
+    return list(compress(_run_types(*operands, numbers=numbers, spec=spec), map(spec.carries, spec.wanted)))
 
 
 def _linearised_jvp(operands: Sequence[Any], tangents: Sequence[Any], **parameters: Any) -> Any:
@@ -119,13 +117,13 @@ def _linearised_jvp(operands: Sequence[Any], tangents: Sequence[Any], **paramete
 
 
 def _pull_back(
-    seeds: Sequence[Any], *operands: Any, numbers: Numbers, recipe: Recipe, moving: Sequence[bool]
+    seeds: Sequence[Any], *operands: Any, numbers: Numbers, spec: CallSpec, moving: Sequence[bool]
 ) -> list[Any]:
-    kept = recipe.kept
+    kept = spec.kept
     asked = [each is not None and ad.is_undefined_primal(each) for each in _spread(operands[sum(kept) :], moving)]
     seeds = [None if isinstance(seed, ad.Zero) else seed for seed in seeds]
-    seeds = _spread(seeds, [recipe.carries(key) for key in recipe.wanted])
-    found = derivatives.pull_back(recipe, _spread(operands, kept), asked, seeds, partial(apply, numbers))
+    seeds = _spread(seeds, [spec.carries(key) for key in spec.wanted])
+    found = derivatives.pull_back(spec, _spread(operands, kept), asked, seeds, partial(apply, numbers))
     return [None] * sum(kept) + list(map(_unbroadcast, compress(found, moving), operands[sum(kept) :]))
 
 

@@ -1,4 +1,4 @@
-"""An operator for each of a kernel's programs. It takes a recipe, and its derivatives are more such operators."""
+"""An operator for each of a kernel's programs. It takes a call spec, and its derivatives are more such operators."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from torch.autograd import forward_ad
 from torch.autograd.function import _SingleLevelFunction
 
 from kcc_runtime.interop import derivatives
-from kcc_runtime.interop.recipe import Recipe, from_text
+from kcc_runtime.interop.call_spec import CallSpec, from_text
 from kcc_runtime.interop.torch.launching import blank, common_device, launch
 
 _Entry = TypeVar("_Entry", bound=Callable[..., Any])
@@ -43,7 +43,7 @@ def define_programs(name: str, known_as: str, shown_as: str) -> None:
 
 
 def _define(name: str, shown_as: str) -> tuple[Any, Any]:
-    schema, node = "(str recipe, Scalar[] numbers, Tensor[] tensors) -> Tensor[]", type(shown_as, (_Recorded,), {})
+    schema, node = "(str spec, Scalar[] numbers, Tensor[] tensors) -> Tensor[]", type(shown_as, (_Recorded,), {})
     library.define(name + schema, tags=(torch.Tag.pt2_compliant_tag,))
     library.impl(name, _launch_checked, "CompositeExplicitAutograd")
     library.impl(name, _record, "Autograd")
@@ -53,18 +53,18 @@ def _define(name: str, shown_as: str) -> tuple[Any, Any]:
     return getattr(torch.ops.kcc, name).default, node
 
 
-def apply(numbers: Sequence[Any], recipe: Recipe, tensors: Sequence[Any]) -> Sequence[Any]:
-    return list(_operators[recipe.name, recipe.kind][0](recipe.text, numbers, tensors))
+def apply(numbers: Sequence[Any], spec: CallSpec, tensors: Sequence[Any]) -> Sequence[Any]:
+    return list(_operators[spec.name, spec.kind][0](spec.text, numbers, tensors))
 
 
-def apply_eagerly(numbers: Sequence[Any], recipe: Recipe, tensors: Sequence[Any]) -> Sequence[Any]:
+def apply_eagerly(numbers: Sequence[Any], spec: CallSpec, tensors: Sequence[Any]) -> Sequence[Any]:
     """Outside any compiled graph. It leaves out the dispatcher, which costs as much again, if that adds nothing."""
-    if recipe.kind == "second" or not _is_plain(tensors):
-        return apply(numbers, recipe, tensors)
+    if spec.kind == "second" or not _is_plain(tensors):
+        return apply(numbers, spec, tensors)
     is_recorded = torch.is_grad_enabled() and torch._C._any_requires_grad(*tensors)
     if is_recorded or forward_ad._current_level >= 0 or torch.autograd.profiler._is_profiler_enabled:
-        return _operators[recipe.name, recipe.kind][1].apply((launch, recipe, numbers, False), *tensors)  # type: ignore[no-any-return]
-    return launch(recipe, numbers, tensors)
+        return _operators[spec.name, spec.kind][1].apply((launch, spec, numbers, False), *tensors)  # type: ignore[no-any-return]
+    return launch(spec, numbers, tensors)
 
 
 def _is_plain(tensors: Sequence[Any]) -> bool:
@@ -87,43 +87,43 @@ def has_tangent(tensor: torch.Tensor) -> bool:
 @untraced
 def _launch_checked(text: str, numbers: list[Any], tensors: Sequence[Any]) -> list[Any]:
     """A compiled graph's numbers may have been symbolic until now."""
-    recipe = from_text(text)
-    for at, place in recipe.parts:
+    spec = from_text(text)
+    for at, place in spec.parts:
         numbers[place] = tensors[at].item()
-    numbers[: len(recipe.signature.numbers)] = recipe.signature.checked(numbers)
-    return launch(recipe, numbers, tensors)
+    numbers[: len(spec.signature.numbers)] = spec.signature.checked(numbers)
+    return launch(spec, numbers, tensors)
 
 
 def _pretend(text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> list[Any]:
-    recipe = from_text(text)
-    return blank(recipe, numbers, common_device(recipe, tensors), torch.empty)
+    spec = from_text(text)
+    return blank(spec, numbers, common_device(spec, tensors), torch.empty)
 
 
 @untraced
 def _record(text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> Sequence[Any]:
-    recipe = from_text(text)
-    is_guarded = recipe.kind == "second" and torch.is_grad_enabled() and not is_transformed()
+    spec = from_text(text)
+    is_guarded = spec.kind == "second" and torch.is_grad_enabled() and not is_transformed()
     if is_guarded:
-        pairs = zip(recipe.given, tensors, strict=True)
+        pairs = zip(spec.given, tensors, strict=True)
         tensors = [
-            x if derivatives.is_linear(recipe, key) or not x.requires_grad else _NoThird.apply(recipe, x)
+            x if derivatives.is_linear(spec, key) or not x.requires_grad else _NoThird.apply(spec, x)
             for key, x in pairs
         ]
     if (torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)) or any(map(has_tangent, tensors)):
         with enable_single_level_autograd_function():
-            _, node = _operators[recipe.name, recipe.kind]
-            return list(node.apply((_for_outer_levels, recipe, numbers, is_guarded), *tensors))
-    return _below_autograd(recipe, numbers, tensors)
+            _, node = _operators[spec.name, spec.kind]
+            return list(node.apply((_for_outer_levels, spec, numbers, is_guarded), *tensors))
+    return _below_autograd(spec, numbers, tensors)
 
 
-def _below_autograd(recipe: Recipe, numbers: Sequence[Any], tensors: Sequence[Any]) -> Sequence[Any]:
+def _below_autograd(spec: CallSpec, numbers: Sequence[Any], tensors: Sequence[Any]) -> Sequence[Any]:
     with torch._C._AutoDispatchBelowAutograd():
-        return apply(numbers, recipe, tensors)
+        return apply(numbers, spec, tensors)
 
 
-def _for_outer_levels(recipe: Recipe, numbers: Sequence[Any], tensors: Sequence[Any]) -> Sequence[Any]:
+def _for_outer_levels(spec: CallSpec, numbers: Sequence[Any], tensors: Sequence[Any]) -> Sequence[Any]:
     with torch.enable_grad(), forward_ad._set_fwd_grad_enabled(True):
-        return _below_autograd(recipe, numbers, tensors)
+        return _below_autograd(spec, numbers, tensors)
 
 
 class _Recorded(_SingleLevelFunction):  # type: ignore[misc]
@@ -131,11 +131,9 @@ class _Recorded(_SingleLevelFunction):  # type: ignore[misc]
 
     @staticmethod
     def forward(context: Any, call: Any, *tensors: Any) -> tuple[Any, ...]:
-        run, recipe, numbers, _ = context.call = call
-        results = run(recipe, numbers, tensors)
-        kept = (
-            tensors if all(recipe.kept) else [x if keep else None for x, keep in zip(tensors, recipe.kept, strict=True)]
-        )
+        run, spec, numbers, _ = context.call = call
+        results = run(spec, numbers, tensors)
+        kept = tensors if all(spec.kept) else [x if keep else None for x, keep in zip(tensors, spec.kept, strict=True)]
         context.save_for_backward(*kept)
         context.saved_for_forward, context.materialize_grads, context.device = tuple(kept), False, tensors[0].device
         return tuple(results)
@@ -143,22 +141,22 @@ class _Recorded(_SingleLevelFunction):  # type: ignore[misc]
     @staticmethod
     @untraced
     def backward(context: Any, *seeds: Any) -> tuple[Any, ...]:
-        (run, recipe, numbers, is_guarded), asked = context.call, context.needs_input_grad[1:]
+        (run, spec, numbers, is_guarded), asked = context.call, context.needs_input_grad[1:]
         if is_guarded:
-            asked = [wish and derivatives.is_linear(recipe, key) for key, wish in zip(recipe.given, asked, strict=True)]
+            asked = [wish and derivatives.is_linear(spec, key) for key, wish in zip(spec.given, asked, strict=True)]
         again = partial(apply_eagerly if run is launch else apply, numbers)
-        return None, *derivatives.pull_back(recipe, context.saved_tensors, asked, seeds, again)
+        return None, *derivatives.pull_back(spec, context.saved_tensors, asked, seeds, again)
 
     @staticmethod
     @untraced
     def jvp(context: Any, _: None, *tangents: Any) -> tuple[Any, ...]:
-        _, recipe, numbers, _ = context.call
+        _, spec, numbers, _ = context.call
         with forward_ad._set_fwd_grad_enabled(True):  # or an outer `jvp` would take the tangents for constants
             saved = [x if x is None else forward_ad.unpack_dual(x, level=0)[0] for x in context.saved_tensors]
-            found = derivatives.push_forward(recipe, saved, tangents, partial(apply, numbers))
-        for at, key in enumerate(recipe.wanted):
+            found = derivatives.push_forward(spec, saved, tangents, partial(apply, numbers))
+        for at, key in enumerate(spec.wanted):
             if found[at] is None:  # PyTorch needs one for each float
-                (zeros,) = blank(recipe.derived(recipe.kind, (), [key]), numbers, context.device, torch.zeros)
+                (zeros,) = blank(spec.derived(spec.kind, (), [key]), numbers, context.device, torch.zeros)
                 found[at] = zeros if zeros.is_floating_point() else None
         return tuple(found)
 
@@ -167,22 +165,22 @@ class _NoThird(torch.autograd.Function):  # type: ignore[misc]
     """Autograd comes here only if it needs a third derivative, which a node cannot tell from `needs_input_grad`."""
 
     @staticmethod
-    def forward(context: Any, recipe: Recipe, tensor: Any) -> Any:
-        context.recipe = recipe
+    def forward(context: Any, spec: CallSpec, tensor: Any) -> Any:
+        context.spec = spec
         return tensor.view_as(tensor)
 
     @staticmethod
     def backward(context: Any, *_: Any) -> Any:
-        raise derivatives.no_third(context.recipe)
+        raise derivatives.no_third(context.spec)
 
     jvp = backward
 
 
 @untraced
 def _batched(info: Any, axes: Sequence[Any], text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> Any:
-    recipe, numbers = from_text(text).batched(numbers, info.batch_size)
+    spec, numbers = from_text(text).batched(numbers, info.batch_size)
     pairs = zip(tensors, axes[2], strict=True)
-    results = apply(numbers, recipe, [x[None] if axis is None else x.movedim(axis, 0) for x, axis in pairs])
+    results = apply(numbers, spec, [x[None] if axis is None else x.movedim(axis, 0) for x, axis in pairs])
     return results, [0] * len(results)
 
 
@@ -192,8 +190,8 @@ def _vectorized(text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> li
         opened = [torch._remove_batch_dim(each, level, 0, 0) for each in tensors]
         if size := max(map(len, opened)):
             break
-    recipe, numbers = from_text(text).batched(numbers, size)
-    results = apply(numbers, recipe, [new if len(new) else old[None] for old, new in zip(tensors, opened, strict=True)])
+    spec, numbers = from_text(text).batched(numbers, size)
+    results = apply(numbers, spec, [new if len(new) else old[None] for old, new in zip(tensors, opened, strict=True)])
     return [torch._add_batch_dim(each, 0, level) for each in results]
 
 

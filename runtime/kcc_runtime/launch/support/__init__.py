@@ -14,7 +14,7 @@ from kcc_runtime.launch.dispatch import Dispatcher, Operand
 from kcc_runtime.launch.signature import bind_dimensions
 from kcc_runtime.launch.source import Source, listed
 from kcc_runtime.memory.overlap import overlaps_itself
-from kcc_runtime.memory.view import Layout, View
+from kcc_runtime.memory.view import ArrayView, Layout
 from kcc_runtime.package import Package
 from kcc_runtime.package import manifest as records
 from kcc_runtime.package.dtypes import scalar_name
@@ -27,18 +27,18 @@ _TYPES = ("bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "
 """As `numbers.k` numbers them."""
 
 
-def copy(target: View, source: View) -> None:
+def copy(target: ArrayView, source: ArrayView) -> None:
     for into, part in _blocks(*_as_bits(target, source)):
         _run("copy", {"source": part, "target": into})
 
 
-def checksum(total: View, source: View) -> None:
+def checksum(total: ArrayView, source: ArrayView) -> None:
     """Adds to the `u32` in `total`."""
     for number, (part, _) in enumerate(_blocks(*_as_bits(source, source))):
         _run("checksum", {"source": part, "total": total}, ("block", number))
 
 
-def _as_bits(*views: View) -> list[View]:
+def _as_bits(*views: ArrayView) -> list[ArrayView]:
     """Elements as a last axis of the widest unsigned type whose size every address is a multiple of."""
     size = views[0].layout.dtype.itemsize
     numbers = [size, *(number for view in views for number in (view.address, *view.layout.strides))]
@@ -47,7 +47,7 @@ def _as_bits(*views: View) -> list[View]:
     return [view.restrided(shape, (*view.layout.strides, width), 0, piece) for view in views]
 
 
-def copy_runs(pairs: Sequence[tuple[View, View]]) -> None:
+def copy_runs(pairs: Sequence[tuple[ArrayView, ArrayView]]) -> None:
     """Copy several targets from their sources at each launch. All are contiguous, whole words, apart and not empty."""
     runs = [[view.restrided((view.layout.nbytes // 4,), (4,), 0, _WORD) for view in pair] for pair in pairs]
     runs.sort(key=lambda run: -run[0].layout.size)
@@ -59,7 +59,7 @@ def copy_runs(pairs: Sequence[tuple[View, View]]) -> None:
         _run("copy_runs", views)
 
 
-def add(target: View, source: View) -> None:
+def add(target: ArrayView, source: ArrayView) -> None:
     """Both are aligned, and of `f32` or of `f64`."""
     size = target.layout.dtype.itemsize
     for into, part in _blocks(target, source):
@@ -72,7 +72,7 @@ def add(target: View, source: View) -> None:
         _run("scatter", {"source": part, "cells": cells}, ("first", -layout.first // size), *strides)
 
 
-def convert(target: View, source: View, most: int) -> None:
+def convert(target: ArrayView, source: ArrayView, most: int) -> None:
     """Both are contiguous and aligned."""
     views, numbers = {}, list[tuple[Fact, int]]([("most", most)])
     for name, view in (("source", source), ("target", target)):
@@ -82,12 +82,12 @@ def convert(target: View, source: View, most: int) -> None:
     _run("convert", views, *numbers)
 
 
-def reduce(operation: str, target: View, source: View) -> None:
+def reduce(operation: str, target: ArrayView, source: ArrayView) -> None:
     """Shortens the second of three axes."""
     _run("reduce", {"source": source, "target": target}, ("operation", ("sum", "min", "max").index(operation)))
 
 
-def _blocks(target: View, source: View) -> Iterator[tuple[View, View]]:
+def _blocks(target: ArrayView, source: ArrayView) -> Iterator[tuple[ArrayView, ArrayView]]:
     """The same cells as pairs of views with four axes, in the order of the target's memory."""
     axes: list[tuple[int, int, int]] = []
     given = zip(target.layout.shape, target.layout.strides, source.layout.strides, strict=True)
@@ -105,7 +105,7 @@ def _blocks(target: View, source: View) -> Iterator[tuple[View, View]]:
         yield target.restrided(shape, target_strides, shifts[0]), source.restrided(shape, source_strides, shifts[1])
 
 
-def _run(name: str, views: Mapping[str, View], *numbers: tuple[Fact, int]) -> None:
+def _run(name: str, views: Mapping[str, ArrayView], *numbers: tuple[Fact, int]) -> None:
     """An array that is left out must not be reached."""
     _launcher(name, tuple([(array, view.layout) for array, view in views.items()]), numbers)(*views.values())
 

@@ -1,7 +1,7 @@
 """One run of a program on a framework's tensors, said so that the framework can trace it, cache it and repeat it.
 
-A run is a recipe, its tensors, and its numbers: the kernel's own, and then the sizes, which are every array's extents,
-the lengths of the index arrays, and the extents of the batch. Only the numbers may be symbolic.
+A run is a call spec, its tensors, and its numbers: the kernel's own, and then the sizes, which are every array's
+extents, the lengths of the index arrays, and the extents of the batch. Only the numbers may be symbolic.
 """
 
 from __future__ import annotations
@@ -38,11 +38,11 @@ def register(kernel: Kernel) -> str:
     return name
 
 
-class Recipe:
+class CallSpec:
     """`given` says what the tensors are, and anything else is zero. The results are what `wanted` holds afterwards.
 
     A key with the role `part` is the place of a number that a tensor holds. Every tensor starts with `batch` more axes,
-    which broadcast. Equal recipes are one object, so make them with `recipe`.
+    which broadcast. Equal call specs are one object, so make them with `spec`.
     """
 
     def __init__(
@@ -67,12 +67,12 @@ class Recipe:
     def __repr__(self) -> str:
         return f"{self.signature.name}.{self.kind}"
 
-    def derived(self, kind: str, given: Sequence[Key], wanted: Sequence[Key]) -> Recipe:
-        return recipe(self.name, self.build, kind, tuple(given), tuple(wanted), self.batch)
+    def derived(self, kind: str, given: Sequence[Key], wanted: Sequence[Key]) -> CallSpec:
+        return spec(self.name, self.build, kind, tuple(given), tuple(wanted), self.batch)
 
-    def batched(self, numbers: Sequence[Any], size: Any) -> tuple[Recipe, list[Any]]:
+    def batched(self, numbers: Sequence[Any], size: Any) -> tuple[CallSpec, list[Any]]:
         """With one more axis in front."""
-        wider = recipe(self.name, self.build, self.kind, self.given, self.wanted, self.batch + 1)
+        wider = spec(self.name, self.build, self.kind, self.given, self.wanted, self.batch + 1)
         return wider, [*numbers[: self.lengths.stop], size, *numbers[self.lengths.stop :]]
 
     def item_shape(self, place: int, numbers: Sequence[Any]) -> Shape:
@@ -86,10 +86,10 @@ class Recipe:
         return key[0] not in ("index", "part") and key[1] in self.signature.differentiable
 
 
-recipe = cache(Recipe)
+spec = cache(CallSpec)
 
 
 @cache
-def from_text(text: str | bytes) -> Recipe:
+def from_text(text: str | bytes) -> CallSpec:
     name, build, kind, given, wanted, *batch = json.loads(text)
-    return recipe(name, build, kind, tuple(map(tuple, given)), tuple(map(tuple, wanted)), sum(batch))
+    return spec(name, build, kind, tuple(map(tuple, given)), tuple(map(tuple, wanted)), sum(batch))

@@ -21,7 +21,7 @@ from kcc_runtime.package.manifest import Argument, Kernel
 Make = Callable[[NDArray[Any]], NDArray[Any]]
 
 
-def complete(
+def infer_arguments(
     module: Module, name: str, values: Mapping[str, Any], make: Make | None = None
 ) -> tuple[Kernel, dict[str, Any]]:
     """The manifest's entry for the kernel, and each of its arguments. Of a generic one, the first build that fits.

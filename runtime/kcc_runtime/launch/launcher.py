@@ -12,14 +12,14 @@ from kcc_runtime.launch.dispatch import Dispatcher, Numbers
 from kcc_runtime.launch.plan import Plan, Slot
 from kcc_runtime.launch.script import Script
 from kcc_runtime.launch.signature import Binding, Key, Signature
-from kcc_runtime.memory.view import View
+from kcc_runtime.memory.view import ArrayView
 from kcc_runtime.package import manifest as records
 from kcc_runtime.package.dtypes import scalar_dtype
 
 _layout_of = attrgetter("layout")
 
 
-class Program:
+class Launcher:
     def __init__(self, signature: Signature, device: Device, kind: str, caller: str = "") -> None:
         """`caller` ends the kernel's name in a report."""
         self.signature, self.device, self.kind = signature, device, kind
@@ -46,11 +46,11 @@ class Program:
             else step
         )
 
-    def _callee(self, kernel: int, kind: str, at: records.Position | None) -> Program:
+    def _callee(self, kernel: int, kind: str, at: records.Position | None) -> Launcher:
         package, name = self.signature.package, self.signature.name
         signature = Signature(package, (*package.manifest.kernels, *package.manifest.private)[kernel])
         place = f" at {at.file}:{at.line}:{at.column}" if at else ""
-        return Program(signature, self.device, kind, f", launched{place} by program '{name}'")
+        return Launcher(signature, self.device, kind, f", launched{place} by program '{name}'")
 
     def _slot(self, view: records.View) -> Slot:
         signature, dtype = self.signature, scalar_dtype(view.element)
@@ -65,10 +65,12 @@ class Program:
         numbers = dict(zip(self.facts, rest[len(keys) :], strict=True))
         return Plan(self, binding, keys, rest[: len(keys)], binding.scope | numbers)
 
-    def plan_for(self, binding: Binding, keys: tuple[Key, ...], views: Sequence[View], numbers: Sequence[Any]) -> Plan:
+    def plan_for(
+        self, binding: Binding, keys: tuple[Key, ...], views: Sequence[ArrayView], numbers: Sequence[Any]
+    ) -> Plan:
         facts = map(numbers.__getitem__, self.facts.values()) if self.facts else ()
         return self.plan(binding, keys, *map(_layout_of, views), *facts)
 
-    def run(self, binding: Binding, operands: Mapping[Key, View], numbers: Sequence[Any]) -> None:
+    def run(self, binding: Binding, operands: Mapping[Key, ArrayView], numbers: Sequence[Any]) -> None:
         views = list(operands.values())
         self.plan_for(binding, tuple(operands), views, numbers).run(*views, *numbers)

@@ -12,7 +12,7 @@ import numpy as np
 from kcc_runtime.errors import Error
 from kcc_runtime.launch import transfer
 from kcc_runtime.memory.overlap import overlap
-from kcc_runtime.memory.view import WIDEST_LOAD, Layout, View, allocate, c_strides
+from kcc_runtime.memory.view import WIDEST_LOAD, ArrayView, Layout, allocate, c_strides
 
 Item = TypeVar("Item")
 _SMALL_COPY, _SLOTS = 1 << 14, 64
@@ -23,20 +23,20 @@ class ViewTable(Generic[Item]):
 
     def __init__(self) -> None:
         self._items: dict[tuple[int, Layout], Item] = {}
-        self._sorted: dict[int, tuple[list[int], list[View]]] = defaultdict(lambda: ([], []))
+        self._sorted: dict[int, tuple[list[int], list[ArrayView]]] = defaultdict(lambda: ([], []))
         """By the bits in their lengths: where views start, and the views."""
 
-    def get(self, view: View) -> Item | None:
+    def get(self, view: ArrayView) -> Item | None:
         return self._items.get((view.address, view.layout))
 
-    def put(self, view: View, item: Item) -> None:
+    def put(self, view: ArrayView, item: Item) -> None:
         if (key := (view.address, layout := view.layout)) not in self._items:
             starts, views = self._sorted[layout.span.bit_length()]
             starts.insert(place := bisect_left(starts, low := view.address + layout.low), low)
             views.insert(place, view)
         self._items[key] = item
 
-    def take_overlapping(self, view: View) -> list[Item]:
+    def take_overlapping(self, view: ArrayView) -> list[Item]:
         taken, low, high = [], view.address + view.layout.low, view.address + view.layout.high
         for bits, (starts, views) in self._sorted.items():
             place, earliest = bisect_left(starts, high), low - (1 << bits)
@@ -52,10 +52,10 @@ class Value:
 
     __slots__ = ("copy", "destroyed_at", "holders", "size", "view")
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: ArrayView) -> None:
         self.view, self.holders = view, 0
         self.size = (view if view.layout.nested else _without_repeats(view)).layout.nbytes
-        self.copy: View | None = None
+        self.copy: ArrayView | None = None
         self.destroyed_at: int | None = None
         """The number of the step before which it left its array."""
 
@@ -63,7 +63,7 @@ class Value:
     def available(self) -> bool:
         return self.destroyed_at is None or self.copy is not None
 
-    def contents(self) -> View:
+    def contents(self) -> ArrayView:
         if not self.available:
             layout = self.view.layout
             raise Error(
@@ -73,17 +73,17 @@ class Value:
         return self.copy or self.view
 
 
-class Contents(dict[int, View]):
+class Contents(dict[int, ArrayView]):
     """Looks a value up only when it is asked for, since one that is lost may be one that only `hvp` needs."""
 
     def __init__(self, values: dict[int, Value]) -> None:
         self._values = values
 
-    def __missing__(self, place: int) -> View:
+    def __missing__(self, place: int) -> ArrayView:
         return self._values[place].contents()
 
 
-def _without_repeats(view: View) -> View:
+def _without_repeats(view: ArrayView) -> ArrayView:
     layout = view.layout
     if layout.nested:
         return view
@@ -91,17 +91,17 @@ def _without_repeats(view: View) -> View:
     return view.restrided(shape, layout.strides)
 
 
-class Keeper:
+class SavedValues:
     def __init__(self, releases: bool = True) -> None:
         """One that never `releases` a copy puts small ones side by side, which spares an allocation for each."""
-        self._slots: dict[Layout, list[View]] | None = None if releases else {}
+        self._slots: dict[Layout, list[ArrayView]] | None = None if releases else {}
         self.stored = 0
         """The bytes in its copies."""
         self._live = ViewTable[Value]()
         self._unwatched: dict[tuple[int, Layout], Value] = {}
         self._last_copies: dict[tuple[int, Layout], Value] = {}
 
-    def value(self, view: View) -> Value:
+    def value(self, view: ArrayView) -> Value:
         """What `view` holds now. It lasts only if it is held by the time that it is destroyed."""
         if not view.storage.shared:
             value = self._live.get(view)
@@ -127,7 +127,7 @@ class Keeper:
                 value.copy = None
                 self.stored -= value.size
 
-    def threatened(self, written: Iterable[View]) -> list[Value]:
+    def threatened(self, written: Iterable[ArrayView]) -> list[Value]:
         """The values that must now go to `destroy`."""
         values: list[Value] = []
         for view in written:
@@ -154,7 +154,7 @@ class Keeper:
         for value, copy in copies.items():
             value.copy, self.stored = copy, self.stored + value.size
 
-    def _room(self, like: Layout) -> View:
+    def _room(self, like: Layout) -> ArrayView:
         if self._slots is None or not 0 < like.nbytes <= _SMALL_COPY:
             return allocate(like.device, like.dtype, like.shape)
         if not (slots := self._slots.get(like)):
@@ -162,11 +162,11 @@ class Keeper:
             whole = allocate(like.device, np.dtype(np.uint8), (step * min(1 + self.stored // step, _SLOTS),))
             first = whole.restrided(like.shape, c_strides(like.shape, like.dtype), 0, like.dtype)
             addresses = range(whole.address, whole.address + whole.layout.size, step)
-            slots = self._slots[like] = [View(whole.storage, address, first.layout) for address in addresses]
+            slots = self._slots[like] = [ArrayView(whole.storage, address, first.layout) for address in addresses]
         return slots.pop()
 
 
-def _same_bytes(view: View, copy: View) -> bool:
+def _same_bytes(view: ArrayView, copy: ArrayView) -> bool:
     device = view.layout.device
     if not view.layout.in_host_memory or (device and device.capturing):
         return False

@@ -30,7 +30,7 @@ _MOST_RESULTS = 96
 """All of an opening's results are live at once where its two copies join, and more would spill."""
 
 
-def hope_for_the_best(kernel: Kernel) -> Kernel:
+def speculate(kernel: Kernel) -> Kernel:
     loops = {op for op in kernel.body.walk() if isinstance(op, LoopOp) and _suits(op)}
     opening = Block((), tuple(takewhile(_changes_nothing, kernel.body.ops)), ())
     rest = Block((), kernel.body.ops[len(opening.ops) :], ())
@@ -38,8 +38,8 @@ def hope_for_the_best(kernel: Kernel) -> Kernel:
     opening = replace(opening, yields=tuple(x for op in opening.ops for x in op.results if x in later))
     checks = sum(op.code == "check" for op in opening.ops)
     if checks < _WORTHWHILE_CHECKS or cost(opening) > _LARGEST_OPENING or len(opening.yields) > _MOST_RESULTS:
-        return _Optimist(kernel, loops).run(kernel) if loops else kernel
-    optimist = _Optimist(kernel, loops)
+        return _Speculator(kernel, loops).run(kernel) if loops else kernel
+    optimist = _Speculator(kernel, loops)
     optimist.opening(opening)
     optimist.block(rest)
     return replace(kernel, body=optimist.b.finish(), has_rare_path=True)
@@ -86,7 +86,7 @@ def _spread(op: Op, tainted: set[Value]) -> bool:
     return True
 
 
-class _Optimist(Rewriter):
+class _Speculator(Rewriter):
     def __init__(self, kernel: Kernel, loops: set[LoopOp]) -> None:
         super().__init__(Builder(simplify=True))
         self._loops, self._uses = loops, Counter(kernel.body.uses())

@@ -45,7 +45,7 @@ class Cells:
         self.b.access("atomic_exchange" if self.contended else "store", self.buffer, indices, value)
 
 
-class Keeper(ABC):
+class CheckpointStorage(ABC):
     @abstractmethod
     def save(self, slot: Value) -> None:
         """Make this the top slot, holding the buffer as it is now."""
@@ -58,7 +58,7 @@ class Keeper(ABC):
         """Comes before each write that is made while `slot` is on top."""
 
 
-class LocalCopies(Keeper):
+class LocalCopies(CheckpointStorage):
     def __init__(self, b: Builder, buffer: Buffer, slots: int) -> None:
         self._b, self._buffer = b, buffer
         self._copies = local_array(b, f"saved_{buffer.name}", buffer.element, slots, *buffer.constant_shape)
@@ -119,7 +119,7 @@ class SmallBoxCopies(LocalCopies):
 
 
 @dataclass(frozen=True)
-class Twin:
+class ShadowCopy:
     """Old contents, at the same indices in an array of the same shape, or with one more axis for the slot."""
 
     b: Builder
@@ -142,17 +142,17 @@ class Twin:
 
 
 @dataclass(frozen=True)
-class BoxCopies(Keeper):
+class BoxCopies(CheckpointStorage):
     """A box of any size that this thread owns."""
 
-    twin: Twin
+    shadow: ShadowCopy
     box: Callable[[], Box]
 
     def save(self, slot: Value) -> None:
-        self.twin.save(self.box(), slot)
+        self.shadow.save(self.box(), slot)
 
     def restore(self, slot: Value) -> None:
-        self.twin.restore(self.box(), slot)
+        self.shadow.restore(self.box(), slot)
 
 
 _UNLISTED, _END, _FIRST = 0, 1, 2
@@ -160,25 +160,25 @@ _UNLISTED, _END, _FIRST = 0, 1, 2
 
 
 @dataclass(frozen=True)
-class TrailStore:
+class UndoLogScratch:
     old: Buffer
     links: Buffer
 
 
-class Trail(Keeper):
+class UndoLog(CheckpointStorage):
     """An array that other threads are writing too, so that only this thread's cells may be touched.
 
     The first write to a cell under a slot puts its old value aside, and links it into the thread's list for that slot.
     A cell is in a slot's list at most once, so all threads' lists fit in one scratch array of the buffer's size.
     """
 
-    def __init__(self, cells: Cells, slots: int, store: TrailStore, kernel: Kernel) -> None:
+    def __init__(self, cells: Cells, slots: int, store: UndoLogScratch, kernel: Kernel) -> None:
         b, buffer = cells.b, cells.buffer
         self._b, self._buffer, self._cells, self._store = b, buffer, cells, store
         self._old = Cells(b, store.old, cells.contended)
         self._type = kernel.index
         self._extents = [launch_value(kernel.index, extent) for extent in buffer.shape]
-        self._heads = local_array(b, f"{buffer.name}_trail", kernel.index, slots)
+        self._heads = local_array(b, f"{buffer.name}_log_heads", kernel.index, slots)
         self._group: Value = const(kernel.index, 0)
         if buffer.space == "shared":
             self._group = b.mul(idioms.point_number(b, kernel), buffer.cells)
@@ -216,33 +216,33 @@ class Trail(Keeper):
         self.save(slot)
 
 
-class Keepers:
+class StoragePool:
     """Makes the right keeper for each buffer of one kernel, and owns the scratch behind the trails and the twins."""
 
     def __init__(self, b: Builder, kernel: Kernel, contended: Collection[Buffer]) -> None:
         self._b, self._kernel, self._contended = b, kernel, contended
-        self._stores: dict[Hashable, TrailStore] = {}
-        self._twins: dict[Hashable, Buffer] = {}
+        self._stores: dict[Hashable, UndoLogScratch] = {}
+        self._shadows: dict[Hashable, Buffer] = {}
         self._in_use: list[Hashable] = []
 
     def cells(self, buffer: Buffer) -> Cells:
         return Cells(self._b, buffer, buffer in self._contended)
 
     @staticmethod
-    def trails(buffer: Buffer, together: bool) -> bool:
+    def needs_scratch(buffer: Buffer, together: bool) -> bool:
         return buffer.space == "global" or (buffer.space == "shared" and not together)
 
     def bytes_for_each_slot(self, buffer: Buffer, together: bool) -> int:
         """In each thread's local memory."""
-        if self.trails(buffer, together):
+        if self.needs_scratch(buffer, together):
             return self._kernel.index.size
         return max(buffer.element.size, 4) * -(
             -buffer.cells // (self._kernel.group_size if buffer.space == "shared" else 1)
         )
 
-    def make(self, buffer: Buffer, together: bool, most_slots: int = 1, slots: Expr = 1) -> Keeper:
+    def make(self, buffer: Buffer, together: bool, most_slots: int = 1, slots: Expr = 1) -> CheckpointStorage:
         """`together` says that the whole group saves and restores at once. A launch uses `slots` of `most_slots`."""
-        if not self.trails(buffer, together):
+        if not self.needs_scratch(buffer, together):
             local = buffer.space == "local"
             return (
                 LocalCopies(self._b, buffer, most_slots)
@@ -253,22 +253,26 @@ class Keepers:
         if key not in self._stores:
             cells = expr.product([*buffer.shape, self._kernel.points if buffer.space == "shared" else 1])
             old = scratch_buffer(f"{buffer.name}_old", buffer.element, (slots, cells))
-            self._stores[key] = TrailStore(old, scratch_buffer(f"{buffer.name}_links", self._kernel.index, old.shape))
-        return Trail(self.cells(buffer), most_slots, self._stores[key], self._kernel)
+            self._stores[key] = UndoLogScratch(
+                old, scratch_buffer(f"{buffer.name}_links", self._kernel.index, old.shape)
+            )
+        return UndoLog(self.cells(buffer), most_slots, self._stores[key], self._kernel)
 
-    def small_box(self, buffer: Buffer, shape: tuple[int, ...], box: Callable[[], Box], slots: int = 1) -> Keeper:
+    def small_box(
+        self, buffer: Buffer, shape: tuple[int, ...], box: Callable[[], Box], slots: int = 1
+    ) -> CheckpointStorage:
         copies = local_array(self._b, f"saved_{buffer.name}", buffer.element, slots, *shape)
         return SmallBoxCopies(self._b, buffer, copies, box, self._kernel.index)
 
-    def twin(self, buffer: Buffer, original: Buffer | None = None, slots: Expr = 1) -> Twin:
+    def shadow(self, buffer: Buffer, original: Buffer | None = None, slots: Expr = 1) -> ShadowCopy:
         """`original` is an array that already holds the contents to keep, if there is one."""
         like = buffer if slots == 1 else replace(buffer, shape=(slots, *buffer.shape))
         if buffer.space == "local":
             old = self._b.declare(replace(like, name=f"old_{buffer.name}"))
         else:
             fresh = rules.scratch(f"{buffer.name}_old", like)
-            old = original or self._twins.setdefault(self._take(("twin", buffer, slots)), fresh)
-        return Twin(self._b, buffer, old, self._kernel.index)
+            old = original or self._shadows.setdefault(self._take(("twin", buffer, slots)), fresh)
+        return ShadowCopy(self._b, buffer, old, self._kernel.index)
 
     def _take(self, kind: Hashable) -> Hashable:
         """A key for some scratch of this kind that is free until the scope ends."""
