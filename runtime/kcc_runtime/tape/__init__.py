@@ -1,9 +1,11 @@
-"""The tape, in the order that its parts are used.
+"""The tape: records steps (launches, copies and fills) and differentiates through them.
 
-The `recorder` makes an `entry` of each step, and of each `foreign` write. `flow` decides what that does to gradients,
-`saved` saves the values that this needs when they are about to be destroyed, and `history` trades those for
-checkpoints under a budget. Going back, `replay` recomputes what was dropped, and `sweep` runs the adjoints on private
-gradients, which lie in a `mirror` of the arrays' memory. `hessian` does the same for second derivatives.
+Forward: `recorder` makes an `entry` for each step, and for each write by another library that `foreign` detects. `flow`
+works out how gradients pass through the entry, `saved` copies the values it needs before they are overwritten, and
+`history` replaces those copies with checkpoints when there is a memory budget.
+
+Backward: `replay` recomputes the dropped values, and `sweep` runs the adjoints on private gradient buffers, which
+`mirror` lays out like the user's arrays. `hessian` computes Hessian-vector products from the same entries.
 """
 
 from kcc_runtime.tape.tape import Tape

@@ -11,7 +11,7 @@ from kcc_runtime.tape.saved import Value
 
 
 class Custom(Step):
-    """A hand-written step. It stands after its work, whose writes were steps of their own."""
+    """A step from `tape.record`. It follows the work that it describes, whose writes were recorded as other steps."""
 
     def __init__(self, backward: Callable[[], object], reads: Sequence[Array], writes: Sequence[Array]) -> None:
         self.backward, self.arrays = backward, (*reads, *writes)
@@ -25,16 +25,16 @@ class Entry:
     pause: object = None
     """Stands for the `pause` block that it ran in, if any."""
     claimed: Collection[int] = ()
-    """The written places whose gradients a later hand-written step answers for."""
+    """The written places whose gradients a later `Custom` step handles instead."""
     values: dict[int, Value] = field(default_factory=dict)
-    """What its derivatives need, from before it ran."""
+    """The values that the step's derivatives need, as they were before it ran, by place."""
 
     # Under a budget:
     replays: bool = False
-    """A replay runs it again. Otherwise whatever it wrote is loaded when it is next used."""
+    """Whether a replay reruns the step. If not, its outputs are loaded from saved values when they are next used."""
     discarded: Collection[int] = ()
-    """The written places of which that is so although it replays."""
+    """The written places whose results a replay throws away. These too are loaded when they are next used."""
     uses: Collection[int] = ()
-    """The places that a replay must have right before it."""
+    """The places that must hold correct values when a replay reaches this entry."""
     loads: dict[int, Value] = field(default_factory=dict)
-    """Those of them that a replay cannot have from the earlier entries of its segment."""
+    """The `uses` that earlier entries of the segment do not provide, so a replay loads them from saved values."""

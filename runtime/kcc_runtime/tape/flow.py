@@ -1,8 +1,8 @@
-"""What each step does to gradients.
+"""Activity analysis: how gradients pass through each step.
 
-Going forward, memory is active while it may depend on an array that wants a gradient. Going back, it is reached while
-it may have a gradient. Only a step between the two has any work to do, any value to save, or any reason to be refused.
-Both sets know a view only by its span, so they may be too large, which costs work and never a gradient.
+Going forward, memory is active if it may depend on an array that requires a gradient. Going back, it is reached if it
+may have a gradient. A step needs its adjoint run, or can be refused, only if it lies between the two.
+Both sets track a view by its whole byte range, so they may be too large. That costs work but never loses a gradient.
 """
 
 from __future__ import annotations
@@ -19,16 +19,16 @@ from kcc_runtime.tape.entry import Custom, Entry
 
 
 class Flow(NamedTuple):
-    """By places in the step's views."""
+    """How gradients pass through one step. A place is an index into the step's `views`."""
 
     cut: Sequence[int] = ()
-    """Their gradients end here."""
+    """Overwritten with constants, so their gradients are zeroed at this step."""
     outputs: Sequence[int] = ()
     """A gradient in any of these passes through the step."""
     inputs: Sequence[int] = ()
     """It may pass into these, and into the outputs."""
     refusal: str | None = None
-    """Why it cannot, as words to follow "the gradient would have to pass through"."""
+    """Why no gradient can pass, worded to follow "the gradient would have to pass through"."""
     needed: Collection[int] = ()
     """Its derivatives take the values of these."""
 
@@ -97,7 +97,7 @@ def _launch_flow(launch: Launch, active: list[int], paused: bool) -> Flow:
         return Flow([place for place in cut if place not in scattered], [*scattered, *outputs], (), refusal)
 
     if paused:
-        # What it stores is constant. Its adjoint finds the cells that it stored to, if no gradient can mix in.
+        # A paused launch stores constants. Its adjoint zeroes those cells' gradients, if it never reads those arrays.
         overwritten = [place for place in active if arguments[place].overwrites]
         if not absence and not any(arguments[place].reads for place in overwritten):
             return Flow(cut, overwritten)
@@ -143,7 +143,7 @@ def find_flows(entries: Sequence[Entry], sources: Iterable[tuple[int, ArrayView]
 
 
 def reach(entries: Sequence[Entry], flows: Sequence[Flow], seeds: Iterable[ArrayView]) -> tuple[dict[int, Flow], Spans]:
-    """The flows that matter, by their entries' numbers and last first; and what the gradient reaches in the end."""
+    """The flows that the seeds' gradients reach, by entry number and last first, and the memory reached at the end."""
     reached, chosen = Spans(), {}
     for view in seeds:
         reached.add(view)

@@ -1,4 +1,4 @@
-"""Finds writes by other libraries, which say nothing, by comparing checksums of the memory that they can reach."""
+"""Detects writes by other libraries, which the tape is not told about, by comparing checksums of shared memory."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ class Checksums:
         self.due: dict[tuple[int, Layout], ArrayView] = {}
 
     def watch(self, view: ArrayView) -> None:
-        """From the next `take` on. A capture records no other library's work, and so none of this."""
+        """Checksum `view` at the next `take`. Skipped in a capture, which records no other library's work."""
         device = view.layout.device
         if device and not device.capturing and view.layout.size and not self._known.get(view):
             self.due[view.key] = view
@@ -28,7 +28,7 @@ class Checksums:
             self._known.put(view, (view, _checksums(view)))
 
     def changed(self, views: Iterable[ArrayView], written: Iterable[ArrayView] = ()) -> list[ArrayView]:
-        """The watched views that meet these and are not as they were. Those that meet `written` are due again."""
+        """Watched views that overlap `views` and have changed. Any that overlap `written` get a new checksum later."""
         self.take()
         changed = []
         for view, before in self._remove(views):

@@ -80,7 +80,7 @@ def hessian_products(history: History, seeds: Pairs, directions: Pairs) -> list[
 
 
 def _check(entry: Entry, flow: Flow) -> None:
-    """A gradient of zero may have a tangent, so here a step that cannot be passed is refused whatever the numbers."""
+    """Raise if `hvp` cannot pass through the step. Unlike in `backward`, a zero gradient may still have a tangent."""
     step = entry.step
     if flow.refusal:
         raise refused(flow)
@@ -95,7 +95,7 @@ def _check(entry: Entry, flow: Flow) -> None:
 def _push_forward(
     history: History, flows: Mapping[int, Flow], tangents: Private, directions: Pairs
 ) -> tuple[History, dict[int, int]]:
-    """The run of the tangents, and the number in it of each launch's."""
+    """Run the tangents. Returns their history, and a map from each launch's entry number to its tangent's."""
     pushed, numbers = history.nested(flows), {}
 
     def perform(step: Step, needed: Iterable[int] = ()) -> None:

@@ -1,11 +1,12 @@
-"""The entries of a tape, with the values that they need, in no more memory than the budget.
+"""A tape's entries and the values that they need, checkpointed to stay within the memory budget.
 
-Under a budget the entries are cut into segments. A replay of a segment works in its own copies of the arrays, and loads
-a view only where the segment cannot have computed it: those loads are the segment's checkpoint. The last segment keeps
-both its values and its loads. When they outgrow the budget its values go and a new one begins, so segments shrink as
-checkpoints pile up, each just short enough to be replayed once. When checkpoints fill the budget, neighbours merge.
+Under a budget the entries are split into segments. A segment is replayed on private copies of the arrays. The values
+that the replay must load, because the segment does not compute them, are the segment's checkpoint.
 
-After the first few, a segment is unlikely to be the last, and so it only counts its values and never copies them.
+The last segment keeps both its checkpoint and the values that its adjoints need. When these outgrow the budget, the
+values are dropped and a new segment begins. So segments shrink as checkpoints pile up, each just short enough to be
+replayed in one pass. When checkpoints fill the budget, neighbouring segments merge. After the first few, a segment is
+unlikely to be the last, so it only counts the size of its values and never copies them.
 """
 
 from __future__ import annotations
@@ -26,13 +27,13 @@ _SEGMENTS_THAT_KEEP_VALUES = 2
 
 
 class _Segment:
-    """Consecutive entries, and what a replay of them would have right at their end."""
+    """Consecutive entries, and which memory holds correct values once a replay has run them all."""
 
     def __init__(self, start: int, keeps_values: bool = True) -> None:
         self.start = self.stop = start
         self.keeps_values = keeps_values
         self.counted: set[Value] | None = None if keeps_values else set()
-        """While it counts values in place of keeping them, those that are still in their arrays."""
+        """The values counted but not yet overwritten. None unless the segment counts values instead of keeping them."""
         self.owed = 0
         """The bytes of the counted values that have been destroyed, which a replay will have to copy."""
         self.workspace = 0
@@ -76,7 +77,7 @@ class History:
         self._taken = taken
         """The part of the budget that something else is using."""
         self._segments = [] if budget is None else [_Segment(0)]
-        """The entries before the first of these keep their values for good. `_catch_up` gives the last any after it."""
+        """Entries before the first segment keep their values. `_catch_up` adds trailing entries to the last one."""
         self._seen = Spans()
 
     def append(self, entry: Entry, needed: Iterable[int]) -> None:
@@ -159,7 +160,9 @@ class History:
             yield number, Contents(self.entries[number].values)
 
     def _choose_replay(self, entry: Entry, budget: int) -> None:
-        """Memory that is new to the tape is seldom written again, so it can be loaded from where it lies, for free."""
+        """Decide whether a replay reruns the entry. Memory that is new to the tape is seldom written again, so a replay
+        can load it in place, with no copy.
+        """
         step = entry.step
         written = {place: step.views[place] for place in step.written}
         reused = {
@@ -277,7 +280,7 @@ class History:
         self._absorb(self._segments[first], later.stop)
 
     def _drop_last_checkpoint(self) -> None:
-        """Merge the last two segments only as far as that frees memory. All the way, going back would be quadratic."""
+        """Free the last checkpoint by merging just enough of its segment. A full merge makes `backwards` quadratic."""
         later = self._segments.pop()
         self._drop_values(later)
         numbers = reversed(range(later.start, later.stop))

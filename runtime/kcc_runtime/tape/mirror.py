@@ -1,6 +1,6 @@
-"""Private memory that is laid out like the user's, so that views which share cells there share them here.
+"""Private buffers laid out like the user's arrays, so that views which share cells there share them here too.
 
-Views whose spans overlap form a cluster, and each cluster gets one buffer when it is first used.
+Views whose byte ranges overlap form a cluster, and each cluster gets one buffer when it is first used.
 """
 
 from __future__ import annotations
@@ -36,12 +36,12 @@ class Cluster:
     high: int
     device: Device | None
     scale: int = 1
-    """2 if its half floats have gradients, which are twice as wide."""
+    """2 if the cluster holds gradients of half floats, which are `f32` and so twice as wide."""
     buffer: ArrayView | None = None
     place: tuple[_Slab, int] | None = None
     """The slab, and the offset in it, that its buffer will come from."""
     views: dict[ArrayView, ArrayView] = field(default_factory=dict)
-    """Those in its buffer, by the views that they stand for."""
+    """Maps each of the user's views to its counterpart in `buffer`."""
 
     @property
     def size(self) -> int:
@@ -83,7 +83,7 @@ class Mirror:
                 slab.size += cluster.size + -cluster.size % 256
 
     def cluster(self, view: ArrayView) -> Cluster | None:
-        """That of one of its views, or of a part of one. An empty view has none."""
+        """The cluster that contains `view`, or None if `view` is empty."""
         return (
             self.clusters[bisect_right(self._starts, view.address + view.layout.low) - 1] if view.layout.size else None
         )

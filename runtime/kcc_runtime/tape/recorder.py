@@ -1,4 +1,4 @@
-"""Listens for a tape: to each step inside its block, and to each write outside it to memory that it has met."""
+"""Records each step inside a tape's block, and each write outside the block to memory that those steps used."""
 
 from __future__ import annotations
 
@@ -25,9 +25,9 @@ class Recorder:
         self.lock = threading.RLock()
         self.history = History(memory)
         self.roots: dict[Array, bool] = {}
-        """Each with whether it has been seen to want a gradient."""
+        """The root arrays that steps have used, and whether each has been seen to require a gradient."""
         self.storages: dict[Storage, dict[tuple[int, Layout], ArrayView]] = {}
-        """Those that it has met, each with the views of it."""
+        """The storages that steps have used, and their views of each."""
         self.pause: object = None
         self._activity = Activity()
         self._outside: dict[tuple[int, Layout], ArrayView] = {}
@@ -39,9 +39,9 @@ class Recorder:
         self._is_simple = True
         """No step has claimed another's work, no root came to want a gradient late, and no two roots can alias."""
         self.retained: dict[Array, int] = {}
-        """Each with how many steps there were when it was."""
+        """The arrays passed to `retain`, and the number of entries at the time of each call."""
         self.lent: set[Array] = set()
-        """The roots that have a gradient only for what is retained."""
+        """The roots whose `requires_grad` was set by `retain`, not by the user."""
 
     def note(self, step: Step) -> None:
         with self.lock:
@@ -73,7 +73,7 @@ class Recorder:
                 self._checksums.take()
 
     def close(self) -> None:
-        """The block has ended, and a seed is for what an array holds now."""
+        """At the end of the block, check the results for foreign writes, since seeds apply to their final contents."""
         with self.lock:
             results, self._shared_results = self._shared_results, {}
             self._note_foreign_writes(results.values())
@@ -85,7 +85,7 @@ class Recorder:
                 self._checksums.watch(view)
 
     def _note_foreign_writes(self, views: Iterable[ArrayView], written: Iterable[ArrayView] = ()) -> None:
-        """A cell may have been given the number that it held, so it is not enough to cut those that changed."""
+        """Refuse gradients through all of a changed view: a write that stores the same value cannot be detected."""
         if changed := self._checksums.changed(views, written):
             refusal = (
                 "an array that another library wrote: describe the write with tape.record, or make it with assign, "
@@ -112,7 +112,7 @@ class Recorder:
         self.history.append(entry, (flow := self._activity.advance(entry)).needed)
         self._flows.append(flow)
         step = entry.step
-        # A budget cannot count what a program keeps, so then its adjoint starts again, where that gives the same.
+        # The budget cannot count a program's intermediates, so its adjoint recomputes them if it is repeatable.
         may_keep = flow.outputs and (self.history.budget is None or not step.repeatable)
         if may_keep and isinstance(step, Launch) and "record" in step.overload.signature.programs:
             step.kept = Kept()
@@ -128,7 +128,7 @@ class Recorder:
             self._activity.add(array._view)
 
     def retained_at(self) -> list[tuple[int, ArrayView]]:
-        """Each retained view, with how many steps came before it had the contents that are meant."""
+        """Each retained view, with the number of entries up to and including the one that wrote its contents."""
         entries, found = self.history.entries, []
         for array, time in self.retained.items():
             numbers = (*reversed(range(time)), *reversed(range(time, len(entries))))
@@ -137,7 +137,7 @@ class Recorder:
         return found
 
     def flows(self, sources: Sequence[tuple[int, ArrayView]]) -> list[Flow]:
-        """Those that were found in recording, if nothing can have changed them."""
+        """Every entry's flow. The flows found while recording are reused if nothing can have changed them."""
         is_steady = all(wanted == (root._grad is not None) for root, wanted in self.roots.items())
         if is_steady and self._is_simple and not self.retained:
             return self._flows
@@ -162,7 +162,7 @@ class Recorder:
             self._outside[view.key] = view
 
     def exposed(self, view: ArrayView) -> None:
-        """Any of its storage may be written from now on without a word, since that is all marked as shared."""
+        """Save the values in all of the view's storage, since another library may now write any of it unannounced."""
         with self.lock:
             saved_values, memory = self.history.saved_values, view.storage.memory
             whole = view.restrided((memory.size,), (1,), memory.address - view.address, np.dtype(np.uint8))

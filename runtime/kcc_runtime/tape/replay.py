@@ -1,7 +1,8 @@
 """Recomputes the values of one segment without touching the user's arrays.
 
-They are mostly wanted last first. If all of them fit, that is one pass. If not, it checkpoints its own workspace at
-binomial distances, as in Griewank's "revolve", and with no room at all it starts again for each step.
+The backward pass needs them in reverse order. If they all fit in memory, one forward pass is enough. If not, the replay
+checkpoints its workspace at binomial distances, as in Griewank's "revolve". With no room at all, it restarts from the
+beginning of the segment for each step.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from kcc_runtime.tape.saved import Contents, SavedValues, Value
 
 
 def overhead(workspace: int, budget: int) -> int:
-    """A replay's workspace, the gradients of what it holds, and if they cost little, a launch's temporaries."""
+    """The bytes to reserve for a replay: its workspace, the gradients of that, and a capped share for temporaries."""
     return 2 * workspace + min(2 * workspace, budget // 20)
 
 

@@ -19,12 +19,12 @@ _SMALL_COPY, _SLOTS = 1 << 14, 64
 
 
 class ViewTable(Generic[Item]):
-    """Items under views, found by overlap without a look at each: views of like length are sorted by their starts."""
+    """A map keyed by views, with fast overlap queries: views are bucketed by span and sorted by start address."""
 
     def __init__(self) -> None:
         self._items: dict[tuple[int, Layout], Item] = {}
         self._sorted: dict[int, tuple[list[int], list[ArrayView]]] = defaultdict(lambda: ([], []))
-        """By the bits in their lengths: where views start, and the views."""
+        """For each bit length of the span: the sorted start addresses, and the views in the same order."""
 
     def get(self, view: ArrayView) -> Item | None:
         return self._items.get((view.address, view.layout))
@@ -74,7 +74,7 @@ class Value:
 
 
 class Contents(dict[int, ArrayView]):
-    """Looks a value up only when it is asked for, since one that is lost may be one that only `hvp` needs."""
+    """Values by place, looked up lazily, so that losing a value that only `hvp` needs does not fail `backward`."""
 
     def __init__(self, values: dict[int, Value]) -> None:
         self._values = values
@@ -92,8 +92,10 @@ def _without_repeats(view: ArrayView) -> ArrayView:
 
 
 class SavedValues:
+    """Tracks the values in arrays, and copies any that has a holder just before it is overwritten."""
+
     def __init__(self, releases: bool = True) -> None:
-        """One that never `releases` a copy puts small ones side by side, which spares an allocation for each."""
+        """With `releases` false, copies are never freed singly, so small ones can share an allocation."""
         self._slots: dict[Layout, list[ArrayView]] | None = None if releases else {}
         self.stored = 0
         """The bytes in its copies."""
@@ -102,7 +104,7 @@ class SavedValues:
         self._last_copies: dict[tuple[int, Layout], Value] = {}
 
     def value(self, view: ArrayView) -> Value:
-        """What `view` holds now. It lasts only if it is held by the time that it is destroyed."""
+        """The current value of `view`. It survives an overwrite only if `hold` is called on it first."""
         if not view.storage.shared:
             value = self._live.get(view)
             if value is None:
@@ -128,7 +130,7 @@ class SavedValues:
                 self.stored -= value.size
 
     def threatened(self, written: Iterable[ArrayView]) -> list[Value]:
-        """The values that must now go to `destroy`."""
+        """Stop tracking the values that these writes or another library may overwrite. Pass them on to `destroy`."""
         values: list[Value] = []
         for view in written:
             values += self._live.take_overlapping(view)

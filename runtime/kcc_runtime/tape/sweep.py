@@ -1,4 +1,4 @@
-"""Runs a tape's adjoints from last to first, on gradients of its own, so that a failure changes nothing."""
+"""The backward pass: runs the adjoints last to first, on private gradients, so that a failure changes no `.grad`."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ Pairs = Sequence[tuple[ArrayView, ArrayView]]
 
 
 class Private(Mirror):
-    """One derivative of everything on the tape."""
+    """Private buffers for one kind of derivative (gradients, say) of every view on the tape."""
 
     def __init__(self, views: Iterable[ArrayView]) -> None:
         super().__init__(views, gradients=True)
@@ -88,8 +88,8 @@ def backward(
     retained: Sequence[tuple[int, ArrayView]],
     lent: Sequence[ArrayView],
 ) -> tuple[Private, list[ArrayView]]:
-    """The gradients, and those of `sources` that they reach. A retained view has the gradient that it had after so
-    many steps, and the rest of a `lent` root has none.
+    """Returns the gradients, and the `sources` that they reach. Each `retained` pair is a step count and a view, which
+    gets the gradient of its contents after that many steps. The rest of a `lent` root gets zero.
     """
     entries, seeded = history.entries, [view for view, _ in seeds]
     chosen, reached = reach(entries, flows, seeded)
@@ -147,7 +147,7 @@ def _reverse(entry: Entry, flow: Flow, values: Mapping[int, ArrayView], gradient
 
 
 def _may_be_nonzero(gradient: ArrayView) -> bool:
-    """A later launch may have overwritten every cell that the plan thinks is reached. Only the numbers can tell."""
+    """`reach` overestimates: a later launch may have overwritten every cell. So check the gradient's actual values."""
     device = gradient.layout.device
     return bool((device and device.capturing) or transfer.read(gradient).any())
 
