@@ -152,7 +152,7 @@ _eager_untraced, _frame_hook = operators.untraced(_eager), torch._C._dynamo.eval
 def _decomposed(calls: Calls, operands: Sequence[Any]) -> Sequence[Any]:
     numbers, spec, tensors = _run_of(calls, operands)
     for place in range(len(spec.signature.numbers)):
-        # `torch.compile` would compile anew for each value of a float, unless all that it meets is a tensor.
+        # Pass a symbolic float as a tensor, or `torch.compile` would recompile for each of its values.
         if isinstance(numbers[place], torch.SymFloat):
             spec = spec.derived("forward", (*spec.given, ("part", place)), spec.wanted)
             tensors.append(torch.ones((), dtype=torch.float64, device="cpu") * numbers[place])

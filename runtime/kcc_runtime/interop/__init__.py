@@ -1,5 +1,5 @@
-"""Kernels as a framework's functions, which change no input.
+"""Kernels as pure functions for PyTorch and JAX.
 
-`operands` flattens a call, `calls` checks it and gives a `spec`, `derivatives` turns one call spec into others, and
-`run` launches one. Only the folders `torch` and `jax` import a framework.
+`operands` flattens a call's arguments, `calls` checks them and builds a `call_spec`, `derivatives` finds the call specs
+of its derivatives, and `run` launches a call spec. Only the folders `torch` and `jax` import a framework.
 """

@@ -1,7 +1,7 @@
-"""One run of a program on a framework's tensors, said so that the framework can trace it, cache it and repeat it.
+"""Describes a call to one of a kernel's programs in a form that a framework can trace, cache and repeat.
 
-A run is a call spec, its tensors, and its numbers: the kernel's own, and then the sizes, which are every array's
-extents, the lengths of the index arrays, and the extents of the batch. Only the numbers may be symbolic.
+A run consists of a call spec, its tensors, and its numbers. The numbers are, in order: the kernel's by-value arguments,
+every array's extents, the lengths of the index arrays, and the batch's extents. Only the numbers may be symbolic.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ _kernels: dict[str, Kernel] = {}
 
 
 def register(kernel: Kernel) -> str:
-    """Its name and its package's checksum, which mean the same in every process, as a compiler's cache needs."""
+    """Returns the kernel's name plus its package's checksum: an id stable across processes, as compile caches need."""
     if not isinstance(kernel, Kernel):
         raise TypeError(f"function takes a kernel of a module, such as m.saxpy, not {type(kernel).__name__}")
     arrays = [each for build in kernel._builds for each in build.arguments if each.shape is not None]
@@ -39,10 +39,11 @@ def register(kernel: Kernel) -> str:
 
 
 class CallSpec:
-    """`given` says what the tensors are, and anything else is zero. The results are what `wanted` holds afterwards.
+    """Which program to run, and on which operands. Make call specs with `spec`, which interns them.
 
-    A key with the role `part` is the place of a number that a tensor holds. Every tensor starts with `batch` more axes,
-    which broadcast. Equal call specs are one object, so make them with `spec`.
+    `given` has a key for each input tensor, and any other operand starts as zeros. `wanted` has a key for each result.
+    The key `("part", i)` marks a tensor that holds the run's number `i`. Every tensor has `batch` extra leading axes,
+    which broadcast.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""From a call's operands to its run: picks the build, sizes what was left out, and writes the call spec."""
+"""Turns a call's operands into a run: picks the build, infers the shapes of omitted outputs, and makes the spec."""
 
 from __future__ import annotations
 
@@ -19,11 +19,11 @@ from kcc_runtime.package.expression import Scope
 
 class Framework(NamedTuple):
     attributes: Sequence[str]
-    """Of a tensor."""
+    """The names of the tensor attributes that `outline` takes."""
     outline: Callable[..., Outline]
-    """From those."""
+    """Makes an `Outline` from the values of those attributes."""
     traced: tuple[type, ...]
-    """Such a number is checked only when it is run."""
+    """The types of traced numbers, whose values can be checked only at run time."""
 
 
 class _Prepared(NamedTuple):
@@ -55,7 +55,7 @@ class Calls:
         key = [None if at in self._free else each for at, each in enumerate(seen)] if self._free else seen
         try:
             found = self._known(*key)
-        except TypeError:  # a symbolic size, or a value that picks the build, has no hash. A mistake is raised again.
+        except TypeError:  # an unhashable key, such as a symbolic size. `_prepare` raises a real error again below.
             found = None
         found = found or self._prepare(*key)
         numbers = self._numbers(found.spec.signature, seen) if found.spec.signature.values else ()
@@ -113,7 +113,7 @@ class Calls:
         return _Prepared(made, list(given.values()), sizes)
 
     def _scope(self, signature: Signature, seen: Sequence[Any], lengths: Sequence[Any]) -> Scope:
-        """From the arrays and the numbers that were given, and from keywords."""
+        """Bind dimensions and by-value arguments from the given arrays, numbers and dimension keywords."""
         arrays = [(place, seen[at].shape) for place, at in enumerate(signature.positions) if seen[at]]
         shapes = {signature.arrays[place].name: signature.visible_shape(place, x, lengths) for place, x in arrays}
         scope, names = bind_dimensions(signature.kernel, shapes), self._layout.dimensions

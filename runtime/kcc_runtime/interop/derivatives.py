@@ -1,4 +1,7 @@
-"""The derivative of a run is another run, or two. Second derivatives are symmetric, so one program serves each mode."""
+"""Differentiates a run by making one or two other runs.
+
+Second derivatives are symmetric, so the one `second` program serves both forward and reverse mode.
+"""
 
 from __future__ import annotations
 
@@ -28,7 +31,7 @@ _TRANSPOSES = {
 class _Route(NamedTuple):
     spec: CallSpec
     sources: Sequence[int]
-    """Places among the differentiated run's tensors and then the derivatives that came with them."""
+    """Indices into the original run's tensors followed by its seeds or tangents."""
     targets: Sequence[int]
 
 
@@ -47,7 +50,7 @@ def push_forward(spec: CallSpec, tensors: Sequence[Any], tangents: Sequence[Any]
 
 
 def is_linear(spec: CallSpec, key: Key) -> bool:
-    """Whether the gradient of this tensor can be had, which for a second derivative only needs no third."""
+    """Whether this tensor's gradient can be computed: in a `second` run, only if it is not a third derivative."""
     return key[0] in _TRANSPOSES[spec.kind]
 
 
@@ -94,7 +97,7 @@ def _forward(spec: CallSpec, *moving: bool) -> list[_Route]:
 
 
 def _route(spec: CallSpec, kind: str, added: Places, targets: Places, dropped: Sequence[str] = ()) -> _Route:
-    """It gets every value that was kept, since its own derivatives may need more than it does."""
+    """The derived run gets every saved value, since its own derivatives may need more of them than it does."""
     signature, roles = spec.signature, {"value", "index", "part", *_ROLES[kind]}.difference(dropped)
     signature.refuse_second_run("a framework's derivative")
     if spec.kind != "forward":

@@ -36,7 +36,7 @@ def index_tensor(base: Any, indices: Sequence[Any], convert: Callable[[Any], Any
 
 @dataclass(frozen=True)
 class Placeholder:
-    """One operand. The kernel's flat arguments come first, then the index arrays, then the dimensions."""
+    """Describes one operand. The kernel's flat arguments come first, then the index arrays, then the dimensions."""
 
     kind: str
     """`number`, `numbers` (the parts of a vector, matrix or struct), `array`, `index` or `dimension`."""
@@ -89,7 +89,7 @@ class Operands:
         return inspect.Signature(listed, __validate_parameters__=False)
 
     def flatten(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> list[Any]:
-        """An operand for each slot. What was left out is None."""
+        """An operand for each placeholder, or None where the argument was omitted."""
         named = keywords and {name: value for name, value in keywords.items() if name not in self.dimensions}
         if not named and len(arguments) >= self._required:
             arguments = (*arguments, *self._nothing[len(arguments) :])

@@ -36,7 +36,7 @@ class Buffer(NamedTuple):
 
 @cache
 def buffers_of(spec: CallSpec) -> tuple[str, list[Buffer]]:
-    """With the kind of program that takes them. A pullback serves unless a gradient is both given and changed."""
+    """The kind of program to run, and its buffers. `pullback` replaces `adjoint` if no gradient is updated in place."""
     signature, kind = spec.signature, spec.kind
     is_new = all(key not in spec.given and key[1] not in signature.written for key in spec.wanted)
     if kind == "adjoint" and is_new and "pullback" in signature.programs:
@@ -84,7 +84,7 @@ class Run:
         )
 
     def launch(self, device: Device, views: list[ArrayView], numbers: Sequence[Any]) -> None:
-        """Call it under `on_stream`. It raises what the kernel recorded, or on a GPU what an earlier one did."""
+        """Call this under `on_stream`. It raises the kernel's fault, or on a GPU the fault of an earlier launch."""
         signature = self.spec.signature
         program, numbers = _program(signature, device, self._kind), numbers[: len(signature.numbers)]
         for at in self._indices:

@@ -1,7 +1,7 @@
-"""The one way to a driver.
+"""The path from checked arguments to driver calls. Launches, derivatives, tapes, captures and frameworks all use it.
 
-A `signature` checks arguments and binds their dimensions. A `program` then gives the `plan` for their layouts, which is
-a generated function that makes any temporaries and runs each `dispatch`. Calls, derivatives, tapes, captures and
-frameworks all run plans. A `script` is the step that launches other kernels, by its `instructions` and `arithmetic`.
-A `recording` keeps the driver's calls. `transfer` moves data between views, on a GPU with the `support` kernels.
+A `signature` checks the arguments and binds their dimensions. A `launcher` then finds the `plan` for their layouts: a
+generated function that allocates any temporaries and runs each `dispatch`. A `script` is a step that launches other
+kernels, interpreted by `instructions` and `arithmetic`. A `recording` stores driver calls for replay. `transfer` moves
+data between views, using the `support` kernels on a GPU.
 """

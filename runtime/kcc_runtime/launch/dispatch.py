@@ -1,7 +1,8 @@
 """Turns a manifest's dispatch into calls to a driver.
 
-Most of a block follows from the layouts of the views and from a few integers, and is packed once. The rest is late:
-the addresses, and the numbers that pass straight through. So a launch is one `pack` and one call.
+Most of a kernel's argument block depends only on the views' layouts and a few integers, so it is packed once ("early").
+The rest is packed at each launch ("late"): the addresses, and the by-value arguments that are passed on unchanged.
+So a launch costs one `pack` and one driver call.
 """
 
 from __future__ import annotations
@@ -52,11 +53,11 @@ class Operand(NamedTuple):
     variable: str
     layout: Layout
     shift: int = 0
-    """From the variable's address to its own, for a member of a struct."""
+    """The byte offset from the variable's address, for a member of a struct."""
     address: int | None = None
-    """If it is the same at every launch."""
+    """The variable's address, if that is the same at every launch."""
     member: str = ""
-    """What follows the variable, to give the view itself."""
+    """The source text to append to `variable` to get the member's view."""
 
 
 class Dispatcher:
@@ -198,7 +199,7 @@ def _fits(variant: records.Variant, scope: Scope, dense: bool) -> bool:
 
 
 def _launched(variant: records.Variant, box: Box, scope: Scope) -> int:
-    """How many points to launch groups for. Where a variant limits its groups, those share the rest."""
+    """How many points to launch groups for. If the variant caps its groups, they share the remaining points."""
     points = prod(count for _, count in box)
     groups = max(evaluate(variant.groups, scope), 1) if variant.groups else variant.most_groups
     return min(points, (groups or points) * variant.group_points)

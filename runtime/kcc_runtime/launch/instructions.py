@@ -37,7 +37,7 @@ def zero(register: records.Register) -> Any:
 
 
 def records_loops(device: Device) -> bool:
-    """Whether it takes the first block of an `either`."""
+    """Whether the device can record graphs, and so can take the first (on-device) block of an `either`."""
     return isinstance(device.driver, Graphs)
 
 

@@ -20,8 +20,10 @@ _layout_of = attrgetter("layout")
 
 
 class Launcher:
+    """Launches one program (forward, adjoint, ...), caching a `Plan` for each combination of layouts and `facts`."""
+
     def __init__(self, signature: Signature, device: Device, kind: str, caller: str = "") -> None:
-        """`caller` ends the kernel's name in a report."""
+        """`caller` is appended to the kernel's name in fault reports."""
         self.signature, self.device, self.kind = signature, device, kind
         self.record = signature.program(kind)
         self.slots = [self._slot(view) for view in self.record.views]

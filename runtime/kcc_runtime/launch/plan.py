@@ -1,6 +1,7 @@
-"""All that a program does for operands of certain layouts, worked out once and written as one function.
+"""Generates one Python function that runs a program on operands with given layouts.
 
-A temporary stands in for a derivative that is left out, and for a view that the code cannot take as it is.
+A temporary replaces each omitted derivative. A view that the kernel cannot use directly (misaligned, say, or
+overlapping an output) is staged: it goes through a temporary copy.
 """
 
 from __future__ import annotations
@@ -28,7 +29,7 @@ _NOUNS = {"value": "value", "grad": "gradient", "tangent": "tangent", "grad_tang
 _MOST_COMPARISONS = 100
 
 observers: list[Callable[[Plan, Callable[[], object]], None]] = []
-"""While there are any, the last is given each run to do."""
+"""Profiling hooks. If there are any, each run is passed to the last hook, which must call it."""
 
 
 class Slot(NamedTuple):
@@ -51,7 +52,7 @@ class Plan:
         self.program, self._binding, self._layouts = program, binding, layouts
         places = {key: number for number, key in enumerate(keys)}
         self._given: dict[int, tuple[int, Path]] = {}
-        """For each slot that has an operand: which, and the path from that to the slot's own view."""
+        """For each slot that was given an operand: the operand's index, and the path to the slot's struct member."""
         for number, slot in enumerate(program.slots):
             if slot.key in places or slot.key[:2] in places:
                 whole = slot.key not in places
@@ -118,7 +119,7 @@ class Plan:
                 if original.layout.shape != target.layout.shape:
                     raise Error(f"the package is damaged: kernel '{program.signature.name}' copies between two shapes")
                 source.add(f"{source.name(transfer.copy)}({target.variable}, {original.variable}{original.member})")
-        # Sums come last, since they may land in a gradient that the program has turned in place.
+        # Write back the sums last, since they may add into a gradient that the program has updated in place.
         for number in sorted(staged, key=lambda number: (program.slots[number].adds, number)):
             if (slot := program.slots[number]).view.writes:
                 finish = transfer.add if slot.adds and not slot.view.fresh else transfer.copy

@@ -1,4 +1,4 @@
-"""The driver calls that some work comes to, kept so that they can be made again with no other work."""
+"""Records the driver calls that some work makes, so that they can be replayed without the work that prepared them."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class Recording:
         self.append(HostWork(_steer, driver, flag.storage.memory, flag.offset, cache(body.replayer), repeats), ())
 
     def will_write(self, view: ArrayView) -> None:
-        """A user's capture tells tapes of this at each replay."""
+        """A hook for `Graph`, which tells tapes about these writes at each replay."""
 
     def replayer(self) -> Callable[[], None]:
         """Call it with the device's lock held."""

@@ -1,8 +1,8 @@
 """Runs a program's script, as one step of a plan.
 
-Its temporaries come from a pool of its own, so a repeated call allocates nothing. The second time that it is called
-with the same arrays and numbers, it is recorded, and from then on replayed. A script that waits for the device cannot
-be recorded. A capture keeps that one as work for the host, to be done at each replay.
+A script takes its temporaries from its own pool, so a repeated call allocates nothing. The second call with the same
+arrays and numbers is recorded, and later calls replay the recording. A script that waits for the device cannot be
+recorded, so a capture stores it as host work, which runs at each replay.
 """
 
 from __future__ import annotations
@@ -40,7 +40,7 @@ class Kept(dict[int, Any]):
 @dataclass
 class _Repeat:
     storages: list[weakref.ref[Any]]
-    """A recording keeps its arrays' memory, so it goes when one of them does."""
+    """The recording keeps its arrays' memory alive, so it is dropped when any of these storages is freed."""
     replay: Callable[[], None] | None = None
 
 

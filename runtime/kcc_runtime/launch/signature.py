@@ -40,9 +40,9 @@ class Binding:
 
     scope: Scope
     shapes: Sequence[Shape]
-    """Of each array argument, or of its base if it is indexed."""
+    """The shape of each array argument, or of its base if it is indexed."""
     keys: tuple[Key, ...]
-    """Those of the values, and then of the index arrays that there are."""
+    """The keys of the array arguments, and then of the index arrays that were given."""
     indexed: Collection[int]
     kept_apart: Collection[tuple[int, int]] = ()
     """Pairs of written arguments that overlap, but whose indices pick different cells."""
@@ -98,7 +98,7 @@ class Signature:
         """The numbers that shapes depend on."""
 
     def key(self, view: records.Operand) -> Key:
-        """Of the whole array."""
+        """The key of the whole array, even if `view` is one member of its structs."""
         place = self.places[view.array]
         return view.role, self.index_axes.index((place, view.axis)) if view.role == "index" else place
 
@@ -130,7 +130,7 @@ class Signature:
         return self.programs[kind]
 
     def refuse_second_run(self, who: str) -> None:
-        """A kernel's derivative is refused when it is built, if the order of threads could reach it."""
+        """Refuse to rerun an order-dependent program. Kernels are checked when their derivatives are built."""
         if self.kernel.order_dependent and self.kernel.noun == "program":
             raise Error(
                 f"program '{self.name}' has a launch that depends on the order of threads, and {who} would run that "
@@ -152,7 +152,7 @@ class Signature:
         return self.checked(numbers)
 
     def checked(self, numbers: Sequence[Any], unknown: tuple[type, ...] = ()) -> list[Any]:
-        """The kernel's numbers, from the start of these, as their types hold them. An `unknown` one stays as it is."""
+        """Convert the leading numbers to the kernel's by-value types. Instances of `unknown` are left as they are."""
         found = []
         for (position, convert), number in zip(self.converters, numbers, strict=False):
             try:

@@ -50,7 +50,7 @@ def duplicates(sources: Sequence[ArrayView]) -> list[ArrayView]:
 
 
 def copy_all(pairs: Sequence[tuple[ArrayView, ArrayView]]) -> None:
-    """Each target is new, C-contiguous and beside its source. Short ones on a GPU share a launch."""
+    """Each target is new, C-contiguous and on its source's device. Short copies on a GPU share a launch."""
     short: dict[Device, list[tuple[ArrayView, ArrayView]]] = {}
     for target, source in pairs:
         layout, device = source.layout, source.layout.device
@@ -187,7 +187,7 @@ def on_host(action: Callable[[Host, Host], object], target: ArrayView, source: A
 
 
 def _pinned(view: ArrayView) -> Host:
-    """An array that keeps the memory, but not its storage, which a capture reuses once nothing else needs it."""
+    """A NumPy array that keeps the memory alive but not its `Storage`, so that a capture's pool can still reuse it."""
     return ArrayView(Storage(view.storage.memory), view.address, view.layout).ndarray()
 
 

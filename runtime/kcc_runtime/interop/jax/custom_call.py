@@ -28,7 +28,7 @@ _traced = threading.Event()
 
 
 def varying_alike(arrays: Sequence[Any]) -> list[Any]:
-    """Under `shard_map`, this is what makes JAX sum the gradient of an array that all the devices share."""
+    """Make the arrays vary over the same `shard_map` axes, so that JAX sums the gradients of replicated ones."""
     axes = [jax.typeof(array).manual_axis_type.varying for array in arrays]
     every = frozenset().union(*axes)
     pairs = zip(arrays, axes, strict=True)
@@ -36,7 +36,7 @@ def varying_alike(arrays: Sequence[Any]) -> list[Any]:
 
 
 def array_type(spec: CallSpec, numbers: Sequence[Any], place: int, dtype: DType, operands: Sequence[Any]) -> Any:
-    """It is whole, and varies over a mesh as the operands, which are types, do."""
+    """The JAX type of a result: unsharded, and varying over the same mesh axes as `operands`, which are types too."""
     if jax.dtypes.canonicalize_dtype(dtype) != dtype:
         raise TypeError(spec.signature.complaint(spec.signature.arrays[place], f"needs {dtype}. {X64_ADVICE}"))
     like = operands[0] if operands else jax.core.ShapedArray((), bool)
@@ -68,7 +68,7 @@ def custom_call(*arrays: Any, numbers: Sequence[Any], spec: CallSpec) -> list[An
 
 @lru_cache(maxsize=4096)
 def _parse(text: bytes) -> tuple[CallSpec, list[Any], list[int], list[int], list[DType]]:
-    """A place below zero counts the results, and any other the operands. Those start with the late numbers."""
+    """A place `p` is result `~p` if negative, else operand `p`. The first operands hold the `late` numbers."""
     spec, numbers, late, places, dtypes = json.loads(text)
     numbers = [float.fromhex(each) if isinstance(each, str) else each for each in numbers]
     return from_text(spec), numbers, late, places, list(map(jnp.dtype, dtypes))

@@ -28,7 +28,7 @@ def apply(numbers: Numbers, spec: CallSpec, arrays: Sequence[Any]) -> Sequence[A
 
 
 def _whole(array: Any) -> Any:
-    """A kernel sees all of an array. XLA gathers one by itself, unless its type says that it is sharded."""
+    """Replicate the array, since a kernel needs all of it. XLA does that itself unless the array's type is sharded."""
     sharding = jax.typeof(array).sharding
     return jax.reshard(array, jax.NamedSharding(sharding.mesh, jax.P())) if any(sharding.spec) else array
 

@@ -54,7 +54,7 @@ class _Launcher:
         ]
 
     def _prepare(self, buffer: Buffer, shape: Shape) -> tuple[Callable[[], Any] | None, Layout | None]:
-        """What makes a new tensor for it, if it needs one; and its layout if it is contiguous, if that is known."""
+        """The buffer's allocator (None to use the caller's tensor), and its contiguous layout (None if unknown)."""
         dtype, spec = buffer.dtype, self._run.spec
         if dtype is None:
             return None, None

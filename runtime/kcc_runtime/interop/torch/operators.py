@@ -34,7 +34,7 @@ _PLAIN_KEYS = reduce(
 )
 
 _operators: dict[tuple[str, str], tuple[Any, Any]] = {}
-"""Each with its autograd function."""
+"""The operator and its autograd function, by kernel name and kind of program."""
 
 
 def define_programs(name: str, known_as: str, shown_as: str) -> None:
@@ -58,7 +58,7 @@ def apply(numbers: Sequence[Any], spec: CallSpec, tensors: Sequence[Any]) -> Seq
 
 
 def apply_eagerly(numbers: Sequence[Any], spec: CallSpec, tensors: Sequence[Any]) -> Sequence[Any]:
-    """Outside any compiled graph. It leaves out the dispatcher, which costs as much again, if that adds nothing."""
+    """`apply` for eager mode. Where possible it bypasses PyTorch's dispatcher, which would double the overhead."""
     if spec.kind == "second" or not _is_plain(tensors):
         return apply(numbers, spec, tensors)
     is_recorded = torch.is_grad_enabled() and torch._C._any_requires_grad(*tensors)
@@ -80,7 +80,7 @@ def is_transformed() -> bool:
 
 
 def has_tangent(tensor: torch.Tensor) -> bool:
-    """There is one level. Python does not know of it when a compiled graph has entered it."""
+    """Forward AD has only level 0. It is named here because Python cannot tell when a compiled graph has entered it."""
     return forward_ad.unpack_dual(tensor, level=0).tangent is not None
 
 
@@ -127,7 +127,7 @@ def _for_outer_levels(spec: CallSpec, numbers: Sequence[Any], tensors: Sequence[
 
 
 class _Recorded(_SingleLevelFunction):  # type: ignore[misc]
-    """It records for one level of `torch.func`, as PyTorch's own operators do. The dispatcher goes through the rest."""
+    """Records for one `torch.func` level, as PyTorch's own operators do. The dispatcher handles the outer levels."""
 
     @staticmethod
     def forward(context: Any, call: Any, *tensors: Any) -> tuple[Any, ...]:
@@ -162,7 +162,7 @@ class _Recorded(_SingleLevelFunction):  # type: ignore[misc]
 
 
 class _NoThird(torch.autograd.Function):  # type: ignore[misc]
-    """Autograd comes here only if it needs a third derivative, which a node cannot tell from `needs_input_grad`."""
+    """An identity that raises if autograd needs a third derivative, which `needs_input_grad` alone cannot tell."""
 
     @staticmethod
     def forward(context: Any, spec: CallSpec, tensor: Any) -> Any:
@@ -185,7 +185,7 @@ def _batched(info: Any, axes: Sequence[Any], text: str, numbers: Sequence[Any], 
 
 
 def _vectorized(text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> list[Any]:
-    """For the older `vmap` behind `vectorize=True`. A tensor that lacks a level comes out of it with no items."""
+    """For the legacy `vmap` behind `vectorize=True`. A tensor not batched at a level unwraps there to length zero."""
     for level in count(1):
         opened = [torch._remove_batch_dim(each, level, 0, 0) for each in tensors]
         if size := max(map(len, opened)):

@@ -39,7 +39,7 @@ def checksum(total: ArrayView, source: ArrayView) -> None:
 
 
 def _as_bits(*views: ArrayView) -> list[ArrayView]:
-    """Elements as a last axis of the widest unsigned type whose size every address is a multiple of."""
+    """Reinterpret each element as a last axis of unsigned integers, as wide as alignment allows, up to 4 bytes."""
     size = views[0].layout.dtype.itemsize
     numbers = [size, *(number for view in views for number in (view.address, *view.layout.strides))]
     width = next(width for width in (4, 2, 1) if not any(number % width for number in numbers))
