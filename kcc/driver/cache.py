@@ -85,7 +85,7 @@ class Cache:
                 draft.unlink(missing_ok=True)
 
     def entries(self) -> list[Entry]:
-        """With what killed builds left. Any other file is not kcc's to remove."""
+        """The cache's files, including partial ones left by killed builds. Other files in the folder are not kcc's."""
         found = []
         with suppress(OSError):
             for file in os.scandir(self.folder) if self.folder else ():

@@ -138,7 +138,7 @@ class Workers:
             # `-P`, or a `json.py` in the current folder would be imported before the path is set.
             command = [sys.executable, "-P", "-c", _START, json.dumps(list(map(str, sys.path)))]
             settings = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-            # Its own session, or on Windows its own group, keeps the terminal's Ctrl-C for this process, which ends it.
+            # In its own session (process group on Windows) the helper gets no Ctrl-C: this process stops it instead.
             helper = subprocess.Popen(
                 command,
                 stdin=subprocess.PIPE,

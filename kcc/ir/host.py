@@ -201,7 +201,7 @@ def private(b: Builder, array: Value, shape: Sequence[Value], is_active: bool) -
 
 
 def rebuilt(b: Builder, array: Value, base: Value, scalar: Callable[[Value], Value]) -> Value:
-    """The view of `base` that `array` is of its root."""
+    """Apply to `base` the view ops that lead from the root of `array` to `array`."""
     for op in reversed(list(views(array))):
         args = (base, *map(scalar, op.args[1:]))
         (base,) = b.reuse((op.code, op.detail.axis, args), lambda: (view(b, op.code, *args, axis=op.detail.axis),))  # noqa: B023

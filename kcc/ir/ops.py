@@ -143,12 +143,14 @@ def _signed(b: Builder, t: Value, sign: Value) -> Value:
 
 
 def _quotient(b: Builder, x: Value, d: Value) -> Value:
-    """By a reciprocal, which partials can share. It has the quotient's derivative, as the reciprocal's may not fit."""
+    """`x * (1 / d)`, so partials can share `1 / d`. It is differentiated as `x / d`, as `1 / d**2` may overflow."""
     return b.op("straight_through", b.mul(x, b.div(1, d)), b.div(x, d))
 
 
 def _over_radius_squared(b: Builder, top: Value, other: Value, vector: tuple[Value, Value]) -> Value:
-    """The square itself may not fit. Nor may the derivative in the radius, so the two in the components are given."""
+    """`top / radius**2`, never forming the square, which may overflow. The derivative with respect to the radius may
+    overflow too, so the derivatives with respect to the two components are given directly.
+    """
     radius = b.op("length", *vector)
     own, across = (
         b.select(b.eq(radius, 0), 0, _quotient(b, _cosine(b, x, radius, vector), radius)) for x in (top, other)

@@ -16,7 +16,7 @@ _DIGAMMA_SERIES = (1 / 12, -1 / 120, 1 / 252, -1 / 240, 1 / 132, -691 / 32760, 1
 
 
 def one_less_square(b: Builder, x: Value) -> Value:
-    """The factors keep the value accurate near 1, and would cancel in its derivative near 0."""
+    """`1 - x*x` as `(1 - x) * (1 + x)`, accurate near 1. That form's derivative cancels near 0, so `-x*x` gives it."""
     return b.op("straight_through", b.mul(b.sub(1, x), b.add(1, x)), b.neg(b.mul(x, x)))
 
 

@@ -423,7 +423,7 @@ def full(
     """A new array with `value` in every element."""
     new = empty(shape, dtype, device, requires_grad)
     is_copy = not requires_grad and _is_recorded_list(value)
-    # Otherwise its first contents are what its gradient is for.
+    # Tapes must not record any other fill: it would cut the gradient, which is for the initial contents.
     with current.replaced(current.tapes if is_copy else (), current.graph):
         new.fill(value)
     return new

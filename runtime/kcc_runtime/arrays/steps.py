@@ -18,7 +18,7 @@ _watching = threading.Lock()
 
 
 class Step:
-    """Its views are named by their places in `views`."""
+    """An operation that a tape can record. `written`, `read` and `replaced` hold places: indices into `views`."""
 
     views: Sequence[ArrayView]
     arrays: Sequence[Array] = ()
@@ -56,7 +56,7 @@ class Copy(Linear):
 
 
 class Reduction(Linear):
-    """Only a sum is announced as itself. The target keeps the axes, with one element each."""
+    """Only a sum is linear, so tapes see `min` and `max` as `Opaque`. Reduced axes have length 1 in the target."""
 
     def __init__(
         self, operation: str, axes: Sequence[int], target: ArrayView, source: ArrayView, arrays: Sequence[Array]

@@ -25,7 +25,7 @@ def tensor_dtype(dtype: Any) -> DType:
 
 
 def tensor_view(tensor: Any, device: Device) -> ArrayView:
-    """Nothing orders it with kcc's stream, or keeps its memory."""
+    """A view of the tensor's memory. It neither synchronises with kcc's stream nor keeps the tensor alive."""
     address = tensor.data_ptr()
     return ArrayView(
         UNOWNED, address, _layout(device, tensor.dtype, tensor.shape, tensor.stride(), address % WIDEST_LOAD)

@@ -35,7 +35,7 @@ class Device:
         self.lock = threading.RLock()
         self.status = Status(self.driver)
         self.origin = 0 if self.driver.shares_host_memory else next(_origins)
-        """Added to its addresses, so that one number line holds the host's memory and every device's."""
+        """Added to this device's addresses so that they never collide with the host's or another device's."""
 
     def __repr__(self) -> str:
         return f"<kcc device '{self.name}': {self.adapter.name}>"

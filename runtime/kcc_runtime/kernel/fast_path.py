@@ -1,4 +1,7 @@
-"""`Overload.bind`, written out for calls that have only `Array`s. It declines any other, and any that is wrong."""
+"""A generated `Overload.bind` and launch for calls whose arrays are all `Array`s.
+
+It returns False for any other call, or an invalid one, and the general path then takes over.
+"""
 
 from __future__ import annotations
 
@@ -83,7 +86,7 @@ class _Recent(dict[tuple[int, ...], Found | None]):
     """Plans with the addresses already packed, by their arrays' serial numbers. It keeps no array alive."""
 
     def note(self, key: tuple[int, ...], found: Found, views: Sequence[ArrayView]) -> Found:
-        """Views that are made for one launch are not worth it, so this waits for a second."""
+        """Pack the addresses on the second launch with the same arrays, since one-off views do not repay the cost."""
         if len(self) >= _MOST_REMEMBERED:
             self.clear()
         binding, plan, _ = found

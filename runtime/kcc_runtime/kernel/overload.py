@@ -30,10 +30,10 @@ _NOUNS = {"adjoint": "gradient", "tangent": "tangent"}
 
 
 class Launch(Step):
-    """Its views are the array arguments', or their bases', and then the index arrays'."""
+    """A kernel launch. Its views are the array arguments (their bases, if indexed), and then the index arrays."""
 
     kept: Kept | None = None
-    """A tape sets this, to have a program leave there what the second half of its adjoint needs."""
+    """Set by a tape: the table in which a program's `record` half saves what its `reverse` half needs."""
 
     def __init__(
         self,

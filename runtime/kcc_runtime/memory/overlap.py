@@ -43,7 +43,7 @@ def overlaps_itself(layout: Layout) -> bool:
 
 @lru_cache(maxsize=1024)
 def _tangled(layout: Layout) -> bool:
-    """Two elements that meet can be moved together until one is at 0 on the first axis on which they differ."""
+    """If two elements overlap, so does a shifted pair with one at index 0 of the first axis on which they differ."""
     for axis, extent in enumerate(layout.shape):
         rest, strides, size = layout.shape[axis + 1 :], layout.strides[axis:], layout.dtype.itemsize
         if extent > 1 and _meet(((1, *rest), strides, size), ((extent - 1, *rest), strides, size), strides[0]):

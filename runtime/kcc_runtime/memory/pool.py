@@ -1,4 +1,4 @@
-"""Memory that serves again once nothing refers to it. That is safe because a device keeps the order of its work."""
+"""Reuses memory once nothing refers to it. That is safe because a device runs its work in order."""
 
 from __future__ import annotations
 

@@ -1,5 +1,7 @@
-"""Where an array's cells lie. A view is an address and a layout; layouts are shared, so that whatever follows from one
-(its checks, its variant, its strides in a block) is worked out once and found again by identity.
+"""Where an array's cells are in memory. An `ArrayView` is an address and a layout.
+
+Layouts are interned, so whatever depends only on a layout (argument checks, the kernel variant, the strides in an
+argument block) is computed once and cached by the layout's identity.
 """
 
 from __future__ import annotations
@@ -50,7 +52,7 @@ class Storage:
 
 
 class Layout:
-    """All of a view but its address. Strides are in bytes. A NumPy array's has no device."""
+    """Everything about a view but its address. Strides are in bytes. `device` is None for a NumPy array."""
 
     def __init__(
         self,
@@ -108,6 +110,8 @@ def c_strides(shape: Shape, dtype: DType) -> Shape:
 
 
 class ArrayView:
+    """A strided view of a `Storage`: the memory behind an `Array`, or behind another library's tensor."""
+
     __slots__ = ("address", "layout", "storage")
 
     def __init__(self, storage: Storage, address: int, layout: Layout) -> None:
@@ -118,7 +122,7 @@ class ArrayView:
 
     @property
     def low(self) -> int:
-        """Where its span starts, on the one number line of all memory."""
+        """The start of its span, offset by `Device.origin` so that it can be compared across devices."""
         return self.address + self.layout.low
 
     @property

@@ -94,7 +94,9 @@ class _Team:
         _forever(self)
 
     def _run_signal_handlers(self) -> Iterator[bool]:
-        """Python runs them whenever it runs code. Only a generator is already inside its `try` by then."""
+        """Each resumption lets Python run pending signal handlers. A generator resumes inside its `try`, so it can
+        catch what they raise; a function could be interrupted before reaching its `try`.
+        """
         while True:
             try:
                 while True:

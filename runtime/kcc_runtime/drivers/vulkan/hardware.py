@@ -103,7 +103,7 @@ class Hardware:
 
     @property
     def array_types(self) -> list[MemoryType]:
-        """An integrated GPU's own heap may be a small part of the one memory. A card would crawl in the host's."""
+        """A discrete GPU uses only its own memory, for speed. Others use any, since their local heap may be small."""
         local = lib.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT
         return [type for type in self.memory_types if type.flags & local or self.kind != "discrete"]
 
