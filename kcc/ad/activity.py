@@ -1,4 +1,4 @@
-"""What carries a derivative: all that lies on a path from a differentiated input to a differentiated output."""
+"""Activity analysis: finds the values and buffers on a path from a differentiated input to a differentiated output."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def find_active(program: Program, inputs: Iterable[Buffer], outputs: Iterable[Bu
 
 
 def dependents(block: Block, starts: Iterable[Value], active: Active) -> dict[Value, set[Carrier]]:
-    """For each of these values, itself and all that is active in a block and has a derivative in it."""
+    """Maps each start to itself and the active values and buffers that depend on it differentiably in the block."""
     onwards: dict[Carrier, list[Carrier]] = defaultdict(list)
     for source, target in (flow for op in block.walk() for flow in flows(op)):
         if target in active:

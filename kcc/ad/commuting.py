@@ -1,8 +1,8 @@
-"""Finds the loops whose iterations may be reversed in any order, and so in their own.
+"""Finds the loops whose iterations' adjoints commute, so that the adjoint loop can run forwards.
 
-That holds when all they carry with a derivative are plain sums, and no iteration's gradient in memory is another's
-input. Such an adjoint walks memory forwards, and its indices stay as easy to analyse as the source's. It needs no
-checkpoints of whatever else the loop carries, such as a counter or a power, since it can compute that as it goes.
+They commute when every active carried value is a plain sum, and no iteration reads an active cell that another writes.
+A forward loop keeps the primal's access order, and indices that are as easy to analyse. It also needs no checkpoints of
+inactive carried values, such as a counter, since it recomputes them as it goes.
 """
 
 from __future__ import annotations

@@ -1,12 +1,14 @@
-"""Rewrites differentiated `atomic_min` and `atomic_max` into adds, which both modes know.
+"""Rewrites differentiated `atomic_min` and `atomic_max` into atomic adds, which both modes can differentiate.
 
-Who won a cell is known only when the launch is over. So two runs of the kernel on copies come first: one finds each
-cell's final value, and one counts the contenders that tie for it. Then the cell is set to its final value, and each
-winner adds its share of the derivative, and nothing else. It computes its value again for that, so that an adjoint
-does nothing more for a loser than find that it lost.
+Which operand wins a cell is known only after the launch, so the kernel first runs twice on copies of its outputs: once
+to find each cell's final value, and once to count the operands that tie for it. The real run starts from the final
+value, and each winner adds a zero that carries its share of the derivative. The operand is recomputed inside the
+winner's branch, so that the adjoint skips that work for losers.
 
-A cell that is also loaded, stored or added to belongs to one thread. The first run marks those, and they take each
-minimum or maximum in turn, with a running count of ties.
+A cell that is also loaded, stored or added to must belong to one thread. The first run marks such cells, and their
+minima and maxima are applied in program order, with a running count of ties.
+
+It does not handle shared arrays, which `shared_extrema` rewrites.
 """
 
 from __future__ import annotations
@@ -49,7 +51,7 @@ class _Contest:
 
 
 def linearise(kernel: Kernel, active: Active) -> tuple[list[Step], list[Kernel]]:
-    """Steps that only prepare scratch; and kernels that, run after them in order, do what this one does."""
+    """Returns steps that fill scratch buffers, and kernels that replace this one when run in order after them."""
     ops = [op for op in accesses(kernel.body) if op.buffer in active and op.buffer.space == "global"]
     mixed = {op.buffer for op in ops if op.code not in EXTREMES}
     contests = {

@@ -1,7 +1,7 @@
-"""Which cells a loop may write, as a box that belongs to one thread. Such a box is saved by copying it.
+"""Bounds the cells that a loop may write by a box that one thread owns, so that a copy of the box can undo the loop.
 
-A loop over links or rows usually writes other cells in each iteration. One copy then holds what every iteration
-destroyed, and the loop is reversed with no checkpoints.
+A loop over links or rows usually writes different cells in each iteration. One shadow copy then holds what every
+iteration overwrote, and the loop is reversed with no checkpoints.
 """
 
 from __future__ import annotations
@@ -72,7 +72,7 @@ class Footprints:
         return IterationBox(box, moving) if is_cheap else None
 
     def is_first_write(self, loop: LoopOp, buffer: Buffer) -> bool:
-        """Whether the loop surely finds an argument as the launch did."""
+        """Whether the buffer is an argument that nothing can have written before this loop."""
         return buffer.space == "global" and self._first_writers[buffer] is loop
 
     def _is_cheap(self, repeated_by: LoopOp | None, buffer: Buffer, box: Box) -> bool:
@@ -84,7 +84,7 @@ class Footprints:
 
     @cached_property
     def _sliced(self) -> set[Buffer]:
-        """The arguments in which a thread's indices are those of some axes, so that it owns all along the others."""
+        """The arguments that every access indexes directly by the thread's indices, so that it owns a whole slice."""
         by_buffer: dict[Buffer, list[MemoryOp]] = defaultdict(list)
         for op in accesses(self._kernel.body):
             by_buffer[op.buffer].append(op)

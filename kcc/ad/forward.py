@@ -1,6 +1,8 @@
-"""Forward mode: beside each active value or buffer goes its tangent.
+"""Forward mode: gives each active value and buffer a tangent, computed next to the primal.
 
-It works on whole programs, so the tangent of an adjoint gives second derivatives.
+The pass transforms whole programs, so the tangent of an adjoint gives second derivatives.
+
+It does not handle `atomic_min` or `atomic_max` on active buffers: `extrema` and `shared_extrema` rewrite them first.
 """
 
 from __future__ import annotations

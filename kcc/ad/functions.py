@@ -1,8 +1,8 @@
-"""`grad` and `jacobian`: the derivatives of a block that stands in a kernel, as more ops of that kernel.
+"""`grad` and `jacobian`: differentiates a block inside a kernel, and emits the derivative into that kernel.
 
 The block is wrapped as a kernel of its own, which loads its parameters from arrays and stores its results to others.
-What it takes from around it becomes launch values and read-only arrays. That kernel is differentiated like any other,
-and unwrapped. The ops are plain IR, so they are differentiated again with the kernel that they land in.
+Captured values become launch values, and captured buffers become read-only arrays. That kernel is differentiated like
+any other, and then inlined. The result is plain IR, so it can be differentiated again with the enclosing kernel.
 """
 
 from __future__ import annotations
@@ -41,7 +41,7 @@ class _Wrapped(Rewriter):
     def __init__(self, block: Block, index: Type, optimise: bool) -> None:
         super().__init__(Builder())
         self.free: dict[Value, Value] = {}
-        """For each launch value that stands in for one from around the block."""
+        """Maps each placeholder launch value to the captured value that it replaces."""
         self.outer: dict[View | None, Buffer] = {}
         self.inputs = {f"#in{number}": value.type for number, value in enumerate(block.params)}
         self.outputs = {f"#out{number}": value.type for number, value in enumerate(block.yields)}

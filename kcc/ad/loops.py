@@ -1,8 +1,8 @@
-"""Reverses a loop's iterations.
+"""Chooses how to reverse a loop, and emits the adjoint loop.
 
-A loop of sums runs forwards. If the backward sweep needs nothing that a loop carries, it just runs backwards. So does
-one whose iterations write cells of their own, putting those back as it goes. Any other is a recurrence, which needs
-checkpoints.
+If the iterations commute, the adjoint loop runs forwards. If it needs no loop-carried state, it just runs backwards. If
+each iteration writes its own cells, it runs backwards and restores them from a shadow copy. Any other loop is a
+recurrence, which needs checkpoints.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from kcc.ir.types import Type
 
 
 class LoopReversal:
-    """Made just before the forward sweep reaches its loop, so that it can note what the loop does there."""
+    """Created before the forward sweep copies the loop, so that the copy can count trips and save state."""
 
     def __init__(self, replay: Replay, op: LoopOp, counter: Type) -> None:
         b, needs = replay.b, replay.needs
@@ -52,7 +52,7 @@ class LoopReversal:
         return remarks.plain_loop(self._op, self._replay.needs.runs_forwards(self._op), overwritten, self._is_swept)
 
     def run(self, args: Values, backward: Backward) -> None:
-        """Leaves memory as it was before the loop. It is found so too, but slabs are as the loop left them."""
+        """Leaves memory as it was before the loop. The caller has restored all of it but the iteration boxes."""
         replay, b, op, holding = self._replay, self._replay.b, self._op, self._replay.holding
         with replay.running(replay.needs.of_iterations(op)):
             if replay.needs.runs_forwards(op):

@@ -1,4 +1,4 @@
-"""What the backward sweep needs of the forward one. Nothing else is replayed, and nothing else is saved."""
+"""Finds the primal values and memory that the backward sweep needs. Only these are recomputed or saved."""
 
 from __future__ import annotations
 
@@ -46,7 +46,10 @@ class _Given(Liveness):
 
 class Needs:
     def __init__(self, kernel: Kernel, active: Active, reloaded: Collection[Buffer], reports: bool) -> None:
-        """Of the global buffers, only those in `reloaded` have writes that a load can see. `reports` is of kinks."""
+        """`reloaded` has the global buffers in which a load may see an earlier write.
+
+        With `reports`, the operands and results of ops with kinks are needed too, for `--debug` warnings.
+        """
         self._active, self._reloaded, self._reports = active, reloaded, reports
         self.footprints, self.temporaries = Footprints(kernel), temporaries(kernel)
         self._shares = any(buffer.space == "shared" for buffer in kernel.body.buffers())
@@ -146,7 +149,7 @@ class Needs:
         return (*_from_outside(op.body, live), *initial)
 
     def _iteration_boxes(self, loop: LoopOp) -> Mapping[Buffer, IterationBox]:
-        """One for each buffer that the iterations change and need, if that is all that they need of each other."""
+        """An iteration box for each buffer of loop-carried state. Empty unless boxes cover all the needed state."""
         if self.carried(loop):
             return {}
         state = self._memory(loop, self.of_iterations(loop))

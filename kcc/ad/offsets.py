@@ -73,9 +73,10 @@ def _form(kind: Kind) -> Form:
 
 
 class Offsets:
-    """Without `exact`, only derivatives count: `detach`, comparisons and inactive values depend on nothing.
+    """Classifies each value of a block as `Shifted`, `Scaled`, or independent of the offsets (None).
 
-    With it, the caller means to change the values of what is `Scaled`, so every use of those counts.
+    Without `exact`, only derivatives matter, so `detach`, comparisons and inactive values count as independent. With
+    `exact`, the caller will change the `Scaled` values themselves, so every use of them matters.
     """
 
     def __init__(
@@ -97,7 +98,7 @@ class Offsets:
         self.operands: dict[Op, Sequence[Kind]] = {}
         """For each op on shifted values, what it took its operands to be."""
         self.rescaled: dict[Op, dict[int, Form]] = {}
-        """The addends that depend on nothing, and the scale of the sum that each joins."""
+        """For each add: its unscaled operands, each with the scale of the sum that it is added to."""
         self._adopted: frozenset[Value] = frozenset()
         """Values that this branch makes the new offset, as in `if x > top { ...; top = x; }`."""
 

@@ -1,4 +1,9 @@
-"""Finds what depends on the order of threads. No replay could repeat it, so it must not reach a derivative."""
+"""Rejects atomics whose effect on a derivative depends on the order of threads, which a replay could not reproduce.
+
+Atomics on cells that one thread owns have a fixed order, and are rewritten instead.
+
+It does not handle races between plain loads and stores: it looks only at atomics.
+"""
 
 from __future__ import annotations
 
@@ -31,7 +36,7 @@ class _ReadFirst(Rewriter):
 
 
 def without_private_order(kernel: Kernel) -> tuple[Kernel, set[Buffer]]:
-    """Rewrites atomics on cells that one thread owns so that none returns a value; gives the buffers of those left."""
+    """Rewrites atomics on thread-private cells so that no result of one is used. Also returns their buffers."""
     private = private_atomics(kernel)
     used = set(kernel.body.uses())
     # A minimum or maximum stays whole, since its ties are split differently from those of `min` and `max`.

@@ -1,7 +1,8 @@
-"""Reverses a loop whose iterations need what earlier ones left.
+"""Reverses a recurrence: a loop whose adjoint needs state that earlier iterations computed.
 
-Checkpoints bring back the start of each chunk of iterations, and the chunk is replayed into a small record. A large
-body has chunks of one iteration, and the record's memory goes to more checkpoints.
+Iterations are grouped into chunks. The state at the start of a chunk is recovered from a checkpoint, and the chunk is
+replayed, recording each iteration's state in local arrays. A large body has chunks of one iteration, and spends that
+memory on more checkpoints.
 """
 
 from __future__ import annotations
@@ -29,9 +30,9 @@ _RECORD_BYTES = 1024
 _CHECKPOINT_BYTES = 2048
 _MOST_SLOTS, _FEWEST_SLOTS = 64, 4
 _LOG_SLOTS, _MOST_LOG_SLOTS = 8, 16
-"""A trail's slot is as large as its array, so it has fewer: the bits of the trip count, if the launch knows that."""
+"""An undo log's slot is as large as its array, so it gets few: about log2 of the trip count, if the launch knows it."""
 _SPARE_SCRATCH = 1 << 28
-"""Copies of slices get more slots than that, while those take no more bytes than this."""
+"""Shadow copies of slices get extra slots, as long as all the slots fit in this many bytes."""
 _UNROLLED_COST = 48
 """A body this small has whole chunks unrolled, so that the record stays in registers."""
 _LARGE_COST = 256
@@ -136,7 +137,7 @@ class Chunks(Recurrence):
         if plan.is_one_chunk:
             self.reverse(const(self._trips.type, 0))
         elif plan.has_short_path:
-            # If the launch knows the count, a schedule can tell from this that it decides.
+            # Test the trip count as a launch value if possible, so that scheduling sees a branch fixed at launch.
             known = most_trips(self._op)
             trips = self._trips if known is None else launch_value(I64, expr.combine("max", known, 0))
             with b.when(b.le(trips, SHORT)) as branch:
@@ -147,7 +148,7 @@ class Chunks(Recurrence):
             self._reverse_with_checkpoints()
 
     def _reverse_from(self, number: int) -> None:
-        """Each iteration holds the later ones between its two sweeps, so its values stay in registers."""
+        """Nests the later iterations between this one's two sweeps, so that its values stay in registers."""
         trip = const(self._trips.type, number)
         with self._b.when(self._b.lt(trip, self._trips)):
             params = self._params(trip)

@@ -1,8 +1,8 @@
-"""Runs the forward code again inside an adjoint, in a way that can be taken back.
+"""Recomputes the primal inside an adjoint, and records how to undo its writes.
 
-The backward sweep re-runs each nested block just before it reverses it, so memory has to be put back first to what
-that block once saw. A single write is undone from its old value, kept in registers. A loop is undone from a checkpoint,
-or an iteration at a time.
+The backward sweep reruns each nested block just before reversing it, so memory must first be restored to what the block
+originally saw. A single write is undone from the old value, kept in registers. A loop is undone from a checkpoint, or
+one iteration at a time from a shadow copy.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from kcc.ir.rewrite import Rewriter, Values, assign
 
 
 class Corner:
-    """Indices that are noted where they are computed, for use outside that block. Inputs and constants need none."""
+    """Holds a box's indices in variables, so that they outlive the block that computes them."""
 
     def __init__(self, b: Builder, box: Box) -> None:
         self._box = box
@@ -196,7 +196,7 @@ class Replay(Rewriter):
         return undo
 
     def iteration_boxes(self, loop: LoopOp) -> IterationUndo | None:
-        """Room for what each iteration will overwrite, if the loop is of that kind."""
+        """Allocates shadow copies for the loop's iteration boxes, if it has any."""
         shadows = [
             (self._shadow(loop, buffer), iteration_box)
             for buffer, iteration_box in self.needs.iteration_boxes(loop).items()

@@ -1,4 +1,4 @@
-"""What a `--debug` adjoint warns of: its first NaN or infinity, and each line where a gradient meets a convention."""
+"""The warnings of a `--debug` adjoint: the first NaN or infinite gradient, and each line where one meets a kink."""
 
 from __future__ import annotations
 

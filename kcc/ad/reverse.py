@@ -1,6 +1,9 @@
-"""Reverse mode. Each block is swept forwards to get its values, and then backwards to spread their gradients.
+"""Reverse mode: a forward sweep recomputes each block's primal values, and a backward sweep propagates their adjoints.
 
-A nested block's values are not kept: the backward sweep runs it again when it gets there. The adjoint is plain IR.
+There is no tape. A nested block's values are recomputed when the backward sweep reaches it. The adjoint is plain IR.
+
+It does not handle atomics other than `atomic_add` on active buffers: `order`, `extrema` and `shared_extrema` rewrite or
+reject them first.
 """
 
 from __future__ import annotations
@@ -50,7 +53,7 @@ def adjoint_steps(
 
 
 def _repeatable_loads(block: Block) -> list[Op]:
-    """The loads from shared memory that still give the same at the end of a block that the whole group runs."""
+    """In a block that the whole group runs, the loads from shared arrays that the rest of the block does not write."""
     found: list[Op] = []
     written: set[Buffer] = set()
     for op in reversed(block.ops) if block_effects(block).synchronises else ():

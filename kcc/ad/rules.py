@@ -35,7 +35,7 @@ def plus(b: Builder, total: Value, term: Value) -> Value:
 
 
 def share_of(b: Builder, value: Value, share: Value) -> Value:
-    """A term of zero with that share of the value's derivative. Part of a share is a tie."""
+    """A zero whose derivative is `share` times that of `value`. A share strictly between 0 and 1 marks a tie."""
     is_tie = b.and_(b.lt(0, share), b.lt(share, 1))
     return b.op("slope", b.op("kink", value, b.convert(is_tie, value.type)), share)
 
@@ -65,7 +65,7 @@ def call_rule(b: Builder, op: CallOp, mode: Literal["adjoint", "tangent"], args:
             op.position,
             f"write an `@{mode}({name})` function, or wrap the call in `detach`",
         )
-    # A call whose result lost contributes exactly zero. Only a NaN is replaced, so that second derivatives stay right.
+    # With all seeds zero, the rule must give zero. Only a NaN is replaced, so that second derivatives stay right.
     unseeded = all_of(b, [b.eq(seed, 0) for seed in seeds])
     return [b.select(b.and_(unseeded, b.op("isnan", x)), 0, x) for x in b.call(rule, [*args, *seeds])]
 

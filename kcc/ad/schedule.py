@@ -42,7 +42,7 @@ def reverse_steps(
         b.store(marks, [0], 0)
         recurrence.save(FIRST_SLOT)
         if saved:
-            # Give up one for each step that has no slot, so that those steps have room for checkpoints.
+            # Drop one saved checkpoint for each step beyond the last slot, to free slots for those steps.
             highest = b.convert(b.sub(slots, 1), final.type)
             top.set(b.convert(b.op("max", b.op("min", saved, b.sub(b.add(highest, highest), final)), 0), I32))
             with b.counted(0, top.get()) as below:
@@ -65,7 +65,7 @@ def reverse_steps(
 
 
 def _stride(b: Builder, ahead: Value, slots: Value) -> Value:
-    """How far to go before the next checkpoint. Any answer is right; this one recomputes least, so floats will do."""
+    """Steps to the next checkpoint. The choice affects only how much is recomputed, so rounding is harmless."""
     stride = b.var(const(ahead.type, 1), "stride")
     with b.when(b.lt(b.convert(slots, ahead.type), ahead)):
         length, room = b.add(b.convert(ahead, F32), 1), b.convert(slots, F32)

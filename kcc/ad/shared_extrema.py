@@ -1,7 +1,10 @@
 """Rewrites differentiated `atomic_min` and `atomic_max` on shared arrays into adds, as `extrema` does for arguments.
 
-Here the two rehearsals happen inside the kernel, just before each statement that holds such an atomic, while the whole
-group is together. A count of ties goes with each cell from one statement to the next.
+The two extra runs, which find the final values and count the ties, happen inside the kernel: the whole group runs them
+just before each statement that contains such an atomic. Each cell keeps its count of ties between statements.
+
+It does not handle a loop or branch without barriers that contains a contended atomic of this kind and also accesses the
+same array in another way, or writes outer memory that the atomic depends on. Both are compile errors.
 """
 
 from __future__ import annotations

@@ -37,7 +37,7 @@ class Sinking:
         yield from self._earlier(branch) if branch else ()
 
     def feeding(self, use: Op) -> Sequence[Op]:
-        """In program order."""
+        """The repeatable ops whose derivatives flow only into `use`, in program order."""
         found, inside = [], {use}
         for op in self._earlier(use):
             users = set().union(*(self._users[result] for result in op.results))

@@ -11,7 +11,7 @@ from kcc.ir.rewrite import Rewriter
 
 
 def carried_liveness(loop: LoopOp) -> Liveness:
-    """Of a loop's body, where needing a carried value needs the next one."""
+    """Liveness of a loop's body, including the back edge: a live carried value makes its next value live."""
     live = Liveness(loop.body)
     for param, following in zip(loop.carried, loop.following, strict=True):
         live.link(param, following)

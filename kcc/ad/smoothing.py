@@ -1,4 +1,4 @@
-"""Gives the true derivatives to what is smooth at a zero vector although its parts are not.
+"""Corrects the derivatives of expressions that are smooth at a zero vector although their subexpressions are not.
 
     length(v) * length(v)                   at zero, has the derivatives of  dot(v, v)
     normalize(v) * sin(0.5 * length(v))     at zero, has the derivatives of  0.5 * v
@@ -6,7 +6,7 @@
 With `v = r * n` for a length `r` and a direction `n`, each value is expanded in `r` to second order. Where every term
 is a polynomial in `v`, that polynomial gives the derivatives at `r = 0`. `abs` is the length of one number.
 
-It does not follow a value out of a branch or a loop, through memory, or into a divisor.
+It does not handle a subexpression that leaves a branch or a loop, passes through memory, or is used as a divisor.
 """
 
 from __future__ import annotations
@@ -67,7 +67,7 @@ class _Expansion:
 
 
 def _squared_components(value: Value) -> Vector:
-    """Those of a sum of squares, or none."""
+    """The components `x, y, ...` if the value is `x * x + y * y + ...`, and otherwise empty."""
     if (pair := made_by(value, "mul")) and pair[0] is pair[1]:
         return pair[:1]
     vector: list[Value] = []
@@ -128,7 +128,7 @@ class _Smoothing(Rewriter):
         return _Expansion(first.vector, first.length, series)
 
     def _direction(self, vector: Vector) -> _Expansion | None:
-        """The first component's expansion, if these are all of a direction's, whose length is then 1."""
+        """If `vector` is a whole normalized vector, and so has length 1, the expansion of its first component."""
         found = [self._expansions.get(x) for x in vector]
         first = found[0] if found else None
         if not first or len(vector) != len(first.vector):

@@ -2,13 +2,15 @@
 
     for k in 0..n { let m2 = max(m, x[k]); s = s * exp(m - m2) + exp(x[k] - m2); m = m2; }
 
-The factors telescope, so `s` ends as it would if `m` had had its last value all along. The loop runs once to find that
-value, and the derivative comes from a second loop, which needs no checkpoints:
+The factors telescope, so `s` ends as if `m` had held its final value throughout. The loop runs once to find that value,
+and the derivative comes from a second loop, which needs no checkpoints:
 
     for k in 0..n { s += exp(x[k] - last); }
 
-`offsets` proves it, whatever the spelling. It does not handle sums that are kept in memory, such as a local array with
-run-time indices, or a loop whose maximum depends on memory that the loop changes, other than a tile that it refills.
+The analysis in `offsets` proves that the factors telescope, so the source need not match this pattern.
+
+It does not handle sums that are kept in memory, such as a local array with run-time indices, or a loop whose maximum
+depends on memory that the loop changes, other than a tile that it refills.
 """
 
 from __future__ import annotations
@@ -91,7 +93,7 @@ def _analyse(kernel: Kernel, loop: LoopOp, top: int, active: Active) -> _Softmax
     if not sums:
         return found if found.is_detached and not in_exponents else None
     if shapes and not (found.is_detached and all(rules.is_zero(loop.initial[k]) for k in sums) and not body.rescaled):
-        return None  # the factors that those need would have the wrong shapes
+        return None  # these cases need rescaling factors, which would have the wrong tile shapes
     memory = rewritten(loop, _rehearsed(loop, found))
     is_repeatable = not memory or (found.is_detached and set(memory) <= set(temporaries(kernel).get(loop, ())))
     return found if is_repeatable else None
@@ -144,7 +146,7 @@ def _guess_scales(loop: LoopOp, top: int, probe: Offsets) -> dict[int, Form]:
 
 
 class _Rehearsal(Slicer):
-    """The tiles that it fills are filled again, so no derivative need pass through them here."""
+    """The loop that finds the final maximum. Its shared stores are detached, as the second loop repeats them."""
 
     def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
         return super().access(op, indices, detached(self, operands) if op.buffer.space == "shared" else operands)

@@ -1,6 +1,6 @@
-"""Checkpoints of memory. A keeper has a few slots, used as a stack, each of which can bring one buffer back.
+"""Checkpoint storage for memory. Each kind has a stack of slots, and each slot can restore one buffer.
 
-None can overflow: its size is fixed by the buffer's, however many writes there are.
+Storage cannot overflow: its size depends on the buffer's size, not on the number of writes.
 """
 
 from __future__ import annotations
@@ -27,9 +27,9 @@ def local_array(b: Builder, name: str, element: Type, *shape: int) -> Buffer:
 
 @dataclass(frozen=True)
 class Cells:
-    """Saves and restores single cells. Where other threads' atomics may meet on one, so must these be atomics.
+    """Saves and restores single cells, atomically if other threads' atomics may touch the same cell.
 
-    What such a cell gets back is garbage, which is harmless: in a kernel without races nothing reads it meanwhile.
+    A contended cell is restored to garbage. That is harmless, since a race-free kernel does not read it meanwhile.
     """
 
     b: Builder
@@ -79,7 +79,7 @@ class LocalCopies(CheckpointStorage):
 
 
 class GroupCopies(LocalCopies):
-    """A shared array, where the whole group is together: each thread keeps its share of the cells."""
+    """Checkpoints a shared array while the whole group is converged: each thread saves its share of the cells."""
 
     def __init__(self, b: Builder, buffer: Buffer, slots: int, kernel: Kernel) -> None:
         self._b, self._buffer, self._kernel = b, buffer, kernel
@@ -106,7 +106,7 @@ def _each_cell_of(b: Builder, buffer: Buffer, box: Box, type: Type) -> Iterator[
 
 
 class SmallBoxCopies(LocalCopies):
-    """A few cells that this thread owns. `box` says which, at the point being built."""
+    """Checkpoints a small box that this thread owns, in local memory. `box` gives its current indices."""
 
     def __init__(self, b: Builder, buffer: Buffer, copies: Buffer, box: Callable[[], Box], index: Type) -> None:
         self._b, self._buffer, self._copies, self._box, self._index = b, buffer, copies, box, index
@@ -128,7 +128,7 @@ class ShadowCopy:
     index: Type
 
     def save(self, box: Box, slot: Value) -> None:
-        """An argument that no write has reached yet is its working copy's twin as it stands."""
+        """Copies nothing if `old` is the original argument, which already holds the contents to keep."""
         if self.old.is_scratch or self.old.space == "local":
             with _each_cell_of(self.b, self.buffer, box, self.index) as indices:
                 self.b.store(self.old, self._place(slot, indices), self.b.load(self.buffer, indices))
@@ -166,10 +166,10 @@ class UndoLogScratch:
 
 
 class UndoLog(CheckpointStorage):
-    """An array that other threads are writing too, so that only this thread's cells may be touched.
+    """Checkpoints an array that other threads write too, by logging only the cells that this thread writes.
 
-    The first write to a cell under a slot puts its old value aside, and links it into the thread's list for that slot.
-    A cell is in a slot's list at most once, so all threads' lists fit in one scratch array of the buffer's size.
+    The first write to a cell while a slot is on top saves the old value, and links the cell into the thread's list for
+    that slot. A cell is listed at most once per slot, so all threads' lists share scratch of the buffer's size.
     """
 
     def __init__(self, cells: Cells, slots: int, store: UndoLogScratch, kernel: Kernel) -> None:
@@ -217,7 +217,7 @@ class UndoLog(CheckpointStorage):
 
 
 class StoragePool:
-    """Makes the right keeper for each buffer of one kernel, and owns the scratch behind the trails and the twins."""
+    """Chooses the checkpoint storage for a kernel's buffers, and owns the scratch for undo logs and shadow copies."""
 
     def __init__(self, b: Builder, kernel: Kernel, contended: Collection[Buffer]) -> None:
         self._b, self._kernel, self._contended = b, kernel, contended
@@ -281,7 +281,7 @@ class StoragePool:
 
     @contextmanager
     def scope(self) -> Iterator[None]:
-        """Keepers made inside are finished with by its end, so later ones may take over their scratch."""
+        """Storage made inside the scope is dead at its end, so later storage may reuse the scratch."""
         count = len(self._in_use)
         yield
         del self._in_use[count:]

@@ -1,8 +1,10 @@
-"""Finds the arrays that a loop fills afresh in each iteration, such as a tile in shared memory, or a work array.
+"""Finds the arrays that a loop refills in each iteration, such as a tile in shared memory or a work array.
 
-No iteration needs what an earlier one left in them, so they need no checkpoints. Where the size is constant, this just
-works out each thread's indices. Otherwise each load must follow a store to its cell, or a loop along its whole row. It
-does not handle a store under a condition that depends on data, unless the size is constant and both arms store.
+No iteration reads what an earlier one left, so they need no checkpoints. For a local or shared array, the analysis
+evaluates each thread's store indices and checks that they cover it. For a global array, each load must follow a store
+to the same cell, or a loop that stores its whole row.
+
+It does not handle a store under a data-dependent condition, unless the array is local or shared and both arms store.
 """
 
 from __future__ import annotations

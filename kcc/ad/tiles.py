@@ -1,4 +1,4 @@
-"""The derivatives of the ops that relate a tile's cells. They are such ops again, so they use the same matrix units."""
+"""Derivatives of tile products, reductions, broadcasts and transposes, as tile ops that use the same matrix units."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def _product(b: Builder, op: TileOp, left: Value, right: Value, sizes: tuple[int
 
 
 def _share(b: Builder, op: TileOp, value: Callable[[Value], Value]) -> Value:
-    """Of a minimum or a maximum, which the cells that tie for it divide equally."""
+    """Each cell's share of the derivative of a minimum or maximum. Cells that tie split it equally."""
     wins = b.convert(b.eq(value(op.args[0]), value(op.result)), op.result.type)
     return b.op("detach", b.div(wins, b.op("max", *b.tile("tile_sum", [wins], op.sizes), 1)))
 

@@ -29,7 +29,7 @@ def _ascending(op: LoopOp, args: Values) -> Values:
 
 
 def trip_count(b: Builder, op: LoopOp, args: Values, type: Type) -> Value:
-    """Of a counted loop whose `go` is a constant."""
+    """The trip count of a counted loop whose `go` is a constant."""
     low, high = _ascending(op, args)
     distance = b.convert(b.convert(b.sub(high, low), low.type.unsigned), type)
     trips = b.add(b.op("floordiv", b.sub(distance, 1), abs(op.step)), 1)

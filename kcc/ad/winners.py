@@ -2,14 +2,15 @@
 
     for k in 0..n { best = min(best, f(k)); }
 
-becomes a search that has no derivative, and a second loop that has nothing else:
+becomes a search, which is not differentiated, and a second loop that only supplies the derivative:
 
     for k in 0..n { ... }                 // also notes the last outright win, `first`, and the last tie, `last`
     for k in first..last + 1 { ... }      // usually one iteration
 
-It serves any carried value that is only kept or replaced, by `min`, `max`, `select` or `if`, in inner loops too. Ties
-split as they would have, since the second loop differentiates the same ops. It does not handle a loop with barriers,
-or candidates that depend on memory or on a differentiated variable that the loop changes.
+This applies to any carried value that is only kept or replaced, by `min`, `max`, `select` or `if`, in inner loops too.
+Ties split the gradient as in the original loop, since the second loop differentiates the same ops.
+
+It does not handle a loop with barriers, or candidates that depend on memory or active variables that the loop changes.
 """
 
 from __future__ import annotations

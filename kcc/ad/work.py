@@ -42,7 +42,7 @@ def _nests(block: Block, indices: Mapping[Value, set[Expr]]) -> Iterator[Counter
 
 
 def _grows_with(bound: Value, indices: Mapping[Value, set[Expr]]) -> set[Expr]:
-    """A triangle's inner loop counts as long as its outer one."""
+    """The sizes that a loop bound grows with. In a triangular nest, the inner loop counts as long as the outer."""
     while bound.op and bound.op.code in ("add", "sub") and isinstance(bound.op.args[1], Const):
         bound = bound.op.args[0]
     if (known := launch_expr(bound)) is not None:
