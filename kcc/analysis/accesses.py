@@ -70,7 +70,7 @@ class Access:
         return total
 
     def sectors(self, counter: Hashable, sector_bytes: int = 32) -> float:
-        """How many sectors of memory it takes for each value of the counter, when neighbouring lanes follow that."""
+        """Memory sectors fetched per lane, when neighbouring lanes take consecutive values of the counter."""
         stride, element = self.stride(counter), self.buffer.shape[len(self.buffer.shape) - self.buffer.packed :]
         # The accesses to an element's other components find their sectors in the cache.
         components = math.prod(extent for extent in element if isinstance(extent, int))
@@ -199,7 +199,7 @@ def _size(factor: Value) -> float:
 
 
 def _bounded(slope: float) -> float:
-    """A steeper one has wrapped."""
+    """A slope too large for 64 bits has wrapped, so it is unknown."""
     return slope if abs(slope) < 1 << 64 else UNKNOWN
 
 

@@ -51,7 +51,7 @@ class Product:
     right: Factor
     precision: Precision
     derivative: Value | None
-    """The value, if any, whose zero beats a NaN in the other."""
+    """The derivative factor of a `scale`, if any. Where it is zero the term is zero, even if the other is NaN."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Contraction:
 
     @property
     def depth(self) -> Expr | None:
-        """No fewer than the terms of a sum, if the launch can tell."""
+        """An upper bound on the number of terms in a sum, if one is known at launch."""
         lengths = [_longest(loop, self.kernel) for loop in self.nest]
         return None if None in lengths else expr.product(length for length in lengths if length is not None)
 
@@ -129,7 +129,7 @@ class Dependence:
         return self._counters[value]
 
     def is_pure(self, value: Value, early: bool = False) -> bool:
-        """Whether it can be computed again from those indices alone: at any time, or if `early`, before the kernel."""
+        """Whether the indices alone suffice to recompute a value: at any time or, if `early`, before the kernel."""
         if (value, early) not in self._pure:
             if op := self.definitions.ops.get(value):
                 touched = effects(op)
@@ -162,7 +162,7 @@ def may_contract(kernel: Kernel) -> bool:
 
 
 def find_contraction(kernel: Kernel) -> Contraction | None:
-    """The first outermost loop that is one. The rest of the kernel is its epilogue."""
+    """The first outermost loop that is a contraction. The rest of the kernel is its epilogue."""
     loops = list(outermost_loops(kernel.body)) if may_contract(kernel) and len(kernel.grid) > 1 else []
     loops = [loop for loop in loops if is_plain_sum(loop)]
     if not loops or any(op.code in ("accumulate", "print") for op in kernel.body.walk()):

@@ -1,4 +1,4 @@
-"""The counters that an op runs for, as the launch sees them: the grid's indices, and those of the loops around it."""
+"""Describes counters (grid and loop indices) by ranges known at launch, and array indices as affine in them."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ def of_dimensions(item: Hashable, kernel: Kernel, depth: int = 8) -> Expr | None
 
 
 def loop_counter(loop: LoopOp, kernel: Kernel) -> Counter | None:
-    """If it runs through all of a range that the launch fixes."""
+    """The loop's counter, if it takes every value in a range that is known at launch."""
     if not (loop.counted and loop.step == 1 and loop.go is TRUE and loop.args[0].type is kernel.index):
         return None
     start, stop = (launch_expr(x) if isinstance(x, Const | Input) else of_dimensions(x, kernel) for x in loop.args[:2])

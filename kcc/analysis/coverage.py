@@ -37,7 +37,7 @@ Component = tuple[int, ...]
 @dataclass(frozen=True)
 class Cover:
     block: Block
-    """It holds all the accesses. For a gradient, it may run only if that is wanted."""
+    """The block that contains all the accesses. For a gradient, it may be skipped when the caller wants none."""
     components: dict[MemoryOp, Component]
 
 
@@ -48,7 +48,7 @@ class _Walk:
     low: Linear
     high: Linear
     thread: Value | None = None
-    """Whose group shares them out."""
+    """The thread index, if the group's threads divide these values among them."""
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ Path = tuple[tuple[Op, bool], ...]
 
 
 class Definitions:
-    """A value's own `op` will not do, since pruning leaves it naming an older copy of a loop or a branch."""
+    """Maps values to their defining ops. `Value.op` may be stale: pruning leaves it at an old loop or branch."""
 
     def __init__(self, body: Block) -> None:
         self.ops: dict[Value, Op] = {}
-        """Of results."""
+        """The op that defines each result."""
         self.owners: dict[Value, Op] = {}
-        """Of the parameters of loops."""
+        """The loop that defines each block parameter."""
         self.around: dict[Op, Path] = {}
         self._inputs: dict[Op, list[Value]] = {}
         self._visit(body, ())

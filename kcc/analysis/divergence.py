@@ -32,10 +32,10 @@ def find_divergence(
 
 
 class Spread:
-    """How a difference between threads passes from value to value.
+    """The graph along which divergence propagates between values, local buffers and blocks.
 
-    `across_groups` is for threads of several groups, which a group function does not bring to agree. In an `aligned`
-    loop the threads share the index, and each waits for its own start.
+    With `across_groups`, the threads belong to several groups, so a group function's result may diverge too. In an
+    `aligned` loop all threads share one index, and each is idle until the index reaches its own start.
     """
 
     def __init__(

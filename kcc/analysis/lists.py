@@ -1,4 +1,4 @@
-"""Recognises loops along a list of each point's own, such as a sparse row or a particle's neighbours."""
+"""Recognises loops over a list that differs for each grid point, such as a sparse row or a particle's neighbours."""
 
 from __future__ import annotations
 

@@ -14,7 +14,7 @@ def is_never_subnormal(value: Value) -> bool:
 
 
 def _floor(value: Value, depth: int) -> float | None:
-    """A number, not negative, that the value is at least, unless it is NaN."""
+    """A non-negative lower bound on the value, if one is known. The value may still be NaN."""
     if isinstance(value, Const):
         return value.value if value.value >= 0 else None
     op = value.op

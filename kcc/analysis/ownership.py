@@ -1,7 +1,7 @@
 """Finds the buffers in which no cell can be reached by two threads.
 
-That holds when the cell tells which thread touched it: for each axis of the grid, all accesses agree on a way to read
-that axis's index back out of one of their own. From `a[3 * i + k]` with `0 <= k < 3`, it is a division by 3.
+That holds when a cell's indices determine the thread: each grid and thread index can be recovered from them, by the
+same formula for every access. For `a[3 * i + k]` with `0 <= k < 3`, dividing by 3 recovers `i`.
 """
 
 from __future__ import annotations

@@ -23,7 +23,7 @@ from kcc.ir.types import Type
 _EFFORT = 60
 """How many facts one proof may try."""
 _DEEPEST_VALUE = 40
-"""How far back a question follows a chain of values. Each branch may ask again, so the whole would take square time."""
+"""How far a query follows a chain of values. Each branch may repeat the query, so no limit means quadratic time."""
 _DEEPEST_CONDITION = 40
 _MAX_FACTS = 8
 """How many of an unknown's newest facts a proof looks at, besides its oldest."""
@@ -129,7 +129,7 @@ class Ranges:
         return known
 
     def of_index(self, value: Value) -> Linear:
-        """As `exact`. A sum that may have wrapped once has not, if it is known not to be negative."""
+        """Like `exact`, but keeps a sum that could overflow only to a negative value, if the value is not negative."""
         form = self._congruent(value)
         fits = self.proves(form - value.type.lowest) and self.proves(-form + value.type.unsigned.highest)
         return form if fits and self.not_negative(value) else self.exact(value)

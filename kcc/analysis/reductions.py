@@ -22,7 +22,7 @@ def combiner(op: MemoryOp) -> str | None:
 
 
 def neutral(by: str, type: Type, fast: bool = False) -> Const:
-    """What changes nothing. Fast math may not keep a NaN, which `min` and `max` ignore."""
+    """The identity of a reduction. For float `min` and `max` it is NaN, or an infinity under fast math."""
     if type.is_float:
         return const(type, -0.0 if by == "add" else math.nan if not fast else math.inf if by == "min" else -math.inf)
     return const(type, {"min": type.highest, "max": type.lowest, "and": -1}.get(by, 0))
@@ -86,8 +86,8 @@ def _follow(block: Block, partial: set[Value], ways: set[str]) -> bool:
 class Reductions:
     """Which of a kernel's reductions may be reordered.
 
-    The source's own sums of floats keep their order, unless it says `@reorder`. An adjoint may reorder any sum that
-    decides nothing, since it then takes the forward run's branches all the same.
+    Float sums in the source keep their order, unless the kernel has `@reorder`. An adjoint may reorder a sum that flows
+    only into gradients, since that cannot make it branch differently from the primal.
     """
 
     def __init__(self, kernel: Kernel) -> None:
@@ -107,7 +107,7 @@ class Reductions:
         ends = self._ends(result)
         if self._is_adjoint:
             return all(isinstance(op, MemoryOp) and is_gradient(op.buffer) for op in ends)
-        # Atomic adds have no order, and these are the sums that were made of them.
+        # A sum that the compiler made from atomic adds had no defined order to begin with.
         return _starts_empty(loop.initial[place]) and all(op.code in ("atomic_add", "accumulate") for op in ends)
 
     def _ends(self, value: Value) -> list[Op]:

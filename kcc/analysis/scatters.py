@@ -1,7 +1,8 @@
-"""Finds the atomic adds, minima and maxima whose senders can be worked out from the cell: those with affine indices.
+"""Finds the atomic adds, minima and maxima with affine indices, which can be turned from scatters into gathers.
 
-An add runs for each value of some counters. If each index of its cell is fixed, or is one counter plus an offset, then
-a cell says what those counters were. The others are summed over, and an offset may depend on them, as in `y + a`.
+An atomic runs once for each value of some counters. If each index is fixed, or is one counter plus an offset, then the
+cell determines those counters. A gather reduces over the remaining ones. An offset may depend on one of these, as `y +
+a` does on the tap `a` of a convolution.
 """
 
 from __future__ import annotations
@@ -22,7 +23,7 @@ _GATHERED = ("add", "min", "max")
 
 @dataclass(frozen=True)
 class Owner:
-    """A counter that an index gives away: the index is `sign * counter + offset`, plus a shift, plus the taps."""
+    """A counter that an index determines: the index is `sign * counter + offset`, plus a shift, plus the taps."""
 
     counter: Counter
     sign: int
@@ -54,7 +55,7 @@ class Family:
 
 
 def find_scatters(kernel: Kernel, accesses: Accesses) -> dict[Family, list[Scatter]]:
-    """Only those that may meet others, in buffers that the kernel does nothing else with."""
+    """The scatters that may collide on a cell, in buffers that the kernel only reduces into."""
     targets = {
         buffer for buffer, by in reduced_buffers(kernel.body).items() if by in _GATHERED and buffer.element.bits >= 32
     }

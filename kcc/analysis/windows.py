@@ -1,6 +1,6 @@
 """Finds the indices that slide a short window along an axis of the grid, as `i + u - 1` does in a convolution.
 
-Several points reach each cell of such an index. Counting the cells instead, and solving for `i`, makes that a sum.
+Several grid points then reach each cell. Iterating over the cells and solving for `i` turns the scatter into a sum.
 """
 
 from __future__ import annotations
@@ -47,5 +47,5 @@ def find_windows(
 
 
 def _overlaps(form: Affine, sliding: Counter) -> bool:
-    """Unlike the parts of a flat index."""
+    """Whether the windows overlap, which the row and column of a flattened index do not."""
     return not isinstance(sliding.length, int) or all(abs(x) < sliding.length for x in form.factors.values())

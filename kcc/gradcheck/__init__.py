@@ -119,7 +119,7 @@ def _bodies(entry: Entry | HostEntry) -> list[Block]:
 
 
 def _module(translation: Translation, options: Options, given: Mapping[str, Any], say: Callable[[str], None]) -> Module:
-    """In it, made-up arguments cannot hang a launch, and a race in a program is a fault."""
+    """Builds a module in which generated arguments cannot hang a launch, and a race in a program is a fault."""
     launched = {launch.name for program in translation.programs for launch in program.launches()}
 
     def safe(kernel: Translated) -> Translated:
@@ -175,7 +175,7 @@ def _with_rule(result: Result, finding: Finding) -> Result:
 
 
 def _written(built: Translated | Compiled) -> list[str]:
-    """Not all of a `mut` bundle's members are."""
+    """The arrays that are really written, which may be only some members of a `mut` bundle."""
     if isinstance(built, Compiled):
         return list(dict.fromkeys(view.array for view, use in built.uses.items() if use.writes))
     views = (buffer.view for buffer in block_effects(built.kernel.body).writes if not buffer.is_scratch)

@@ -93,7 +93,7 @@ class Comparison:
         gradient, values = member(probe.gradients[name], path), member(probe.sample.values[name], path).ravel()
         cells = np.flatnonzero(np.isfinite(values))
         scales = np.maximum(np.abs(values), np.abs(values[cells]).mean() if cells.size and values[cells].any() else 1)
-        # Among cells that are said to move nothing, no right gradient can hide a wrong one, so one run will do.
+        # Cells with a zero adjoint share one run: it has no large gradient that could hide an error.
         is_still = gradient.ravel()[cells] == 0
         runs = [cells[is_still], *np.array_split(cells[~is_still], self._runs)]
         pending, splits = [run for run in runs if run.size], 0

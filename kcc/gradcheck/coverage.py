@@ -1,6 +1,7 @@
-"""Which arms of the user's branches and loops a run reaches, and how near it comes to the others.
+"""Branch coverage: which arms of the user's branches and loops a run reaches, and how near it comes to the others.
 
-Before each one goes a value that is 0 if the arm is taken, and otherwise says how far the condition is from that.
+Each arm is instrumented with a branch distance: 0 if it is taken, and otherwise how far the condition is from taking
+it.
 """
 
 from __future__ import annotations
@@ -40,7 +41,7 @@ def is_users(position: Position | None) -> bool:
 class Coverage:
     def __init__(self, matters: Callable[[Op], bool]) -> None:
         self.arms: dict[Arm, Position | None] = {}
-        """Those that hold an op that matters, outermost first; each with where the first of its own is, if any."""
+        """Arms that contain an op that `matters`, outermost first, each with its first direct such op's position."""
         self.constants: set[float] = set()
         """What conditions compare with."""
         self.distances: dict[Arm, float] = {}

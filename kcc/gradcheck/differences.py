@@ -1,7 +1,8 @@
-"""Central differences that know when they cannot be trusted.
+"""Central differences, with a test of whether they can be trusted.
 
-Five points along a line give two central slopes and two bends. On a smooth function the slopes agree, and the bend
-halves with the step. At a kink or a jump, in chaos or in rounding noise, one of those fails.
+Five points along a line give first and second differences at two step sizes. On a smooth function the two slopes agree,
+and the second difference scales with the square of the step. A kink, a jump, chaos or rounding noise breaks one of
+these.
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
-"""Keeps made-up arguments from doing harm. They may send a loop round for ever, or make threads race.
+"""Guards against generated arguments that make a loop run forever or make threads race.
 
-So they are tried in the interpreter first, which also says what they reach, and which of them are to blame for a fault.
+Arguments are tried in the interpreter first, which also measures coverage and finds the arrays that caused a fault.
 """
 
 from __future__ import annotations
@@ -45,7 +45,7 @@ class _Overrun(Exception):
 
 
 class Rehearsal:
-    """A program has none. It is run on the device, where its kernels look for races themselves."""
+    """The empty trial run, for programs. They run on the device, where their kernels check for races."""
 
     def __init__(self) -> None:
         self.coverage, self.all_ops = Coverage(lambda _: False), 0

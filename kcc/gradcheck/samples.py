@@ -55,7 +55,7 @@ class _Trial:
     flaw: str = ""
     """What is wrong with the results of a launch that did not fail."""
     finite: float = 0
-    """The share of the results that are."""
+    """The fraction of the results that are finite."""
 
     @property
     def is_good(self) -> bool:
@@ -71,7 +71,7 @@ class _Trial:
 
 
 def is_given(signature: Signature, written: Collection[str], given: Collection[str]) -> bool:
-    """Whether all that is left to make up is what the results held before."""
+    """Whether the user gave every argument, except perhaps the initial contents of outputs that hold no integers."""
     rest = [each for each in signature.arguments if each.name not in given]
     are_results = all(each.name in written and not _has_integers(each) for each in rest)
     return are_results and len(rest) < len(signature.arguments)

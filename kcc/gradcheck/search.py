@@ -33,7 +33,7 @@ class Search(Generic[Start]):
         """Whether changing the last argument has brought a run nearer."""
 
     def note(self, start: Start, values: Values, distances: Distances) -> None:
-        """A run that is checked."""
+        """Records the branch distances of a run whose gradient will be checked."""
         for arm, distance in distances.items():
             if distance < self._distance(arm):
                 self._nearest[arm] = distance, start, values

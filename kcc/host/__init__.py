@@ -1,4 +1,4 @@
-"""Programs: from the IR that the front end made of one to a script for each of its derivatives.
+"""Compiles programs, the host code that launches kernels, from IR to scripts for the primal and each derivative.
 
 | File            | Does                                                                            |
 | `linking`       | finds what the programs need of the kernels that they launch, and has that built |
@@ -9,6 +9,6 @@
 | `reverse`       | emits an adjoint, with `checkpoints` for its loops                              |
 | `forward`       | emits a tangent, of a program or of its adjoint                                 |
 | `checks`        | copies to the start whatever can be checked before anything runs                |
-| `device_loops`  | lets a loop on a cell run without the host                                      |
+| `device_loops`  | runs data-dependent loops without the host                                      |
 | `finish`        | leaves only the ops that a runtime has                                          |
 """

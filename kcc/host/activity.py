@@ -1,8 +1,8 @@
-"""Marks the ops and the arrays that a derivative passes through, and the ops that would cut one.
+"""Activity analysis for programs: marks the ops and arrays that carry a derivative, and the ops that would drop one.
 
-Going forward, a root is *varied* while it may depend on a differentiated argument. Going back, it is *useful* while
-its gradient may be other than zero. An op is active where the two meet. So a temporary that is refilled with constants
-is inactive again, and what is done to it then needs no derivative.
+A root (an array that is not a view) is *varied* while it may depend on a differentiated argument, and *useful* while
+its adjoint may be nonzero. An op is active where both hold. The analysis is flow-sensitive, so a temporary that is
+refilled with constants becomes inactive again.
 """
 
 from __future__ import annotations
@@ -151,7 +151,7 @@ class _Marker(HostRewriter):
         activity, detail = self.activity, op.detail
         if op.code == "new":
             return self.like(op, args, replace(detail, is_active=op.result in activity.roots))
-        # A draft does not yet know which kernels fill their arrays, and so may take too much for active.
+        # A draft does not yet know which kernels overwrite whole arrays, so it may overestimate activity.
         if op not in activity.ops or (self._is_draft and detail.nograd):
             return super().host(op, args)
         passing = {

@@ -20,7 +20,7 @@ def runs(b: Builder, op: LoopOp, args: Values) -> Value:
 
 
 def from_cells(ops: Sequence[Op]) -> set[Value]:
-    """By their operands, or by the way that control takes."""
+    """The scalars with a data or control dependence on a `read` from the device."""
     found: set[Value] = set()
     size = -1
     while size != (size := len(found)):

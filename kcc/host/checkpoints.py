@@ -1,8 +1,8 @@
-"""Spaces a loop's checkpoints while it runs, with no bound on its length.
+"""Spaces the checkpoints of a loop whose trip count is not known in advance.
 
-There is one every `stride` iterations. When there are twice as many as a segment has steps, every other one goes and
-the stride doubles. So after `s` steps there are about √s of them, and a segment between two has about √s steps. The
-steps of inner loops count, since a replay keeps those too.
+A checkpoint is taken every `stride` iterations. When the checkpoints number twice the steps between two of them, every
+other one is dropped and the stride doubles. After `s` steps there are about √s checkpoints, about √s steps apart.
+Iterations of inner loops count as steps, since a replay saves their arrays too.
 """
 
 from __future__ import annotations

@@ -1,7 +1,7 @@
-"""Makes a program's checks before anything runs, where they do not depend on the device's memory.
+"""Hoists a program's run-time checks to its start, where they do not depend on device memory.
 
-It copies the program without its launches, and without whatever depends on a cell. Extents are checked even under a
-branch or in a loop that a cell decides. An `assert` or an index there waits its turn.
+The checks are a copy of the program without its launches, and without whatever depends on a value read from the device.
+Extent checks are hoisted even out of branches and loops that such a value controls; asserts and index checks are not.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from kcc.ir.rewrite import Values
 
 
 def early_checks(block: Block) -> Block:
-    """Of a block with no rules. It uses no array."""
+    """The hoisted checks of a block that has no rules. They use no array."""
     copier = _Known(from_cells(block.ops))
     copier.block(Block((), block.ops, ()))
     checks = copier.b.finish()

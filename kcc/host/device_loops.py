@@ -1,12 +1,12 @@
-"""Gives a loop on a cell a second form, which a device can run with no host.
+"""Gives a loop whose condition reads device memory a second form, which the device can run without the host.
 
     while residual[] > tolerance {        do {
         step(x, residual);                    kernel { flag[] = residual[] > tolerance; }
     }                                         if flag[] { step(x, residual); }
                                           } while flag[];
 
-Each run of scalar ops that depend on a cell becomes a kernel of one thread, and their values pass through cells of
-their own. The host works out all else once, when it records the loop. So it does not handle a loop in which such a
+Each run of scalar ops that depend on such a read becomes a one-thread kernel, and their values pass through device
+memory. The host computes the rest once, when it records the loop. So the pass does not handle a loop in which such a
 value is a launch's argument, an extent or an index, or one that prints, asserts on such a value or uses a table.
 """
 
@@ -27,7 +27,7 @@ from kcc.ir.serial import serialise
 from kcc.ir.types import BOOL, I32, I64, U64
 
 TARGETS = ("cuda", "vulkan")
-"""Those that have graphs. Where a graph cannot branch, the host reads the flags, and replays the parts in between."""
+"""The targets with launch graphs. If a graph cannot branch, the host reads the flags and replays the parts between."""
 _EFFECTS = frozenset({"launch", "copy", "add_to", "clear", "duplicate"})
 
 

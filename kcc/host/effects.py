@@ -15,7 +15,7 @@ _USES = {"copy": (FILL, READ), "add_to": (ADD, READ), "clear": (FILL,), "cut": (
 
 
 def uses(op: HostOp) -> list[tuple[Value, Use]]:
-    """Of the op itself. A view, an extent and an absent array use nothing."""
+    """Each array that the op itself accesses, and how. Taking a view or an extent is not an access."""
     found: Iterable[Use] = op.detail.uses or _USES.get(op.code, ())
     if op.code in ("read", "duplicate", "put"):
         found = [READ] * len(op.arrays)

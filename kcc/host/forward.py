@@ -1,6 +1,6 @@
-"""Forward mode for programs: beside each active array goes its tangent, into tables too.
+"""Forward mode for programs: gives each active array a tangent, which is stored next to it in tables too.
 
-So the tangent of an adjoint gives second derivatives, and its checkpoints hold tangents as well.
+The tangent of an adjoint therefore gives second derivatives, and its checkpoints hold tangents as well.
 """
 
 from __future__ import annotations
@@ -97,7 +97,7 @@ class Tangent(HostRewriter):
 
 
 def _beside(key: Value) -> int:
-    """An array's key in a table is a constant, and never negative."""
+    """The table key for an array's tangent. Arrays have non-negative constant keys, so the complement is free."""
     assert isinstance(key, Const)
     return ~int(key.value)
 

@@ -1,7 +1,7 @@
 """Translates a file's kernels, and whatever its programs launch, and then compiles the programs.
 
-A program's derivative needs derivatives of only some of its kernels, and needs to know what those read. So each program
-is compiled twice: once to see what it asks for, and again with what translating that found.
+A program's derivative needs the derivatives of only some kernels, and must know which arrays they read. So each program
+is compiled twice: a draft finds the kernel derivatives to translate, and the second pass uses the results.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Which arrays still have a reader, and the removal of what nobody could see."""
+"""Liveness of arrays in a program, and dead-code elimination."""
 
 from __future__ import annotations
 
@@ -28,11 +28,11 @@ class Liveness:
         return False
 
     def reads(self, op: HostOp) -> Iterable[Value]:
-        """If it is live."""
+        """The arrays that the op reads, which count only if the op is live."""
         return (array for array, use in uses(op) if use.reads)
 
     def needs(self, op: HostOp, is_after: bool) -> Iterable[Value]:
-        """Whether or not it is live."""
+        """The arrays that must be live just before or just after the op, even if the op is dead."""
         return ()
 
     def before(self, ops: Iterable[Op], live: Roots) -> Roots:

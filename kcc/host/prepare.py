@@ -1,7 +1,7 @@
-"""Readies a program for analysis.
+"""Prepares a program for analysis.
 
-Calls are inlined and `@unroll` loops unrolled. The host's own arrays become tables. A rule that will not be used gives
-way to its first block. Each launch learns what its kernel turned out to do.
+Calls are inlined, `@unroll` loops are unrolled, and local arrays on the host become tables. A call with no custom rule
+for the mode is replaced by its primal body. Each launch is annotated with the `Facts` of its kernel.
 """
 
 from __future__ import annotations
@@ -77,7 +77,7 @@ Learn = Callable[[Entry], Facts] | None
 
 
 def prepare(block: Block, mode: str, needing: str, facts: Learn) -> Block:
-    """It keeps the rules for `mode`. A launch needs the values that its kernel's program `needing` takes."""
+    """Keeps the custom rules for `mode`, and marks the arrays that each kernel's `needing` derivative takes."""
     return _Prepare(mode, needing, facts).whole(block)
 
 

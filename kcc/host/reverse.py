@@ -1,8 +1,8 @@
-"""Reverse mode for programs. The adjoint is again a program: a first run that fills two tables, and a way back.
+"""Reverse mode for programs. The adjoint is a program too: a forward sweep fills two tables for a backward sweep.
 
-The way back changes neither table, and no array of the first run. So it can follow a run that a tape recorded, and can
-be taken more than once. It reverses a loop segment by segment, last first: it replays one from its checkpoint, in
-arrays of its own, and then reverses that segment's iterations.
+The backward sweep changes neither the tables nor the primal's arrays, so it can run later, from a tape, and more than
+once. It reverses a loop one segment at a time, last first: it replays the segment from its checkpoint into working
+arrays, and then reverses the segment's iterations.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ Arrays = Mapping[Value, Value]
 
 
 class Adjoint:
-    """Of a block that `mark_active` has marked. `values` has any scalars that it takes from around it."""
+    """The adjoint of a block that `mark_active` has marked. `values` has the scalars that the block captures."""
 
     def __init__(self, block: Block, active: Collection[Value], values: Mapping[Value, Value]) -> None:
         self._block, self._active, self._values = block, active, values

@@ -2,14 +2,14 @@
 
 Each run of a *scope*, which is the whole program or one iteration of a loop, has two tables.
 
-- Its **log** is filled by the first run. It has what running again could not or need not find: scalars, and so every
-  branch and every count; the results of launches that depend on the order of threads; and what was read of an array
-  such as `path[t]`, of which each iteration touches another part.
+- Its **log** is filled by the first run, and holds what a replay does not recompute: scalars, which include branch
+  conditions and trip counts; the results of launches that depend on the order of threads; and the slices read from an
+  array such as `path[t]`, where each iteration touches a different slice.
 - Its **saves** are the arrays that the adjoints of its ops read. Inside a loop they are made by a replay, from a
   checkpoint, and last for one segment of the loop.
 
-An array that a scope does not write is found from around it. One that it makes, and does not write again, is kept as
-it is. Any other is copied, as late as possible and together with others, since a GPU copies several in one launch.
+An array that a scope does not write comes from the enclosing scope. An array that it allocates and does not overwrite
+is saved by reference. Any other is copied, as late as possible, so that a GPU can batch several copies in one launch.
 """
 
 from __future__ import annotations
@@ -44,7 +44,7 @@ class Save(NamedTuple):
 
 @dataclass
 class Loop:
-    """A loop that is reversed. These are roots from outside it."""
+    """The root arrays from outside a reversed loop that its replay or its adjoint uses."""
 
     working: list[Value]
     """A replay writes them."""
@@ -220,7 +220,7 @@ def _own_ops(block: Block, loops: bool = True) -> Iterator[Op]:
 
 
 def _sliced_roots(loop: LoopOp) -> Roots:
-    """Those that it writes, and reaches only through views that move on with every loop around them."""
+    """The roots that the loop writes, and accesses only through views whose start moves with every enclosing loop."""
     still: set[Value] = set()
 
     def visit(ops: Sequence[Op], moving: Sequence[set[Value]]) -> None:

@@ -16,7 +16,7 @@ from kcc.ir.types import I64, Type
 
 
 class Sweep(HostRewriter):
-    """It is in one scope, which has this log. With no `saves`, it makes none."""
+    """Emits one scope of the program, given that scope's log. If `saves` is None, no arrays are saved."""
 
     def __init__(self, b: Builder, plan: Plan, log: Value, saves: Value | None, values: Mapping[Value, Value]) -> None:
         super().__init__(b)
@@ -107,7 +107,7 @@ class FirstRun(Sweep):
 
 
 class Later(Sweep):
-    """It computes no scalar, but finds each in the log. It makes a view again wherever one is used."""
+    """A sweep after the first run. It reads scalars from the log, and rebuilds each view where it is used."""
 
     in_all: Value | None = None
     """Inside a loop, how many steps the outermost one has."""
