@@ -17,7 +17,8 @@ static kcc_status check_array(kcc_device *device, const Kernel *kernel, const Pa
     complain(device, kernel, parameter, role);
     if (flaw) append(&device->message, " %s", flaw);
     else if (array->type != type) {
-        append(&device->message, " needs type %s, but got %s", package.types[type].name, package.types[array->type].name);
+        append(&device->message, " needs type %s, but got %s", package.types[type].name,
+               package.types[array->type].name);
     } else append(&device->message, " needs %d %s, but got %d", rank, rank == 1 ? "axis" : "axes", array->rank);
     return KCC_BAD_ARGUMENT;
 }
@@ -62,7 +63,8 @@ static kcc_status bind_facts(kcc_device *device, const Kernel *kernel, const kcc
     for (int k = 0; k < kernel->scalar_count; k++) {
         const Scalar *scalar = &kernel->scalars[k];
         const char *value = (const char *)values[scalar->value];
-        if (!value) return fail(device, KCC_BAD_ARGUMENT, "kernel '%s': argument '%s' is null", kernel->name, scalar->name);
+        if (!value)
+            return fail(device, KCC_BAD_ARGUMENT, "kernel '%s': argument '%s' is null", kernel->name, scalar->name);
         Number number = load_number(scalar->rounds ? KCC_F32 : scalar->type, value + scalar->offset);
         facts[kernel->first_scalar + k] = scalar->rounds ? real(scalar->type, number.f) : number;
     }
@@ -74,7 +76,8 @@ static kcc_status check_shape(kcc_device *device, const Kernel *kernel, const Pa
     int64_t needed[KCC_MAX_RANK], given[KCC_MAX_RANK];
     int differs = 0;
     for (int axis = 0; axis < array->rank; axis++) {
-        differs |= (needed[axis] = nodes[parameter->shape[axis]]) != (given[axis] = visible_extent(parameter, array, axis));
+        differs |= (needed[axis] = nodes[parameter->shape[axis]]) !=
+                   (given[axis] = visible_extent(parameter, array, axis));
     }
     if (!differs) return KCC_OK;
     return complain(device, kernel, parameter, VALUE), wrong_shape(device, needed, given, array->rank);
@@ -113,7 +116,8 @@ static kcc_status bind_and_run(kcc_device *device, const Program *program, int r
         const View *view = &program->views[k];
         const kcc_array *array = view->role < roles ? arrays[view->role * count + view->array] : NULL;
         if (view->role == INDEX) array = indices_of(&kernel->arrays[view->array], arrays[view->array], view->axis);
-        frame->operands[k].given = array && view->is_member ? member_of(program, view, array, &frame->operands[k].member) : array;
+        frame->operands[k].given =
+            array && view->is_member ? member_of(program, view, array, &frame->operands[k].member) : array;
     }
     settle(program, frame);
     for (int k = 0; k < count; k++) TRY(check_shape(device, kernel, &kernel->arrays[k], arrays[k], frame->nodes));

@@ -23,8 +23,8 @@ kcc_status kcc_new(kcc_device *device, kcc_type type, int rank, const int64_t *s
 }
 
 /* `block` has the start of the caller's allocation, as far as a driver needs it. */
-static kcc_status wrap(kcc_device *device, int type, int rank, const int64_t *shape, const int64_t *strides, Block block,
-                       uint64_t offset, kcc_array *array) {
+static kcc_status wrap(kcc_device *device, int type, int rank, const int64_t *shape, const int64_t *strides,
+                       Block block, uint64_t offset, kcc_array *array) {
     TRY(check_layout(device, type, rank, shape, array));
     set_layout(array, type, rank, shape);
     if (strides) memcpy(array->strides, strides, (size_t)rank * sizeof *strides);
@@ -46,7 +46,8 @@ kcc_status kcc_wrap(kcc_device *device, kcc_type type, int rank, const int64_t *
                     void *data, kcc_array *array) {
     Block block = {(uintptr_t)data, 0, 0, 0, NULL};
     TRY(enter(device));
-    if (device->target == VULKAN) return fail(device, KCC_BAD_ARGUMENT, "a Vulkan device wraps a buffer, not a pointer");
+    if (device->target == VULKAN)
+        return fail(device, KCC_BAD_ARGUMENT, "a Vulkan device wraps a buffer, not a pointer");
     return leave(device, wrap(device, type, rank, shape, strides, block, 0, array));
 }
 
@@ -84,7 +85,9 @@ static kcc_status exchange(kcc_device *device, const kcc_array *array, const voi
     if (!size) return KCC_OK;
     kcc_array packed = *array;
     int is_copy = !is_contiguous(array);
-    if (is_copy) TRY(in ? new_array(device, array->type, array->rank, array->shape, &packed) : duplicate(device, array, &packed));
+    if (is_copy)
+        TRY(in ? new_array(device, array->type, array->rank, array->shape, &packed)
+               : duplicate(device, array, &packed));
     kcc_status status = in ? device->driver->upload(device, packed.memory->block, packed.address, in, size)
                            : device->driver->download(device, packed.memory->block, packed.address, out, size);
     if (!status && is_copy && in) status = transfer(device, COPYING, *array, packed);

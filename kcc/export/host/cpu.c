@@ -56,7 +56,8 @@ static void run_points(const Seat *seat, const Routine *routine, const void *blo
 static void run_chunks(const Seat *seat) {
     Cpu *cpu = seat->cpu;
     while (cpu->cursor < cpu->points) {
-        uint64_t first = cpu->cursor, last = cpu->cursor = (uint64_t)smaller((int64_t)(first + cpu->chunk), (int64_t)cpu->points);
+        uint64_t first = cpu->cursor,
+                 last = cpu->cursor = (uint64_t)smaller((int64_t)(first + cpu->chunk), (int64_t)cpu->points);
         cpu->running++;
         unlock_monitor(cpu->monitor);
         run_points(seat, cpu->routine, cpu->block, first, last, 0);
@@ -108,7 +109,8 @@ static kcc_status cpu_dispatch(kcc_device *device, const Variant *variant, Routi
     uint64_t chunk = (points / (16 * (uint64_t)cpu->seat_count * grain) + 1) * grain;
     (void)size;
     TRY(grow_workspace(device, cpu->seats, variant->workspace));
-    if (cpu->seat_count == 1 || points <= chunk) return run_points(cpu->seats, routine, block, 0, points, ALONE), KCC_OK;
+    if (cpu->seat_count == 1 || points <= chunk)
+        return run_points(cpu->seats, routine, block, 0, points, ALONE), KCC_OK;
     int64_t began = nanoseconds(), spent = 0;
     for (uint64_t step = chunk; first < points && !routine->was_long && spent < PATIENCE_NS; step *= 4) {
         uint64_t last = (uint64_t)smaller((int64_t)(first + step), points);

@@ -23,7 +23,8 @@ typedef struct CudaFunctions {
     int (*unload)(void *);
     int (*get_function)(void **, void *, const char *);
     int (*set_attribute)(void *, int, int);
-    int (*launch)(void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, void **, void **);
+    int (*launch)(void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                  void *, void **, void **);
 } CudaFunctions;
 
 static const char CUDA_NAMES[] =
@@ -96,7 +97,8 @@ static kcc_status cuda_load(kcc_device *device, const Variant *variant, Routine 
     if (!module) TRY(cuda_check(device, cu->load(&module, package.files[variant->file].words), "compile a kernel"));
     routine->object = (uintptr_t)module;
     TRY(cuda_check(device, cu->get_function(&routine->function, module, variant->entry), "find a kernel"));
-    if (!variant->workspace || !cu->set_attribute(routine->function, CUDA_DYNAMIC_SHARED_BYTES, (int)variant->workspace)) {
+    if (!variant->workspace ||
+        !cu->set_attribute(routine->function, CUDA_DYNAMIC_SHARED_BYTES, (int)variant->workspace)) {
         return KCC_OK;
     }
     return fail(device, KCC_UNAVAILABLE, "%s needs more shared memory than this GPU has", variant->entry);
@@ -144,7 +146,8 @@ static kcc_status cuda_open(kcc_device *device, int number) {
     cuda->cu.attribute(&minor, CUDA_MINOR, cuda->ordinal);
     cuda->cu.version(&version);
     if (10 * major + minor < 75) return fail(device, KCC_UNAVAILABLE, "this GPU's compute capability is less than 7.5");
-    append(&device->features, "%s%s", major >= 8 ? "sm_80 " : "", major == 9 && !minor && version >= 12010 ? "sm_90a " : "");
+    append(&device->features, "%s%s", major >= 8 ? "sm_80 " : "",
+           major == 9 && !minor && version >= 12010 ? "sm_90a " : "");
     TRY(cuda_check(device, cuda->cu.retain_context(&cuda->context, cuda->ordinal), "open its context"));
     return cuda_enter(device);
 }

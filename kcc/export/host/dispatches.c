@@ -50,8 +50,8 @@ static kcc_status choose(kcc_device *device, const Dispatch *dispatch, const Fra
         return fail(device, KCC_UNAVAILABLE, "kernel '%s' needs %.*s, which '%s' lacks: use another device",
                     dispatch->kernel, (int)strcspn(lacks, " "), lacks, target);
     }
-    return fail(device, KCC_UNAVAILABLE, "kernel '%s' has no code for %s: build it with -t %s", dispatch->kernel, target,
-                target);
+    return fail(device, KCC_UNAVAILABLE, "kernel '%s' has no code for %s: build it with -t %s", dispatch->kernel,
+                target, target);
 }
 
 static void fill_block(const kcc_device *device, const Dispatch *dispatch, const Frame *frame, int caller,
@@ -89,12 +89,14 @@ static kcc_status run_dispatch(kcc_device *device, const Kernel *kernel, const D
         if (!fits_index(kernel, larger(~start, stop))) return too_long(device, kernel, "its grid", "", stop);
         points = times(points, lengths[axis] = combine(NODE_SUB, stop, start));
     }
-    if (points >> 50) return fail(device, KCC_BAD_ARGUMENT, "kernel '%s': so large a grid would never end", kernel->name);
+    if (points >> 50)
+        return fail(device, KCC_BAD_ARGUMENT, "kernel '%s': so large a grid would never end", kernel->name);
     TRY(choose(device, dispatch, frame, &variant));
 
     /* The last axes stay whole if they can. */
     int64_t groups = smaller(device->most_groups, device->most_threads / variant->group_size);
-    int64_t most = smaller(times(larger(groups, 1), variant->group_points), device->target == CPU ? INT32_MAX : 1 << 30);
+    int64_t most = smaller(times(larger(groups, 1), variant->group_points),
+                           device->target == CPU ? INT32_MAX : 1 << 30);
     for (axis = dispatch->rank - 1; axis >= 0 && points > most; axis--) {
         int64_t whole = lengths[axis];
         lengths[axis] = smaller(whole, most);
@@ -106,7 +108,8 @@ static kcc_status run_dispatch(kcc_device *device, const Kernel *kernel, const D
     do {
         int64_t launched = 1;
         for (axis = 0; axis < dispatch->rank; axis++) {
-            launched *= counts[axis] = smaller(lengths[axis], combine(NODE_SUB, nodes[grid[2 * axis + 1]], starts[axis]));
+            launched *= counts[axis] =
+                smaller(lengths[axis], combine(NODE_SUB, nodes[grid[2 * axis + 1]], starts[axis]));
         }
         if (variant->groups >= 0) {
             launched = smaller(launched, times(larger(nodes[variant->groups], 1), variant->group_points));

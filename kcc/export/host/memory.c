@@ -3,7 +3,9 @@
  * Small pieces share slabs, since a Vulkan device may allow only 4,096 allocations.
  */
 
-enum { SMALLEST = 256, LARGEST_SMALL = SMALLEST << (SIZE_CLASSES - 1), SLAB_BYTES = 4 << 20, MOST_FREE_BYTES = 1 << 29 };
+enum {
+    SMALLEST = 256, LARGEST_SMALL = SMALLEST << (SIZE_CLASSES - 1), SLAB_BYTES = 4 << 20, MOST_FREE_BYTES = 1 << 29
+};
 
 static int size_class(uint64_t size) {
     int number = 0;

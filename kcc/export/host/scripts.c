@@ -6,7 +6,12 @@ typedef struct Entry { int is_used; int64_t key; Slot slot; } Entry;
 /* An array, or else a table, whose entries are probed in turn. */
 typedef struct Object { int64_t references; kcc_array array; Entry *entries; size_t size, capacity; } Object;
 
-typedef struct Machine { kcc_device *device; const char *name; const Register *registers; Slot *slots, *moving; } Machine;
+typedef struct Machine {
+    kcc_device *device;
+    const char *name;
+    const Register *registers;
+    Slot *slots, *moving;
+} Machine;
 
 static void drop(Object *object) {
     if (!object || --object->references) return;
@@ -94,7 +99,8 @@ static kcc_status check_indices(const Machine *machine, const Instruction *instr
         int64_t index = machine->slots[instruction->args[k]].number.i;
         int64_t extent = machine->slots[instruction->args[rank + k]].number.i;
         int is_huge = index < 0 && !is_signed(machine->registers[instruction->args[k]].type);
-        if (is_huge || index < times(extent, -instruction->detail) || index >= extent) return report(machine, instruction);
+        if (is_huge || index < times(extent, -instruction->detail) || index >= extent)
+            return report(machine, instruction);
     }
     return KCC_OK;
 }
@@ -112,8 +118,8 @@ static kcc_status make_view(const Machine *machine, const Instruction *instructi
     int64_t size = instruction->op == OP_SLICE ? machine->slots[instruction->args[2]].number.i : 1;
     first += first < 0 ? view.shape[axis] : 0;
     if (size < 0 || (size && (first < 0 || first > view.shape[axis] - size))) {
-        return fail(machine->device, KCC_FAULT, "program '%s': a view is out of range: build without --unchecked to find it",
-                    machine->name);
+        return fail(machine->device, KCC_FAULT,
+                    "program '%s': a view is out of range: build without --unchecked to find it", machine->name);
     }
     view.address += size ? (uint64_t)first * (uint64_t)view.strides[axis] : 0;
     view.shape[axis] = size;
@@ -125,7 +131,9 @@ static kcc_status read_cell(const Machine *machine, const kcc_array *array, Numb
     kcc_device *device = machine->device;
     uint64_t bits = 0;
     TRY(synchronize(device));
-    if (array) TRY(device->driver->download(device, array->memory->block, array->address, &bits, (size_t)size_of(array->type)));
+    if (array)
+        TRY(device->driver->download(device, array->memory->block, array->address, &bits,
+                                     (size_t)size_of(array->type)));
     *number = load_number(array ? array->type : KCC_I64, &bits);
     return KCC_OK;
 }
@@ -133,7 +141,8 @@ static kcc_status read_cell(const Machine *machine, const kcc_array *array, Numb
 /* All at once, since a result's register may be an argument's too. */
 static kcc_status move_or_duplicate(const Machine *machine, const Instruction *instruction) {
     for (int k = 0; k < instruction->arg_count; k++) machine->moving[k] = shared(machine->slots[instruction->args[k]]);
-    for (int k = 0; k < instruction->arg_count; k++) assign(&machine->slots[instruction->results[k]], machine->moving[k]);
+    for (int k = 0; k < instruction->arg_count; k++)
+        assign(&machine->slots[instruction->results[k]], machine->moving[k]);
     for (int k = 0; instruction->op == OP_DUPLICATE && k < instruction->result_count; k++) {
         const kcc_array *source = array_in(machine, instruction->results[k]);
         kcc_array copy;
@@ -151,7 +160,8 @@ static kcc_status launch_kernel(const Machine *machine, const Instruction *instr
         const kcc_array *array = frame->operands[k].given = array_in(machine, instruction->args[k]);
         for (int axis = 0; array && axis < array->rank; axis++) {
             if (fits_index(program->kernel, array->shape[axis])) continue;
-            return too_long(machine->device, program->kernel, "an axis of ", program->views[k].name, array->shape[axis]);
+            return too_long(machine->device, program->kernel, "an axis of ", program->views[k].name,
+                            array->shape[axis]);
         }
     }
     for (int k = program->view_count; k < instruction->arg_count; k++) {
@@ -169,7 +179,8 @@ static kcc_status run_on_arrays(const Machine *machine, const Instruction *instr
     kcc_array made;
     switch (op) {
     case OP_NEW:
-        for (int k = 0; k < instruction->arg_count; k++) shape[k] = larger(machine->slots[instruction->args[k]].number.i, 0);
+        for (int k = 0; k < instruction->arg_count; k++)
+            shape[k] = larger(machine->slots[instruction->args[k]].number.i, 0);
         TRY(new_array(device, machine->registers[result].type, instruction->arg_count, shape, &made));
         return hand_over(machine, result, &made);
     case OP_EXTENT:
@@ -210,7 +221,8 @@ static kcc_status run_instruction(const Machine *machine, const Instruction *ins
     if (instruction->op < OP_SELECT) {
         int last = args[instruction->arg_count - 1];
         slots[results[0]].number = compute(instruction->op, machine->registers[last].type,
-                                           machine->registers[results[0]].type, slots[args[0]].number, slots[last].number);
+                                           machine->registers[results[0]].type, slots[args[0]].number,
+                                           slots[last].number);
         return KCC_OK;
     }
     switch (instruction->op) {

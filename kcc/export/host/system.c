@@ -56,7 +56,8 @@ static void unmap_code(void *code, size_t size) { (void)size, VirtualFree(code, 
 
 static int make_executable(char *code, size_t size) {
     DWORD old;
-    return VirtualProtect(code, size, PAGE_EXECUTE_READ, &old) && FlushInstructionCache(GetCurrentProcess(), code, size);
+    return VirtualProtect(code, size, PAGE_EXECUTE_READ, &old) &&
+           FlushInstructionCache(GetCurrentProcess(), code, size);
 }
 
 static int count_cores(void) { return (int)GetActiveProcessorCount(ALL_PROCESSOR_GROUPS); }
@@ -79,7 +80,9 @@ static void await_change(Monitor *monitor) { SleepConditionVariableSRW(&monitor-
 static void announce_change(Monitor *monitor) { WakeAllConditionVariable(&monitor->change); }
 
 static DWORD WINAPI run_thread(void *thread) { return ((Thread *)thread)->body(((Thread *)thread)->argument), 0; }
-static int create_thread(Thread *thread) { return !!(thread->handle = CreateThread(NULL, 0, run_thread, thread, 0, NULL)); }
+static int create_thread(Thread *thread) {
+    return !!(thread->handle = CreateThread(NULL, 0, run_thread, thread, 0, NULL));
+}
 
 static void join_thread(Thread *thread) {
     WaitForSingleObject(thread->handle, INFINITE);

@@ -15,7 +15,8 @@ enum {
     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES = 51,
     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES = 52,
     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES = 53,
-    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2 = 1000059000, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2 = 1000059001,
+    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2 = 1000059000,
+    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2 = 1000059001,
     VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO = 1000060000,
     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES = 1000094000,
     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR = 1000141000,
@@ -31,13 +32,15 @@ enum {
     VK_DRIVER_ID_MOLTENVK = 14, VK_QUEUE_GRAPHICS_BIT = 1, VK_QUEUE_COMPUTE_BIT = 2,
     VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT = 1, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT = 2,
     VK_MEMORY_PROPERTY_HOST_COHERENT_BIT = 4, VK_MEMORY_PROPERTY_HOST_CACHED_BIT = 8,
-    VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT = 2, VK_BUFFER_USAGE_TRANSFER_SRC_BIT = 1, VK_BUFFER_USAGE_TRANSFER_DST_BIT = 2,
+    VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT = 2,
+    VK_BUFFER_USAGE_TRANSFER_SRC_BIT = 1, VK_BUFFER_USAGE_TRANSFER_DST_BIT = 2,
     VK_BUFFER_USAGE_STORAGE_BUFFER_BIT = 0x20, VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT = 0x20000,
     VK_SHADER_STAGE_COMPUTE_BIT = 0x20, VK_PIPELINE_BIND_POINT_COMPUTE = 1,
     VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT = 2, VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT = 2,
     VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT = 1, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT = 0x800,
     VK_PIPELINE_STAGE_TRANSFER_BIT = 0x1000, VK_PIPELINE_STAGE_HOST_BIT = 0x4000,
-    VK_PIPELINE_STAGE_ALL_COMMANDS_BIT = 0x10000, VK_ACCESS_MEMORY_READ_BIT = 0x8000, VK_ACCESS_MEMORY_WRITE_BIT = 0x10000,
+    VK_PIPELINE_STAGE_ALL_COMMANDS_BIT = 0x10000,
+    VK_ACCESS_MEMORY_READ_BIT = 0x8000, VK_ACCESS_MEMORY_WRITE_BIT = 0x10000,
     VK_SUBGROUP_FEATURE_BASIC_BIT = 1, VK_SUBGROUP_FEATURE_VOTE_BIT = 2, VK_SUBGROUP_FEATURE_SHUFFLE_BIT = 0x10,
     VK_SCOPE_SUBGROUP_KHR = 3, VK_COMPONENT_TYPE_FLOAT16_KHR = 0, VK_COMPONENT_TYPE_FLOAT32_KHR = 1,
     VK_COMPONENT_TYPE_SINT8_KHR = 3, VK_COMPONENT_TYPE_SINT32_KHR = 5, VK_COMPONENT_TYPE_BFLOAT16_KHR = 1000141000
@@ -46,15 +49,18 @@ enum {
 #define CHAINED uint32_t sType; const void *pNext
 typedef struct { CHAINED; const char *pApplicationName; uint32_t applicationVersion; const char *pEngineName;
                  uint32_t engineVersion, apiVersion; } VkApplicationInfo;
-typedef struct { CHAINED; uint32_t flags; const VkApplicationInfo *pApplicationInfo; uint64_t skipped[4]; } VkInstanceCreateInfo;
+typedef struct { CHAINED; uint32_t flags; const VkApplicationInfo *pApplicationInfo;
+                 uint64_t skipped[4]; } VkInstanceCreateInfo;
 typedef struct { char extensionName[256]; uint32_t specVersion; } VkExtensionProperties;
 typedef struct { uint32_t queueFlags, skipped[5]; } VkQueueFamilyProperties;
 typedef struct { uint32_t apiVersion, skipped[3], deviceType; char deviceName[256]; uint32_t skipped_uuid[5];
                  struct { uint64_t skipped[27]; uint32_t maxComputeSharedMemorySize, maxComputeWorkGroupCount[3],
-                          maxComputeWorkGroupInvocations, maxComputeWorkGroupSize[3]; uint64_t skipped_rest[32]; } limits;
+                          maxComputeWorkGroupInvocations, maxComputeWorkGroupSize[3];
+                          uint64_t skipped_rest[32]; } limits;
                  uint32_t skipped_sparse[5]; } VkPhysicalDeviceProperties;
 typedef struct { CHAINED; VkPhysicalDeviceProperties properties; } VkPhysicalDeviceProperties2;
-typedef struct { CHAINED; uint32_t subgroupSize, supportedStages, supportedOperations, skipped; } VkPhysicalDeviceSubgroupProperties;
+typedef struct { CHAINED; uint32_t subgroupSize, supportedStages, supportedOperations,
+                 skipped; } VkPhysicalDeviceSubgroupProperties;
 typedef struct { CHAINED; uint32_t driverID, skipped[132], shaderSignedZeroInfNanPreserveFloat32,
                  shaderSignedZeroInfNanPreserveFloat64, skipped_rest[45]; } VkPhysicalDeviceVulkan12Properties;
 typedef struct { uint32_t propertyFlags, heapIndex; } VkMemoryType;
@@ -63,7 +69,8 @@ typedef struct { uint32_t memoryTypeCount; VkMemoryType memoryTypes[32]; uint32_
                  VkMemoryHeap memoryHeaps[16]; } VkPhysicalDeviceMemoryProperties;
 typedef struct { CHAINED; uint32_t MSize, NSize, KSize, AType, BType, CType, ResultType, saturatingAccumulation,
                  scope; } VkCooperativeMatrixPropertiesKHR;
-typedef struct { CHAINED; uint32_t flags, queueFamilyIndex, queueCount; const float *pQueuePriorities; } VkDeviceQueueCreateInfo;
+typedef struct { CHAINED; uint32_t flags, queueFamilyIndex, queueCount;
+                 const float *pQueuePriorities; } VkDeviceQueueCreateInfo;
 typedef struct { CHAINED; uint32_t flags, queueCreateInfoCount; const VkDeviceQueueCreateInfo *pQueueCreateInfos;
                  uint64_t skipped[2]; uint32_t enabledExtensionCount; const char *const *ppEnabledExtensionNames;
                  const void *pEnabledFeatures; } VkDeviceCreateInfo;
@@ -134,9 +141,9 @@ typedef struct VulkanFunctions {
 static const char VULKAN_NAMES[] =
     "vkDestroyInstance vkEnumeratePhysicalDevices vkEnumerateDeviceExtensionProperties "
     "vkGetPhysicalDeviceQueueFamilyProperties vkGetPhysicalDeviceProperties2 vkGetPhysicalDeviceFeatures2 "
-    "vkGetPhysicalDeviceMemoryProperties vkCreateDevice vkDestroyDevice vkGetDeviceQueue vkCreateBuffer vkAllocateMemory "
-    "vkCreateShaderModule vkCreatePipelineLayout vkCreateCommandPool vkCreateFence vkDestroyBuffer vkFreeMemory "
-    "vkDestroyShaderModule vkDestroyPipelineLayout vkDestroyCommandPool vkDestroyFence vkDestroyPipeline "
+    "vkGetPhysicalDeviceMemoryProperties vkCreateDevice vkDestroyDevice vkGetDeviceQueue vkCreateBuffer "
+    "vkAllocateMemory vkCreateShaderModule vkCreatePipelineLayout vkCreateCommandPool vkCreateFence vkDestroyBuffer "
+    "vkFreeMemory vkDestroyShaderModule vkDestroyPipelineLayout vkDestroyCommandPool vkDestroyFence vkDestroyPipeline "
     "vkGetBufferMemoryRequirements vkBindBufferMemory vkMapMemory vkGetBufferDeviceAddress vkCreateComputePipelines "
     "vkAllocateCommandBuffers vkBeginCommandBuffer vkEndCommandBuffer vkQueueSubmit vkWaitForFences vkResetFences "
     "vkCmdPipelineBarrier vkCmdCopyBuffer vkCmdFillBuffer vkCmdBindPipeline vkCmdPushConstants vkCmdDispatch";

@@ -19,9 +19,9 @@ enum { OWN_STRUCTS = 7 };
 
 /* Each feature's struct, its place there, and its name: that in the manifest, or else Vulkan's own. */
 static const struct { int kind, place; const char *name; } SWITCHES[] = {
-    {0, 39, "f64"}, {0, 40, "shaderInt64"}, {0, 41, "int16"}, {1, 0, "storage16"}, {2, 2, "storage8"}, {2, 5, "atomic64"},
-    {2, 6, "shared_atomic64"}, {2, 7, "shaderFloat16"}, {2, 8, "int8"}, {2, 38, "bufferDeviceAddress"},
-    {2, 41, "vulkanMemoryModel"}, {2, 42, "vulkanMemoryModelDeviceScope"},
+    {0, 39, "f64"}, {0, 40, "shaderInt64"}, {0, 41, "int16"}, {1, 0, "storage16"}, {2, 2, "storage8"},
+    {2, 5, "atomic64"}, {2, 6, "shared_atomic64"}, {2, 7, "shaderFloat16"}, {2, 8, "int8"},
+    {2, 38, "bufferDeviceAddress"}, {2, 41, "vulkanMemoryModel"}, {2, 42, "vulkanMemoryModelDeviceScope"},
     {3, 1, "computeFullSubgroups"}, {4, 1, "atomic_add_f32"}, {4, 3, "atomic_add_f64"},
     {4, 5, "shared_atomic_add_f32"}, {4, 7, "shared_atomic_add_f64"}, {5, 0, "cooperativeMatrix"},
     {6, 0, "shaderBFloat16Type"}, {6, 2, "shaderBFloat16CooperativeMatrix"}, {7, 8, "computeFullSubgroups"},
@@ -61,12 +61,14 @@ static void note_matrices(kcc_device *device) {
     VkCooperativeMatrixPropertiesKHR offers[MOST_LISTED];
     int (*list)(void *, uint32_t *, VkCooperativeMatrixPropertiesKHR *) = NULL;
     uint32_t count = MOST_LISTED;
-    if (find_functions(device, &list, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR", v->find, v->handles.instance)) return;
+    if (find_functions(device, &list, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR", v->find,
+                       v->handles.instance)) return;
     memset(offers, 0, sizeof offers);
     for (int k = 0; k < MOST_LISTED; k++) offers[k].sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR;
     if (list(v->handles.physical_device, &count, offers) < 0) return;
     for (const VkCooperativeMatrixPropertiesKHR *x = offers; x < offers + count; x++) {
-        if (x->MSize != 16 || x->NSize != 16 || x->scope != VK_SCOPE_SUBGROUP_KHR || x->saturatingAccumulation) continue;
+        if (x->MSize != 16 || x->NSize != 16 || x->scope != VK_SCOPE_SUBGROUP_KHR || x->saturatingAccumulation)
+            continue;
         for (int k = 0; k < COUNT(shapes) && x->AType == x->BType && x->CType == x->ResultType; k++) {
             int matches = x->KSize == shapes[k].depth && x->AType == shapes[k].operand && x->CType == shapes[k].sum;
             if (matches && !lacking_feature(device, shapes[k].needs)) append(&device->features, "%s ", shapes[k].name);
@@ -77,8 +79,10 @@ static void note_matrices(kcc_device *device) {
 static void note_properties(kcc_device *device) {
     Vulkan *v = vulkan_of(device);
     Text *features = &device->features;
-    VkPhysicalDeviceVulkan12Properties v12 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES, NULL, 0, {0}, 0, 0, {0}};
-    VkPhysicalDeviceSubgroupProperties lanes = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES, &v12, 0, 0, 0, 0};
+    VkPhysicalDeviceVulkan12Properties v12 = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES, NULL, 0, {0}, 0, 0, {0}};
+    VkPhysicalDeviceSubgroupProperties lanes = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES, &v12, 0, 0, 0, 0};
     VkPhysicalDeviceProperties basic = properties_of(v, v->handles.physical_device, &lanes);
     const uint32_t ops = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
     int has_subgroups = !lacking_feature(device, "computeFullSubgroups ") && !(~lanes.supportedOperations & ops) &&
@@ -89,7 +93,8 @@ static void note_properties(kcc_device *device) {
     device->most_groups = basic.limits.maxComputeWorkGroupCount[0];
     device->most_threads = v->is_discrete || v->is_software ? 1 << 26 : 1 << 22;
     for (uint32_t size = 32; size <= 1024; size *= 2) {
-        int fits = size <= basic.limits.maxComputeWorkGroupInvocations && size <= basic.limits.maxComputeWorkGroupSize[0];
+        int fits = size <= basic.limits.maxComputeWorkGroupInvocations &&
+                   size <= basic.limits.maxComputeWorkGroupSize[0];
         if (size >= 256 && fits) append(features, "group_%u ", size);
         if (size <= 128 && has_subgroups && lanes.subgroupSize <= size) append(features, "subgroups_%u ", size);
     }
@@ -117,7 +122,8 @@ static kcc_status choose_hardware(kcc_device *device, int number) {
     for (int rank = 0; rank < (number == ANY_GPU ? 2 : 3); rank++) {
         for (uint32_t k = 0; k < count; k++) {
             VkPhysicalDeviceProperties basic = properties_of(v, all[k], NULL);
-            int own = basic.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 0 : 1 + (basic.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU);
+            int own = basic.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU
+                ? 0 : 1 + (basic.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU);
             if (own != rank || basic.apiVersion < VK_API_VERSION_1_2 || skipped++ < number) continue;
             v->handles.physical_device = all[k];
             return KCC_OK;
@@ -174,8 +180,10 @@ static kcc_status create_device(kcc_device *device) {
     }
     note_switches(device, structs);
     v->handles.queue_family = choose_family(v);
-    VkDeviceQueueCreateInfo queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, NULL, 0, v->handles.queue_family, 1, &priority};
-    VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, structs, 0, 1, &queue, {0}, count, extensions, NULL};
+    VkDeviceQueueCreateInfo queue = {
+        VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, NULL, 0, v->handles.queue_family, 1, &priority};
+    VkDeviceCreateInfo info = {
+        VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, structs, 0, 1, &queue, {0}, count, extensions, NULL};
     void *made = NULL;
     TRY(vulkan_check(device, v->vk.create_device(v->handles.physical_device, &info, NULL, &made), "open the device"));
     v->vk.get_queue(v->handles.device = made, v->handles.queue_family, 0, &v->handles.queue);
@@ -207,12 +215,15 @@ static kcc_status create_ring(kcc_device *device) {
     TRY(vulkan_check(device, v->vk.create_pool(handle, &pool, NULL, &v->pool), "make a command pool"));
     for (Batch *batch = v->batches; batch < v->batches + BATCHES; batch++) {
         VkCommandBufferAllocateInfo commands = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, NULL, v->pool, 0, 1};
-        TRY(vulkan_check(device, v->vk.allocate_commands(handle, &commands, &batch->commands), "make a command buffer"));
+        TRY(vulkan_check(device, v->vk.allocate_commands(handle, &commands, &batch->commands),
+                         "make a command buffer"));
         TRY(vulkan_check(device, v->vk.create_fence(handle, &fence, NULL, &batch->fence), "make a fence"));
     }
     v->staging.size = BATCHES * STAGING_BYTES;
-    if (new_buffer(device, &v->staging, visible | VK_MEMORY_PROPERTY_HOST_CACHED_BIT)) TRY(new_buffer(device, &v->staging, visible));
-    TRY(vulkan_check(device, v->vk.map_memory(handle, v->staging.allocation, 0, v->staging.size, 0, &mapped), "map memory"));
+    if (new_buffer(device, &v->staging, visible | VK_MEMORY_PROPERTY_HOST_CACHED_BIT))
+        TRY(new_buffer(device, &v->staging, visible));
+    TRY(vulkan_check(device, v->vk.map_memory(handle, v->staging.allocation, 0, v->staging.size, 0, &mapped),
+                     "map memory"));
     v->mapped = (char *)mapped;
     return KCC_OK;
 }
@@ -238,7 +249,8 @@ static kcc_status probe_fusing(kcc_device *device, int type, uint32_t *fuses) {
 static kcc_status vulkan_open(kcc_device *device, int number, const kcc_vulkan *given) {
     Vulkan *v = (Vulkan *)(device->state = calloc(1, sizeof(Vulkan)));
     if (!v) return no_host_memory(device);
-    if (!(v->library = open_library(VULKAN_LIBRARY))) return fail(device, KCC_UNAVAILABLE, "the Vulkan loader is not installed");
+    if (!(v->library = open_library(VULKAN_LIBRARY)))
+        return fail(device, KCC_UNAVAILABLE, "the Vulkan loader is not installed");
     TRY(find_functions(device, &v->find, "vkGetInstanceProcAddr", find_symbol, v->library));
     if (given) v->handles = *given;
     else v->owns_device = 1;
@@ -267,7 +279,8 @@ static void vulkan_close(kcc_device *device) {
     if (!v) return;
     void *handle = v->handles.device;
     if (v->layout) {
-        for (int k = 0; k < package.variant_count; k++) v->vk.destroy_pipeline(handle, device->routines[k].object, NULL);
+        for (int k = 0; k < package.variant_count; k++)
+            v->vk.destroy_pipeline(handle, device->routines[k].object, NULL);
         for (int k = 0; k < BATCHES; k++) v->vk.destroy_fence(handle, v->batches[k].fence, NULL);
         vulkan_release(device, &v->staging);
         v->vk.destroy_pool(handle, v->pool, NULL);

@@ -74,7 +74,8 @@ static kcc_status next_command(kcc_device *device, uint64_t work, uint64_t stage
     Vulkan *v = vulkan_of(device);
     VkCommandBufferBeginInfo info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, NULL,
                                      VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT, NULL};
-    if (v->commands >= MOST_COMMANDS || v->work >= MOST_WORK || v->staged + staged > STAGING_BYTES) TRY(vulkan_submit(device));
+    if (v->commands >= MOST_COMMANDS || v->work >= MOST_WORK || v->staged + staged > STAGING_BYTES)
+        TRY(vulkan_submit(device));
     *commands = v->batches[v->current].commands;
     if (!v->commands) {
         TRY(finish_batch(device, &v->batches[v->current]));
@@ -104,7 +105,8 @@ static kcc_status new_buffer(kcc_device *device, Block *block, uint32_t properti
     const uint32_t usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                            VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
     VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, NULL, 0, block->size, usage, {0}};
-    VkMemoryAllocateFlagsInfo flags = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, NULL, VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT, 0};
+    VkMemoryAllocateFlagsInfo flags = {
+        VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, NULL, VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT, 0};
     VkMemoryRequirements needs = {0, 0, 0};
     int result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
     for (uint32_t type = 0; result && type < v->memory.memoryTypeCount; type++) {
@@ -113,7 +115,8 @@ static kcc_status new_buffer(kcc_device *device, Block *block, uint32_t properti
         if (!block->buffer && v->vk.create_buffer(v->handles.device, &info, NULL, &block->buffer)) break;
         v->vk.get_requirements(v->handles.device, block->buffer, &needs);
         VkMemoryAllocateInfo asked = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &flags, needs.size, type};
-        if (needs.memoryTypeBits >> type & 1) result = v->vk.allocate_memory(v->handles.device, &asked, NULL, &block->allocation);
+        if (needs.memoryTypeBits >> type & 1)
+            result = v->vk.allocate_memory(v->handles.device, &asked, NULL, &block->allocation);
         if (result) block->allocation = 0;
     }
     if (!result) result = v->vk.bind_memory(v->handles.device, block->buffer, block->allocation, 0);
@@ -138,15 +141,18 @@ static kcc_status vulkan_copy(kcc_device *device, const Block *to, uint64_t targ
 }
 
 /* From `in`, or else to `out`. */
-static kcc_status stage_bytes(kcc_device *device, const Block *block, uint64_t address, const char *in, char *out, size_t size) {
+static kcc_status stage_bytes(kcc_device *device, const Block *block, uint64_t address, const char *in,
+                              char *out, size_t size) {
     Vulkan *v = vulkan_of(device);
     for (size_t done = 0, count; done < size; done += count) {
         void *commands;
         count = size - done < STAGING_BYTES ? size - done : (size_t)STAGING_BYTES;
         TRY(next_command(device, count, count, &commands));
-        uint64_t staged = (uint64_t)v->current * STAGING_BYTES + v->staged - count, own = address - block->address + done;
+        uint64_t staged = (uint64_t)v->current * STAGING_BYTES + v->staged - count,
+                 own = address - block->address + done;
         VkBufferCopy region = {in ? staged : own, in ? own : staged, count};
-        v->vk.copy(commands, in ? v->staging.buffer : block->buffer, in ? block->buffer : v->staging.buffer, 1, &region);
+        v->vk.copy(commands, in ? v->staging.buffer : block->buffer, in ? block->buffer : v->staging.buffer,
+                   1, &region);
         if (in) memcpy(v->mapped + staged, in + done, count);
         else {
             TRY(vulkan_wait(device));
@@ -156,7 +162,8 @@ static kcc_status stage_bytes(kcc_device *device, const Block *block, uint64_t a
     return KCC_OK;
 }
 
-static kcc_status vulkan_upload(kcc_device *device, const Block *block, uint64_t address, const void *data, size_t size) {
+static kcc_status vulkan_upload(kcc_device *device, const Block *block, uint64_t address, const void *data,
+                                size_t size) {
     return stage_bytes(device, block, address, (const char *)data, NULL, size);
 }
 
@@ -167,7 +174,8 @@ static kcc_status vulkan_download(kcc_device *device, const Block *block, uint64
 /* Vulkan fills only whole words. */
 static kcc_status vulkan_clear(kcc_device *device, const Block *block, uint64_t address, uint64_t size) {
     const uint32_t zero = 0;
-    uint64_t head = (uint64_t)smaller((int64_t)((block->address - address) % 4), (int64_t)size), tail = (size - head) % 4;
+    uint64_t head = (uint64_t)smaller((int64_t)((block->address - address) % 4), (int64_t)size),
+             tail = (size - head) % 4;
     void *commands;
     TRY(vulkan_upload(device, block, address, &zero, (size_t)head));
     TRY(vulkan_upload(device, block, address + size - tail, &zero, (size_t)tail));
@@ -183,10 +191,12 @@ static kcc_status vulkan_load(kcc_device *device, const Variant *variant, Routin
     const VkSpecializationMapEntry entries[2] = {{0, 0, 4}, {1, 4, 4}};
     VkSpecializationInfo constants = {2, entries, sizeof v->constants, v->constants};
     VkShaderModuleCreateInfo code = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0, file->size, file->words};
-    uint32_t flags = strstr(variant->features, "subgroups_") ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT : 0;
+    uint32_t flags =
+        strstr(variant->features, "subgroups_") ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT : 0;
     VkComputePipelineCreateInfo info = {
         VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, NULL, 0,
-        {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, NULL, flags, VK_SHADER_STAGE_COMPUTE_BIT, 0, variant->entry, &constants},
+        {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, NULL, flags, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+         variant->entry, &constants},
         v->layout, {0}};
     TRY(vulkan_check(device, v->vk.create_module(v->handles.device, &code, NULL, &info.stage.module), "read a kernel"));
     int result = v->vk.create_pipelines(v->handles.device, 0, 1, &info, NULL, &routine->object);
@@ -204,7 +214,8 @@ static kcc_status vulkan_dispatch(kcc_device *device, const Variant *variant, Ro
     TRY(next_command(device, (uint64_t)groups * variant->group_size, 0, &commands));
     v->vk.bind(commands, VK_PIPELINE_BIND_POINT_COMPUTE, routine->object);
     if (size) {
-        v->vk.push(commands, v->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, address ? 8 : (uint32_t)size, address ? &address : block);
+        v->vk.push(commands, v->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, address ? 8 : (uint32_t)size,
+                   address ? &address : block);
     }
     v->vk.dispatch(commands, groups, 1, 1);
     return KCC_OK;
