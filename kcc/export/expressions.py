@@ -19,12 +19,12 @@ _OPERATORS = dict(
 
 
 class Facts:
-    """They come in the order in which a script passes them to a launch."""
+    """Numbers the inputs of a kernel's launch expressions, in the order in which a script passes them to a launch."""
 
     def __init__(self, kernel: Kernel, types: Types) -> None:
         self.arrays = [each for each in kernel.arguments if each.shape is not None]
         self.scalars = list(_scalars([each for each in kernel.arguments if each.shape is None], types))
-        """Each has its fact, its argument and that one's number among the values, its type, and its offset."""
+        """For each by-value scalar: its fact, its argument, that argument's position, its type and its byte offset."""
         axes = [(x.name, axis) for x in self.arrays if x.indexed for axis in range(len(x.shape or ()))]
         facts: list[Fact] = [*kernel.dimensions, *((kind, *each) for each in axes for kind in ("indexed", "base"))]
         self.first_scalar = len(facts)

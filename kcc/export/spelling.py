@@ -1,4 +1,4 @@
-"""A user's names and text, as C that means nothing more."""
+"""Escapes a user's names and text as C identifiers, strings and comments."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def _unique(name: str, taken: set[str]) -> str:
 
 
 class Names:
-    """Those at file scope, which all have the prefix."""
+    """Hands out unique C identifiers. Those at file scope all start with the prefix."""
 
     def __init__(self, prefix: str, taken: Iterable[str]) -> None:
         self.prefix, self._taken = prefix, {*taken, *_RESERVED}
@@ -72,7 +72,7 @@ def comment(*paragraphs: str) -> str:
 
 
 def integer(number: int) -> str:
-    """Of an `int64_t`."""
+    """A C literal for the number, clamped to the range of `int64_t`."""
     if abs(number) < 1 << 31:
         return str(number)
     return "INT64_MIN" if number <= -1 << 63 else f"INT64_C({min(number, (1 << 63) - 1)})"

@@ -20,7 +20,7 @@ _MOST_ARRAY_AXES = 8
 
 
 class Tables:
-    """Only what is asked for is written, since C warns of the rest."""
+    """Writes tables on demand, since C compilers warn about unused ones."""
 
     def __init__(self, package: Package, types: Types) -> None:
         self._package, self.types, self.data = package, types, Data(types)
@@ -166,7 +166,7 @@ class Tables:
 
 
 def _dimensions(kernel: records.Kernel, facts: Facts) -> Iterator[str]:
-    """Each from the first array that has it alone as an extent, or else with an offset."""
+    """For each dimension, the array axis to read it from: the first whose extent equals it, or else has an offset."""
     for name in kernel.dimensions:
         places = [
             (found[1] != 0, place, axis, found[1])

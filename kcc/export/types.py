@@ -40,7 +40,7 @@ class Element:
     members: tuple[Member, ...] | None = None
 
     def leaves(self, shape: Sequence[int], start: int = 0) -> Iterator[tuple[Element, int]]:
-        """Each scalar of so many of these, with its offset, in memory order."""
+        """Each scalar in an array of this element with the given shape, and its byte offset, in memory order."""
         for offset in (start + number * self.size for number in range(prod(shape))):
             if self.members is None:
                 yield self, offset

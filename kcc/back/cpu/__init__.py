@@ -30,7 +30,7 @@ _HUGE = 12_000
 
 
 def parts(layouts: Sequence[Layout], options: Options) -> list[Part]:
-    """One processor needs only the best instruction set that it has for each layout."""
+    """For each layout, the best instruction set of each target processor, or all of them if none is named."""
     named = [
         frozenset(x.name for x in ISAS[ISAS.index(isa) :] if x.is_x86 == isa.is_x86)
         for isa in ISAS

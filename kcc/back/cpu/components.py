@@ -10,7 +10,7 @@ from kcc.ir.nodes import Buffer, MemoryOp, Op
 
 
 def is_next(earlier: Sequence[MemoryOp], op: MemoryOp) -> bool:
-    """Whether the op loads the cell after these, or does to it what they do."""
+    """Whether `op` accesses the cell after those of `earlier`, and is a load or has the same opcode as they do."""
     root, first = split_constant(earlier[0].args[0])
     return op.code in ("load", earlier[0].code) and split_constant(op.args[0]) == (root, first + len(earlier))
 
@@ -26,7 +26,7 @@ def adjoins(run: Sequence[MemoryOp], op: MemoryOp) -> bool:
 
 
 def load_runs(ops: Sequence[Op]) -> dict[Op, list[MemoryOp]]:
-    """Each run of two or more loads with no other access to their array between them, by its first."""
+    """Runs of two or more loads of consecutive cells with no other access to the array between, keyed by first load."""
     runs: dict[Op, list[MemoryOp]] = {}
     growing: dict[Buffer, list[MemoryOp]] = {}
     for op in ops:

@@ -1,4 +1,4 @@
-"""What lanes do to memory: accesses, atomics and reports.
+"""Emits the ops with side effects for a vector of lanes: loads, stores, atomics and fault reports.
 
 Local and shared arrays lie in the workspace, never on the stack. Where the lanes' copies of a local array may differ,
 the copies of one cell lie side by side, so that a uniform index reaches them as one vector.
@@ -41,7 +41,7 @@ class EffectEmitter(LaneEmitter):
         return self.f.offset(WORKSPACE, "i8", self.allocate(size))
 
     def allocate(self, size: int, fresh: bool = False) -> int:
-        """The offset of bytes in the workspace that last until the current block ends, `fresh` if never used before."""
+        """Reserve workspace until the current block ends, and return its offset. `fresh` avoids reusing freed bytes."""
         offset = self.workspace if fresh else self._top
         self._top = offset + size + -size % _LINE
         self.workspace = max(self.workspace, self._top)
@@ -53,7 +53,7 @@ class EffectEmitter(LaneEmitter):
         self._top = top
 
     def sequence(self, ops: Sequence[Op]) -> None:
-        """The components of an element are read with the first of them, and written with the last."""
+        """Emit ops, merging accesses to one element's components: loads at the first load, writes at the last write."""
         waiting: dict[Buffer, list[MemoryOp]] = {}
         runs, loaded = load_runs(ops), set[Op]()
         for op in ops:
@@ -134,7 +134,7 @@ class EffectEmitter(LaneEmitter):
         return replace(place, index=self.f.binary("add", self.f.binary("mul", cells, self.lanes), lane), stride=None)
 
     def _private_cell(self, op: MemoryOp) -> Term | None:
-        """The address of every lane's copy of a cell, if they all mean the same one."""
+        """The address of the vector of all lanes' copies of a local cell, or None unless the index is uniform."""
         if not self.is_private(op.buffer) or self.stride(op.args[0]) != UNIFORM:
             return None
         pointer = self.f.offset(

@@ -1,7 +1,7 @@
 """Runs a group of threads on one core, by cutting its code at barriers and group functions.
 
-Each piece between two cuts is a loop over the group's threads, a vector at a time. What a thread keeps from one piece
-to another waits in the workspace. Every thread reaches a cut, so the branches and loops around one are plain scalar
+Each piece between two cuts is a loop over the group's threads, a vector at a time. Values that are live across a cut
+are spilled to the workspace. Every thread reaches a cut, so the branches and loops around one are plain scalar
 control flow, outside the loops over threads.
 """
 
@@ -28,7 +28,7 @@ _LOCAL_ID = input_value(U32, "local_id", 0)
 
 @dataclass(frozen=True)
 class _Saved:
-    """Where a value or a local array waits: an entry of `size` bytes for each vector of threads."""
+    """The spill slot of a value or a local array: an entry of `size` bytes for each vector of threads."""
 
     offset: int
     size: int
@@ -71,7 +71,7 @@ class GroupEmitter(PrivateEmitter):
     def _each_vector(
         self, needs: Sequence[Value | Buffer], body: Callable[..., Terms | None], initial: Terms = ()
     ) -> list[Term]:
-        """Run `body(vector's number, *carried)` for all the threads, with what it needs brought back first."""
+        """Run `body(vector's number, *carried)` for all the threads, after reloading the spilled `needs`."""
         f, size = self.f, self.legal.group_size
 
         def iteration(number: Term, *carried: Term) -> Terms | None:
@@ -137,13 +137,13 @@ class GroupEmitter(PrivateEmitter):
     # Control flow around cuts
 
     def _agreed(self, value: Value) -> Term:
-        """A value that is the same in every thread, even if that could not be seen here."""
+        """The scalar for a value that all threads share. If it was spilled as a vector, this is thread 0's copy."""
         if saved := self._saved.get(value):
             return self.f.extract(self._restore(saved, i32(0)), i32(0))
         return self.value(value)
 
     def _hand_over(self, values: Sequence[Value], receivers: Sequence[Value]) -> list[Term]:
-        """Put what differs between threads where its receivers wait, and return the rest."""
+        """Store values in the spill slots of the divergent `receivers`, and return the values for the uniform ones."""
         pairs = list(zip(values, receivers, strict=True))
         moves = [(value, receiver) for value, receiver in pairs if self.varies(receiver)]
 

@@ -1,4 +1,4 @@
-"""What goes lane by lane, or almost never happens, is a function that an image holds once. Kernels stay small."""
+"""Out-of-line functions for operations that run lane by lane or rarely, which keeps each kernel's code small."""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
 """Interval arithmetic on 32-bit integers, carried out at run time, for the segment of a row that starts at some point.
 
-The bounds are `i64` values of a block that runs before the segment. Each claim that is made of an interval may shorten
-the segment, so that the claim holds all along it.
+The bounds are `i64` values of a block that runs before the segment. A claim is a condition on an interval, such as
+"not negative". The segment is shortened until every claim holds at all of its points.
 """
 
 from __future__ import annotations
@@ -25,11 +25,11 @@ class Interval:
     high: Value
     step: int = 0
     size: int = _WORD
-    """Neither bound is further from zero."""
+    """A compile-time limit on the magnitude of `low` and `high`."""
     premises: tuple[tuple[Value, int], ...] = ()
-    """It is only right while `value + step * t` is not negative, for each of these."""
+    """Pairs `(value, step)`. The interval is valid only while every `value + step * t` is non-negative."""
     equals: Type | None = None
-    """The type that it is known to fit, so that it is equal and not just congruent."""
+    """A type in which the integer is known not to wrap, so that the congruence is an equality."""
 
     @property
     def is_tractable(self) -> bool:
@@ -64,19 +64,19 @@ class Intervals:
         return self._made(low, high, x.step * factor, x.size * abs(factor), x)
 
     def product(self, x: Interval, y: Interval, type: Type) -> Interval:
-        """Of two that do not move, in a signed type."""
+        """The product of two intervals whose steps are 0. `type` must be signed."""
         x, y = self.fitted(x, type), self.fitted(y, type)
         corners = [self.b.mul(p, q) for p in (x.low, x.high) for q in (y.low, y.high)]
         low, high = (reduce(lambda p, q: self.b.op(code, p, q), corners) for code in ("min", "max"))
         return self.fitted(self._made(low, high, 0, _WORD * _WORD, x, y), type)
 
     def extreme(self, code: str, x: Interval, y: Interval) -> Interval:
-        """The `min` or `max` of two that are fitted, and have one step."""
+        """The `min` or `max` of two intervals that have been through `fitted` and have the same step."""
         low, high = self.b.op(code, x.low, y.low), self.b.op(code, x.high, y.high)
         return replace(self._made(low, high, x.step, _WORD, x, y), equals=x.equals)
 
     def chosen(self, condition: Value | None, x: Interval, y: Interval) -> Interval:
-        """One of two that have one step; either, if the condition is not known."""
+        """A `select` between two intervals with the same step. With no condition, an interval that covers both."""
         if condition:
             low, high = self.b.select(condition, x.low, y.low), self.b.select(condition, x.high, y.high)
         else:
@@ -90,7 +90,7 @@ class Intervals:
         )
 
     def fitted(self, x: Interval, type: Type) -> Interval:
-        """The same, on the premise that it has not wrapped around."""
+        """`x` with the added premise that it lies in the range of `type`, and so has not wrapped around."""
         if x.equals is type:
             return x
         ends = (self.b.sub(x.low, type.lowest), x.step), (self.b.sub(type.highest, x.high), -x.step)

@@ -37,7 +37,7 @@ class Isa:
     target: Target
     lanes: int
     layouts: tuple[Layout, ...]
-    """A dispatch with only one layout has it built by those that list `strided`."""
+    """The layouts to build. `strided` stands for a dispatch's last layout, even if that is its only one."""
     fused: bool = True
     masked_loads: int = 0
     """The narrowest element, in bytes, that it can load, gather and store under a mask; 0 if none."""

@@ -1,8 +1,8 @@
 """Runs a kernel's body for several threads at once, one in each lane of a vector.
 
 A value that the lanes agree on stays a scalar, and a branch or loop on one stays a branch or loop. Where they may
-disagree, both arms run under a mask, and a loop runs until its last lane leaves. Code with any effect only runs while
-at least one lane does, so it may use a uniform address without asking.
+disagree, both arms run under a mask, and a loop runs until its last lane leaves. Code with side effects runs only
+while at least one lane is active, so it may access a uniform address without testing the mask.
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ _HUGE = 1 << 15
 
 
 def _is_huge(condition: Value) -> bool:
-    """A test that a float or its bits are huge, as before the long way to a sine. It should take no registers."""
+    """Whether this tests that a float or its bits are huge, as `sin` does before its slow path. Such an arm is cold."""
     sides = made_by(condition, "lt")
     if not sides or not isinstance(sides[0], Const):
         return False
@@ -42,7 +42,7 @@ class LaneEmitter(Emitter):
     """Values and control flow. With `lanes` of 0 it writes plain scalar code."""
 
     def __init__(self, f: Function, legal: Legalised, block: Term, isa: Isa, lanes: int, moving: Value | None):
-        """`moving` is the input that counts along the lanes."""
+        """`moving` is the input that increases by 1 from each lane to the next."""
         super().__init__(Arithmetic(f, isa.fused, legal.kernel.fast), legal, block)
         self.lanes = lanes
         self.mask = Mask(f, lanes)
@@ -50,7 +50,7 @@ class LaneEmitter(Emitter):
         self.strides: dict[Value, Stride | None] = {}
         self.likely: dict[Value, int] = {}
         self.displaced: dict[Term, tuple[Term, int]] = {}
-        """The scalars that are another plus a positive constant, which an instruction's address can hold."""
+        """Maps a scalar `root + constant` to both parts, so the positive constant can be an address displacement."""
         self.countdown = polling.Countdown(f, legal, isa)
 
     def varies(self, value: Value) -> bool:
@@ -176,7 +176,7 @@ class LaneEmitter(Emitter):
             self.define(result, term, self.strides[param])
 
     def _masked_loop(self, op: LoopOp) -> None:
-        """A lane that has left goes on computing, so what it had when it left is carried apart from the rest."""
+        """A lane that has exited keeps computing, so its values at the exit are carried in separate variables."""
         f, count = self.f, len(op.results)
         kept = [self.vector(value) for value in op.initial]
         mask, counters = self.mask, []
@@ -203,7 +203,7 @@ class LaneEmitter(Emitter):
             return staying.any(), f.cast("sext", staying.vector, "i32"), *following
 
         def run() -> Terms:
-            # Carried as bits, a mask would be packed and unpacked in every turn.
+            # Carried as bits, a mask would be packed and unpacked in every iteration.
             initial = [f.cast("sext", mask.vector, "i32"), *kept, *self.passed(op.initial, op.carried), *counters]
             return f.repeat(initial, iteration)[1 : 1 + count]
 

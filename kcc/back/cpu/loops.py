@@ -1,4 +1,4 @@
-"""What changes from one turn of a loop to the next."""
+"""Finds the values that may change from one iteration of a loop to the next."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from kcc.ir.ops import OPS
 
 
 def changing_values(body: Block, sources: Iterable[Value], read_only: Container[Buffer]) -> set[Value]:
-    """The sources, and whatever in the body may differ between two runs of it in which only they and memory do."""
+    """The `sources`, and every value in `body` that may depend on them or on writable memory."""
     found = set(sources)
 
     def visit(block: Block) -> None:

@@ -16,7 +16,7 @@ class Mask:
     partial: Term | None = None
     """None when every lane is known to run."""
     may_be_empty: bool = False
-    """Only while a short arm without effects runs with no branch around it."""
+    """Whether all lanes may be idle. True only in a short arm without side effects that is run speculatively."""
 
     @staticmethod
     def from_bits(f: Function, lanes: int, bits: Term) -> Mask:
@@ -51,7 +51,7 @@ class Mask:
         return self.f.binary("sub", i32(31), self.f.call(i32(0), "llvm.ctlz", self.bits(), "i1 true"))
 
     def padded(self, code: str, type: Type, value: Term) -> Term:
-        """The value in each lane that runs, and in the others what `code` ignores."""
+        """The value in each lane that runs, and the identity of `code` in the others."""
         value = self.f.splat(value, self.lanes)
         return self.f.select(self.partial, value, neutral(code, type, value)) if self.partial else value
 

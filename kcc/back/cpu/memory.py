@@ -21,7 +21,7 @@ WIDEST_INTERLEAVE = 4
 
 @dataclass(frozen=True)
 class Place:
-    """The cell that each lane means."""
+    """The cell that each lane accesses, as a base address and an index."""
 
     base: Term
     type: Type
@@ -74,13 +74,13 @@ class Memory:
     spare: Term
     """Memory that may always be read, as wide as an element."""
     quick: bool
-    """Worth the code for testing, at run time, whether whole vectors will do."""
+    """Whether to spend code on run-time tests for when a whole-vector access can replace a gather or scatter."""
 
     def indices(self, place: Place) -> Term:
         return spread(self.f, place.index, place.stride, self.lanes)
 
     def pointer(self, place: Place, step: int = 0) -> Term:
-        """To the lowest lane's cell. An idle lane 0 above it may have an index that has wrapped."""
+        """The lowest cell's address. A negative `step` goes into the index, since an idle lane 0's may have wrapped."""
         first = self.f.extract(place.index, i32(0))
         lowest = self.f.binary("add", first, step * (self.lanes - 1)) if step < 0 else first
         return self.f.offset(place.base, element_of(place.type), lowest)

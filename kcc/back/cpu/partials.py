@@ -23,7 +23,7 @@ def partial_type(by: str, type: Type) -> Type:
 
 
 def is_changed(f: Function, by: str, type: Type, partial: Term) -> Term:
-    """Whether a partial result has anything to pass on. One that has not may have no cell to go to."""
+    """Whether a partial result differs from the identity. If not, its index may be out of range: do not write it."""
     arithmetic = Arithmetic(f, False)
     if by == "add":
         return arithmetic.combine("ne", type, partial, partial.zero)
@@ -100,7 +100,7 @@ class Partials:
 
 
 class Queue:
-    """Scattered updates that wait to be made many at a time, when their indices no longer hold up other loads."""
+    """Buffers scattered updates and applies them in batches, so that no load stalls on a store's unknown address."""
 
     SIZE = 8192
 
@@ -109,7 +109,7 @@ class Queue:
         self._packed: Terms = ()
 
     def add(self, index: Term, values: Terms, bits: Term) -> None:
-        """Always with the same types."""
+        """Queue one update. Every call on a queue must pass the same types."""
         f = self._partials.f
         self._packed, used = self._partials.packed(index, values), f.load(i32(0), self._used, 4)
         for term, slot in zip((*self._packed, bits), self._slots(f, self._pointer, used), strict=True):

@@ -1,4 +1,4 @@
-"""Lets a host stop a long launch. Loops spend from a count of operations, and ask the host when it runs out."""
+"""Lets a host stop a long launch. Loops decrement an operation budget, and poll the host when it runs out."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from kcc.legalise.machine import Legalised
 POLL = Term("ptr", 0, "%poll")
 """Where the host's function lies, or null."""
 STRIP = 1 << 14
-"""The most turns of a light loop between two counts."""
+"""The most iterations that a strip-mined light loop runs between two updates of the budget."""
 LONGEST = 1 << 24
-"""A loop of so many turns has used up the count, whatever its body."""
+"""A trip count that exhausts the budget whatever the loop's body is."""
 
 _LIGHT = 64
-"""A loop of fewer operations would be slowed by counting in every turn."""
+"""A loop with fewer operations in its body is light: updating the budget in every iteration would slow it."""
 _BETWEEN_POLLS = 1 << 20
 _BRIEF = 1 << 16
 _KEEPS_SIZE = frozenset({"add", "sub", "neg", "min", "max", "convert", "udiv", "shr_within"})
@@ -73,7 +73,7 @@ class Countdown:
         self._sizes = _sizes(legal)
 
     def operations(self, block: Block) -> int:
-        """Roughly, leaving out the loops that count for themselves."""
+        """An estimate of the block's operations, without the loops that update the budget themselves."""
         if block not in self._operations:
             self._operations[block] = 1 + sum(map(self._of, block.ops))
         return self._operations[block]
@@ -84,15 +84,15 @@ class Countdown:
         return 1 + sum(map(self.operations, op.blocks))
 
     def is_brief(self, loop: LoopOp) -> bool:
-        """Whether it has so few turns that it need not count them."""
+        """Whether the loop's total work is constant and so small that the code around it can account for it."""
         return _turns(loop) * self.operations(loop.body) <= _BRIEF
 
     def counts_ahead(self, loop: LoopOp) -> bool:
-        """A light loop along an array is soon over, so it counts all its turns before the first."""
+        """Whether to charge the whole loop before it starts. A light loop bounded by array extents ends soon enough."""
         return self.is_light(loop) and self._sizes.issuperset(loop.args[:2])
 
     def is_light(self, loop: LoopOp) -> bool:
-        """A light loop counts its operations once for many turns."""
+        """Whether the loop updates the budget once for many iterations, because its body is small."""
         is_wide = loop.counted and loop.args[0].type.bits >= 32
         return is_wide and not self.is_brief(loop) and self.operations(loop.body) < _LIGHT
 

@@ -33,13 +33,13 @@ class PrivateEmitter(EffectEmitter):
         self._sums: dict[MemoryOp, Sum] = {}
         self._reductions: dict[tuple[Buffer, str], Reduction] = {}
         self._changing: Container[Value] = ()
-        """What may differ in the next turn of the innermost loop."""
+        """The values that may differ in the next iteration of the innermost loop."""
         self._tiles: dict[Op, Tile] = {}
         self._is_used: dict[Term, bool] = {}
-        """For each tile that an access has asked about, by its address."""
+        """Whether each tile is used, keyed by its address. The first access to its row decides."""
 
     def open(self, dense: bool, first: Term, last: Term, inner_axes: Sequence[Value]) -> None:
-        """At the start of a task, it makes room for its private sums."""
+        """At the start of a task, set up the private memory for its reductions."""
         f, kernel, self._spans = self.f, self.legal.kernel, Spans(self, dense)
         self._changing = changing_values(kernel.body, inner_axes, self.read_only) if inner_axes else ()
         found = find_reductions(kernel.body, self.used) if self.memory.quick and kernel.grid else []
@@ -60,7 +60,7 @@ class PrivateEmitter(EffectEmitter):
             self._reductions[buffer, code] = reduction
 
     def close(self) -> None:
-        """At its end, they go to their arrays."""
+        """At the end of a task, flush its private reductions to their arrays."""
         for total in self._sums.values():
             total.flush()
         for reduction in self._reductions.values():
@@ -110,7 +110,7 @@ class PrivateEmitter(EffectEmitter):
         self._sums[op].update(address, self.vector(op.operands[0]), self.mask, may_move=False)
 
     def _reduce(self, op: MemoryOp, place: Place, values: Terms) -> None:
-        """A register is of use where the lanes share a cell, and will again in the next turn."""
+        """Accumulate in a register if the index is uniform and loop-invariant, and otherwise in private memory."""
         reduction = self._reductions[op.buffer, op.code]
         is_steady = self.lanes and place.stride == UNIFORM and op.args[0] not in self._changing
         if is_steady and op not in self._sums and len(self._sums) < _MOST_SUMS:
@@ -136,7 +136,7 @@ class PrivateEmitter(EffectEmitter):
         return tile
 
     def _is_long(self, loop: LoopOp) -> Term:
-        """Unless it is plain that it takes few turns."""
+        """Whether the loop is long enough for a tile. Assumed, unless it is an innermost `for` with uniform bounds."""
         if not loop.counted or block_effects(loop.body).has_loop or any(map(self.varies, loop.args[:2])):
             return ALWAYS
         _, trips = self.trips(loop, *map(self.value, loop.args[:2]))
@@ -168,7 +168,7 @@ class PrivateEmitter(EffectEmitter):
             del self._tiles[op]
 
     def _stands_alone(self, op: Op) -> bool:
-        """Whether it goes to a tile. Rows that lie side by side need none, and a row's first access decides for all."""
+        """Whether the access uses a tile. A lane stride of -1, 0 or 1 needs none. A row's first access decides."""
         if op not in self._tiles:
             return False
         stride = self.stride(op.args[0])

@@ -30,7 +30,7 @@ TABLE_SIZE = _MARGIN + 8 * _TABLE_CELLS + WIDEST_INTERLEAVE * Queue.SIZE
 
 
 def find_reductions(body: Block, used: Container[Value]) -> list[tuple[Buffer, str]]:
-    """Each array with an atomic that may be put off. Two kinds do not commute, so they must keep to their own cells."""
+    """Each (array, atomic) pair that may be deferred. Different atomics do not commute, so they need disjoint cells."""
     found: dict[Buffer, list[MemoryOp]] = defaultdict(list)
     for op in accesses(body):
         if op.buffer.space == "global" and op.code != "accumulate":
@@ -59,7 +59,7 @@ class Reduction:
 
     @property
     def gains_from_a_table(self) -> bool:
-        """Otherwise its window is just as quick, and as accurate."""
+        """A window is as fast and as accurate as a table, except for `f32`, which a table sums in `f64`."""
         return not self._window or self._type is F32
 
     def open_table(self, pointer: Term, low: Term, count: Term, most: Term | None) -> None:

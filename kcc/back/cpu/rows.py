@@ -32,7 +32,7 @@ class Row:
     """How far each access lies past the lowest."""
     is_backwards: bool
     is_rigid: bool
-    """The lanes' indices surely keep their distances. Otherwise that is only likely, as where one may wrap."""
+    """Whether the differences between the lanes' indices are provably constant, and not just likely to be."""
 
 
 def find_rows(loop: LoopOp, varies: Callable[[Value], bool], taken: Container[Op]) -> list[Row]:
@@ -44,7 +44,7 @@ def find_rows(loop: LoopOp, varies: Callable[[Value], bool], taken: Container[Op
     forms, exact, changing, rows = _linear_forms(True), _linear_forms(False), cache(_changing), []
 
     def step(op: MemoryOp, loops: tuple[LoopOp, ...]) -> int | None:
-        """How far it moves in a turn of the innermost loop that moves it."""
+        """The index's step per iteration of the innermost loop that changes it, or None if it cannot be in a row."""
         terms = {term: factor for term, factor in forms(op.args[0]).terms.items() if isinstance(term, Value)}
         own = [term for term in terms if varies(term)]
         if op.code not in ("load", "store") or not own or not changing(loop).isdisjoint(own):
@@ -107,7 +107,7 @@ def _linear_forms(speculative: bool) -> Callable[[Value], Linear]:
 
 
 def _step(loop: LoopOp, counter: Value) -> int:
-    """The constant that a turn adds to a counter, or 0. A `while` loop's work is all under its condition."""
+    """The constant that each iteration adds to a counter, or 0. A `while` loop's work is all under its condition."""
     if loop.counted and counter is loop.body.params[0]:
         return loop.step
     following = dict(zip(loop.carried, loop.following, strict=True)).get(counter, counter)
@@ -118,7 +118,7 @@ def _step(loop: LoopOp, counter: Value) -> int:
 
 
 def _changing(loop: LoopOp) -> set[Value]:
-    """Only arithmetic gives the same each turn in the lanes that are idle too."""
+    """The values that may change between iterations. Only pure ops count as invariant, since idle lanes matter too."""
     found = set(loop.body.params)
     for op in loop.body.walk():
         found.update(param for block in op.blocks for param in block.params)

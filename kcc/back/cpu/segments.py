@@ -2,13 +2,13 @@
 
     if x > 0 { out[x] = u[min(x + 1, w - 1)] + v[(x + a) % w] }
 
-becomes a head, which runs once for each segment, and a body whose lanes never part:
+becomes a head, which runs once for each segment, and a body whose lanes never diverge:
 
     head:  inside = first > 0;  q = (first + a) / w;  length = how far these stay so, with x + 1 <= w - 1
     body:  if inside { out[x] = u[x + 1] + v[x + a - q * w] }
 
-A comparison or a quotient may have any value, so long as it keeps it. A range check must pass, and a choice between
-an index that moves and one that does not must take the first. The counter of a loop stands for all of its values.
+Within a segment, each such comparison and quotient is constant, each range check passes, and each choice between an
+index that varies along the row and a fixed one takes the former. A loop's counter is treated as its whole range.
 
 It does not handle 64-bit indices, indices that are loaded, or counters of loops as long as the row.
 """
@@ -38,7 +38,7 @@ _SHORTEST_PERIOD = 64
 @dataclass(frozen=True)
 class Segment:
     head: Block
-    """Takes the index of the first point, and how many the row has left. Yields first how many `body` may run."""
+    """Takes the first point's index and how many points the row has left. Its first yield is the segment's length."""
     body: Block
 
 
@@ -152,7 +152,7 @@ class _Splitter(Rewriter):
         return None
 
     def _regular(self, op: Op, args: Values, x: Interval, y: Interval | None = None) -> Value | None:
-        """What an op comes to in a segment, if that is simpler."""
+        """A simpler value that equals the op's result throughout a segment, or None."""
         if not y or x.step == y.step:
             return None
         type = args[0].type
@@ -220,7 +220,7 @@ class _Splitter(Rewriter):
         return None
 
     def _guess(self, condition: Value, x: Interval, y: Interval) -> bool | None:
-        """Claims that a choice between two strides takes the likelier, if it was an index that decided."""
+        """If the condition depends on the row's index, claim that it picks the likelier arm. True means `x`."""
         if condition not in self.fixed or not self._moves_with_the_row(condition):
             return None
         first = _is_likelier(x, y)
@@ -267,7 +267,7 @@ class _Splitter(Rewriter):
         return (result in self._steering and self._choice(result, condition, *old)) or self.b.select(*args)
 
     def loop(self, op: LoopOp, args: Values) -> Values:
-        """A loop between two bounds that move together takes as many turns in every lane."""
+        """A loop whose two bounds have the same step has the same trip count in every lane."""
         bounds = [self._interval(bound) for bound in op.args[:2]] if op.counted else []
         ends = [self.intervals.fitted(bound, op.args[0].type) for bound in bounds if bound]
         if len(ends) < 2 or ends[0].step != ends[1].step or not self._long.isdisjoint(args[:2]):

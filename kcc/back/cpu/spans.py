@@ -27,7 +27,7 @@ class Spans:
         return self._emitter.f.cast("inttoptr", self._read(address_field(self._arrays[buffer])), "ptr")
 
     def offsets(self, buffer: Buffer) -> tuple[Term, Term]:
-        """The lowest, and how many there are from it to the highest."""
+        """The array's lowest offset, and the number of offsets from the lowest to the highest."""
         f, array, index = self._emitter.f, self._arrays[buffer], self._emitter.legal.kernel.index
         strided = range(0) if self.dense else strided_axes(array)
         extents = [i64(size) if isinstance(size, int) else self._read(value_field(index, size)) for size in array.shape]

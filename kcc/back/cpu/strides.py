@@ -74,7 +74,7 @@ def result_stride(op: Op, strides: Sequence[Stride | None], lanes: int, likely: 
 
 
 def keeps_stride(param: Value, following: Value) -> Value | None:
-    """What a loop adds to a carried integer each time, if that is all that it does to it."""
+    """The value that each iteration adds to or subtracts from a carried integer, or None for any other update."""
     op = following.op
     if op and param.type.is_integer and op.code in ("add", "sub") and op.args[0] is param:
         return op.args[1]

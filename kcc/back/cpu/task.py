@@ -33,7 +33,7 @@ _FIRST, _LAST = Term("i32", 0, "%first"), Term("i32", 0, "%last")
 _TWO_COPIES = 400
 """The most ops in a body that is written twice, with a mask and without."""
 _TWO_COPIES_OF_A_LOOP = 40
-"""The same where it has a loop, whose turns share the cost of a mask."""
+"""The same limit for a body with a loop, whose iterations amortise the cost of a mask."""
 _SHORTEST_SEARCH = 32
 """The fewest points left in a row for which it pays to look for a segment."""
 _MXCSR_DEFAULT = 0x1F80
@@ -227,7 +227,7 @@ class _Walk:
         return f.compare("icmp ne", resume, stop), resume, f.select(is_empty, f.binary("shl", gap, 1), gap)
 
     def _vectors(self, start: Term, stop: Term) -> None:
-        """They are all full if the body is written twice."""
+        """Run the points from `start` to `stop` as vectors: unmasked if the body is emitted twice, and else masked."""
 
         def run(offset: Term) -> None:
             self._vector(self.body, offset) if self.twice else self._masked(offset, stop)

@@ -1,8 +1,8 @@
 """A cache for a loop in which each lane walks its own row: the next cells of every row, transposed.
 
-An access that finds its cells there is one whole vector, where it would have been a gather or a scatter. One that does
-not moves the tile, which reads further ahead each time that it moves straight on. Only the cells that a lane stored to
-are written back, since the others may belong to another thread.
+A hit is one vector access in place of a gather or a scatter. A miss moves the tile, and doubles its length if the new
+position is near the old. Only the cells that a lane stored to are written back, since the others may belong to another
+thread.
 """
 
 from __future__ import annotations
@@ -129,7 +129,7 @@ class Tile:
         return self.f.offset(self.f.offset(self.array, element, start), element, slot)
 
     def _fill(self, lane: Term, length: Term) -> None:
-        """Four rows from this lane on. One that lies wholly outside the array is never used, and reads its start."""
+        """Load the rows of four lanes. A row wholly outside the array is never used, so it loads from index 0."""
         f, type, wide = self.f, self.row.buffer.element, self.f.cast("zext", length, "i64")
         starts, are_inside = [], []
         for start in self._starts(lane):

@@ -27,7 +27,7 @@ def lane_axis(kernel: Kernel) -> int:
 
 
 def lane_count(kernel: Kernel, isa: Isa, axis: int) -> int:
-    """A loop whose `f32` results feed its next turn is slowed by their latency, which a second register hides."""
+    """The vector width: two registers if that hides the latency of a loop-carried `f32`, or of overlapping adds."""
     ops = list(kernel.body.walk())
     recurs = any(isinstance(op, LoopOp) and any(value.type is F32 for value in op.carried) for op in ops)
     is_narrow = not any(result.type is F64 for op in ops for result in op.results)
@@ -36,9 +36,9 @@ def lane_count(kernel: Kernel, isa: Isa, axis: int) -> int:
 
 
 def _adds_overlap(kernel: Kernel, axis: int) -> bool:
-    """As in a stencil's adjoint. A load that partly overlaps a recent store waits for it, once for both registers.
+    """Whether adds to one array may overlap, as in a stencil's adjoint. An add in a loop counts as two.
 
-    An add in a loop counts twice.
+    A load that partly overlaps a recent store stalls. With two registers, both share one stall.
     """
     blocks = [kernel.body, *(op.body for op in kernel.body.walk() if isinstance(op, LoopOp))]
     adds = [op for block in blocks for op in accesses(block) if op.code == "atomic_add" and op.buffer.space == "global"]
@@ -52,8 +52,8 @@ def _adds_overlap(kernel: Kernel, axis: int) -> bool:
 
 
 def _mostly_walks_lists(kernel: Kernel, axis: int) -> bool:
-    """Where each lane loops from a start of its own, every access is a gather, and the short lists wait for the long.
-    Only arithmetic can pay for that."""
+    """Whether gathers in loops over per-lane lists outnumber the float ops. Vectorising then loses, since the lanes
+    with short lists also wait for the longest."""
     moving = input_value(kernel.index, "grid", axis)
     divergence, ops = find_divergence(kernel.body, lambda value: value is moving), list(kernel.body.walk())
     inside = {op for loop in ops if walks_a_list(loop, divergence) for op in accesses(loop.blocks[0])}

@@ -1,9 +1,9 @@
 """Adds without locks, to an array that the kernel only ever adds to.
 
-A task adds into a private window onto the array, and puts what it has gathered there into the array when it ends. The
-window starts empty. An add outside it takes a lock and earns credit, which pays for growing or moving the window, so
-adds scattered too thinly to gain from one cost little more than their locks. With the launch on one core, the window
-is the array itself.
+A task adds into a private window onto the array, and adds the window to the array when it ends. The window starts
+empty. An add that misses it is atomic and earns credit, and growing or moving the window spends credit. So adds that
+are too sparse to gain from a window cost little more than plain atomics. With the launch on one core, the window is
+the array itself.
 """
 
 from __future__ import annotations
@@ -203,7 +203,7 @@ class Window:
         helpers.out_of_line(self.f, f"window.flush.{self.type}", [self.pointer], None, body)
 
     def _swap_in(self, cells: Term, sums: Term, changing: Term) -> None:
-        """One lock for several cells. The others keep their bits, so they may belong to anything in the same page."""
+        """Add to several cells in one compare-and-swap. Masked cells keep their bits, so may be outside the array."""
         f, word = self.f, Term(f"i{8 * _WIDEST_SWAP}", 0, "")
 
         def recast(value: Term, like: Term) -> Term:

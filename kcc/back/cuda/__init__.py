@@ -29,7 +29,7 @@ _TARGETS = {
 }
 _LOCAL_LIMIT = 512 << 10
 _SHORT = 1_500
-"""The most lines of a kernel whose tidier addressing, from LLVM's optimiser, still shows after `ptxas`."""
+"""The most lines of LLVM IR for which LLVM's optimiser still improves the addressing that `ptxas` ends up with."""
 _HUGE, _LONG_POLYNOMIAL = 12_000, 64
 
 

@@ -33,7 +33,7 @@ def vote(f: Function, condition: Term) -> Term:
 
 
 def shuffle(f: Function, mode: str, value: Term, source: Term, members: Term | None = None) -> Term:
-    """Of 32 bits. With no `members`, the whole warp takes part."""
+    """Shuffle a 32-bit value between lanes. With no `members`, the whole warp takes part."""
     word, bound = f.cast("bitcast", value, "i32"), i32(0 if mode == "up" else WARP - 1)
     moved = f.call(word, f"llvm.nvvm.shfl.sync.{mode}.i32", members or i32(-1), word, source, bound)
     return f.cast("bitcast", moved, value.element)

@@ -57,7 +57,7 @@ def write_kernel(entry: str, legal: Legalised, schedule: AnySchedule) -> tuple[s
 
 
 def _register_budget(legal: Legalised, schedule: AnySchedule) -> int | None:
-    """Left alone, ptxas lets a rare path take all the registers, and starves a long loop to fit more threads."""
+    """Registers per thread, or None. By default ptxas gives a rare path too many, and a long loop too few."""
     if isinstance(schedule, TiledSchedule):
         return None if not schedule.contraction else 128 if _most_carried(legal) <= 96 else 256
     if legal.kernel.has_rare_path:
@@ -84,7 +84,7 @@ def _is_scheduled_by_hand(legal: Legalised, schedule: AnySchedule) -> bool:
 
 
 def _butterfly_distance(source: Value) -> Value | None:
-    """The constant by which a thread's number differs from its own, in an exclusive or."""
+    """The constant `k` if `source` is `local_id ^ k`, as in a butterfly shuffle."""
     own, distance = made_by(source, "xor") or (source, source)
     is_own = made_by(own, "convert") == (input_value(U32, "local_id", 0),)
     return distance if is_own and isinstance(distance, Const) else None
@@ -186,7 +186,7 @@ class _KernelEmitter(Emitter):
             self.dynamic_shared += size
 
     def _pointer(self, op: MemoryOp) -> Term:
-        """A constant in the index goes into the instruction. Taking a positive one from a valid index cannot wrap."""
+        """An index's constant term becomes an immediate offset. A negative one stays in an `i32`, which might wrap."""
         root, constant = split_constant(op.args[0])
         if constant < 0 and root.type is I32:
             root, constant = op.args[0], 0

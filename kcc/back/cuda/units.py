@@ -44,7 +44,7 @@ def _types(op: TileOp) -> str:
 
 
 def _wgmma(op: TileOp) -> str:
-    """One statement, so that no compiler touches the sums while the unit has them."""
+    """A single inline PTX statement, so that no compiler touches the accumulators while `wgmma` is using them."""
     (columns, steps, left_turned, right_turned, lags), count = op.sizes, len(op.results)
     each = (len(op.args) - count) // steps
     flags = ["1"] if op.precision == "i8" else ["1", "1", "1"]

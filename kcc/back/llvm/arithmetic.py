@@ -142,7 +142,7 @@ class Arithmetic:
         return f.cast("bitcast", f.emit(new, f"extractvalue {pair}, 0"), element_of(type))
 
     def _retry(self, code: str, type: Type, pointer: Term, value: Term) -> Term:
-        """Swap until it holds. A cell that would not change is only read."""
+        """A compare-and-swap loop. A cell that would not change is only read."""
         f = self.f
 
         def attempt(carried: list[Term]) -> Terms:

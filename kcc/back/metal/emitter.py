@@ -46,7 +46,7 @@ class MetalEmitter(Emitter):
         return self._call(helpers.shuffle(type), type, self._typed(type, [value]) + self._typed(U32, [lane]))
 
     def cell(self, op: MemoryOp, type: Type) -> Id:
-        """Where a helper will reach device memory, only the index, since it takes that and the array's address."""
+        """For an atomic or volatile access to device memory, just the index: its helper adds the array's address."""
         is_atomic = OPS[op.code].effect == "atomic"
         if op.buffer.space != "global" or not (is_atomic or self.memory.is_volatile(op.buffer)):
             return super().cell(op, type)

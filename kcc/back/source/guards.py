@@ -33,7 +33,7 @@ def _checked(op: Op) -> list[Bounded]:
 def _unchecked(
     block: Block, ranges: Ranges, around: set[Bounded], anywhere: set[Bounded]
 ) -> Iterator[tuple[Op, list[Bounded]]]:
-    """Each access with indices that are checked, but only where it may run without them."""
+    """Each access with indices that may be out of range, and are checked somewhere but not in an enclosing block."""
     around = around.union(*map(_checked, block.ops))
     for op in block.ops:
         if isinstance(op, MemoryOp) and op.buffer.guarded and op.code != "declare":

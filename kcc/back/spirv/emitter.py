@@ -80,7 +80,7 @@ class Emitter:
         return self.function.compute(instruction, self.module.scalar(type), *operands)
 
     def scoped(self, key: Hashable, make: Callable[[], Id]) -> Id:
-        """What `make` gave earlier in this block or one around it, or else gives now."""
+        """The result of `make()`, cached under `key` for this block and the blocks nested in it."""
         if key not in self._in_scope:
             self._in_scope[key] = make()
         return self._in_scope[key]
@@ -100,7 +100,7 @@ class Emitter:
                 Glsl.UMin, U32, self._read(BuiltIn.SubgroupSize), self.module.number(U32, MOST_SUBGROUP)
             )
         if value.kind == "local_id" and self.uses_subgroups:
-            # No rule ties a thread's own number to its lane, so it takes a number that is.
+            # `LocalInvocationIndex` need not follow lane order, so number the threads by subgroup and lane.
             before = self.compute(Opcode.IMul, U32, self._read(BuiltIn.SubgroupId), self._read(BuiltIn.SubgroupSize))
             return self.compute(Opcode.IAdd, U32, before, self._read(BuiltIn.SubgroupLocalInvocationId))
         if value.kind == "local_id":
@@ -346,7 +346,7 @@ class Emitter:
         ]
 
     def waits_for_the_top(self) -> Id | None:
-        """A boolean that makes a finished loop go round to its header, and leave from there. None is never."""
+        """A boolean that, if true, makes loops exit from their header, not their body's end. None means false."""
         return None
 
     def enters(self, go: Id) -> Id:
@@ -354,7 +354,7 @@ class Emitter:
         return go
 
     def _read_inputs(self, body: Block) -> None:
-        """Before a loop, since a driver cannot always tell that the loop's stores leave the block alone."""
+        """Hoist a loop's argument reads. A driver cannot always tell that its stores leave the argument block alone."""
         addresses = (self.memory.addresses[buffer] for buffer in body.buffers() if buffer.space == "global")
         for value in (*body.uses(), *addresses):
             if isinstance(value, Input):

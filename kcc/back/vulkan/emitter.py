@@ -55,10 +55,10 @@ class VulkanEmitter(Emitter):
         return self._is_lavapipe
 
     def enters(self, go: Id) -> Id:
-        """A compiler knows that `go` is false after its loop, and drops the report of a loop that was cut short.
+        """On lavapipe, hide `go` from the optimiser, and keep padding lanes out of the loop.
 
-        That suits a GPU, but lavapipe does cut loops, and so must not know. It also fills up a small group with idle
-        lanes, which would loop on loads that give zero until no iterations were left for the others.
+        lavapipe cuts long loops short. An optimiser that takes `go` to be false after a loop would drop the report of
+        that. The lanes that pad a small group load zeros, and could loop until they use up the iteration limit.
         """
         size, none = (self.module.number(U32, count) for count in (self.legalised.group_size, 0))
         threads = self.compute(Opcode.Select, U32, self._unseen_truth(), size, none)

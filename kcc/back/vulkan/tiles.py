@@ -55,7 +55,7 @@ class TileEmitter(DirectEmitter):
         self.arrays[buffer] = self.module.variable(StorageClass.Workgroup, type, "tiles")
 
     def shared(self, word: Id, skipped: int, count: int) -> list[Id]:
-        """A pointer to each of one or two words, or one to four. The constant can then go into an instruction."""
+        """Pointers to `count` words at `word + skipped`: one each, or one for all four. `skipped` can be immediate."""
         assert self._tiles is not None
         word = self._plus(word, skipped % 4)
         vector = self._plus(self.compute(Opcode.ShiftRightArithmetic, U32, word, self._number(2)), skipped // 4)
@@ -194,7 +194,7 @@ class MatrixEmitter(TileEmitter):
         self.function.code.add(Opcode.ControlBarrier, scope, scope, self._number(self.group_memory))
 
     def _own_word(self, start: Id, pitch: int, run: int) -> Id:
-        """The first of a lane's in a square, where four lanes share a row."""
+        """The index of this lane's first word in a matrix of 8 rows, where four lanes share each row."""
         thread = self.value(input_value(U32, "local_id", 0))
         for mask, factor in ((28, pitch // 4), (3, run)):
             part = self.compute(Opcode.BitwiseAnd, U32, thread, self._number(mask))

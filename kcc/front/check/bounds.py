@@ -1,6 +1,6 @@
 """Turns a kernel's extents and grid bounds into launch expressions, which the host evaluates.
 
-The host's integers have no size, so the integer types in one expression need not agree.
+The host's integers have arbitrary precision, so the integer types in one expression need not agree.
 """
 
 from __future__ import annotations

@@ -89,7 +89,7 @@ def _forwarder(
 
 
 def resolved(function: t.Expr) -> t.Expr:
-    """With its own types."""
+    """Resolve a function value with the parameter and result types that it declares itself."""
     if not isinstance(function, t.Unresolved):
         return function
     assert isinstance(function.type, FunctionType)

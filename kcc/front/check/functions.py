@@ -42,7 +42,7 @@ def call(
     found = generics.infer(function, explicit, [value.type if value else None for value in values])
     name = function.result.text if isinstance(function.result, s.Name) and function.kind == "fn" else ""
     if isinstance(loose := found.get(name), Numeric) and is_loose(loose):
-        # Only literals speak for the result's type, so the context of the call may choose it.
+        # Only literals constrain the result's type, so the context of the call may choose it.
         generic = next(each for each in function.generics if each.name == name)
         usual = generics.firm(loose, generics.choices(scope.checker.scope_of(function), generic))
         if element := {F32: LOOSE_FLOAT, I32: LOOSE_INT}.get(usual.leaves[0].element):

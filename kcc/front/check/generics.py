@@ -61,7 +61,7 @@ def define(scope: Scope, routine: s.Template, chosen: Generics) -> None:
 
 
 def infer(function: s.Template, given: Generics, types: Sequence[AnyType | None]) -> Generics:
-    """What the arguments say of each generic. One that only literals speak for has a loose type."""
+    """Infer each generic from the arguments' types. A generic that only literals constrain gets a loose type."""
     found = dict(given)
     wanted = {generic.name for generic in function.generics} - set(given)
 

@@ -27,7 +27,7 @@ Bounds = TypeVar("Bounds")
 
 
 def check(checker: Checker, kernel: s.Kernel) -> list[tuple[t.Kernel, t.Instance | None]]:
-    """One of the package's own. It has an instance if it is a program, or if a rule may make it one."""
+    """Check each variant of one of the package's kernels. A program, or a kernel with a rule, also gets an instance."""
     variants = []
     for chosen in _variants(checker.scope_of(kernel), kernel):
         frame, errors = Frame(kernel, chosen, None), len(checker.diagnostics)

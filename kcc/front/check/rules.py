@@ -25,7 +25,7 @@ def mode_of(routine: s.Routine) -> str:
 
 
 def register(checker: Checker, rule: s.Routine) -> None:
-    """Notes which function each of this one's attributes gives it to."""
+    """Record `rule` as the adjoint or tangent of each function that its attributes name."""
     scope = checker.scope_of(rule)
     for attribute in rule.attributes:
         with checker.recovering():
@@ -138,7 +138,7 @@ def _values(instance: t.Instance, rule: s.Function) -> list[ValueType]:
 
 
 def _spellings(types: list[ValueType]) -> list[list[ValueType]]:
-    """What has no floats has no derivative, and a rule may give it an entry or leave it out."""
+    """The two lists of derivative types that a rule may use: without the types that have no floats, and with them."""
     return [[type for type in types if has_floats(type)], types]
 
 

@@ -94,7 +94,7 @@ class Checker:
         return Scope(self, self.file_of[item.at.source], Body(index), ChainMap())
 
     def report(self, diagnostic: Diagnostic) -> None:
-        """Note an error, once for all instances of a generic. One inside a library is laid at the user's call."""
+        """Record an error, once for all instances of a generic. An error in a library points at the user's call."""
         key, at = (diagnostic.message, diagnostic.position), diagnostic.position
         if at and self._in_library(at):
             calls = (frame for frame in reversed(self.frames) if frame.called_at)

@@ -84,7 +84,7 @@ def instantiate(checker: Checker, template: s.Template, found: Generics, at: Pos
 
 
 def _function(scope: Scope, spelled: s.FunctionType) -> FunctionType:
-    """The extents that it names are for the reader. A call checks those of the function that was given."""
+    """A function type's extents are only documentation. A call checks the extents of the function that was passed."""
     declared, is_sound = parameters.declare(scope.nested(), spelled.parameters, is_type=True)
     if not is_sound:
         raise already_reported()

@@ -125,7 +125,7 @@ def inline(
 
 
 def bind(inner: expressions.Activation, callee: t.Instance, bindings: Sequence[Binding]) -> None:
-    """Its parameters and dimensions. It checks the other extents."""
+    """Bind the callee's parameters and dimensions, and check the extents that do not define a dimension."""
     b, at = inner.b, inner.b.position
     inner.bindings.update(zip(callee.parameters, bindings, strict=True))
     for extent in callee.extents:

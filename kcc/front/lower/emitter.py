@@ -161,7 +161,7 @@ class HostEmitter(Emitter):
         """The arrays that ops have given, in order."""
 
     def __setattr__(self, name: str, value: object) -> None:
-        """What a program of the standard library does is laid at the user's call of it."""
+        """Ignore positions in the standard library, so that its ops keep the position of the user's call."""
         if not (name == "position" and isinstance(value, Position) and value.source.name.startswith("std/")):
             super().__setattr__(name, value)
 

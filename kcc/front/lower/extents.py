@@ -46,7 +46,7 @@ def exact(b: Emitter, value: Value, depth: int = _DEEPEST) -> Value:
 
 
 def as_expression(value: Value, depth: int = _DEEPEST) -> launch.Expr | None:
-    """If it is fixed for the whole launch."""
+    """The value as a launch expression, or None if it cannot be written as one."""
     value = unwidened(value)
     if not (op := value.op):
         return launch_expr(value)

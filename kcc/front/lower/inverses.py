@@ -1,7 +1,8 @@
 """Determinants and inverses.
 
-Up to 4 rows they come from cofactors, which are quick, and exact for small whole numbers. Those lose everything on a
-thin matrix, and overflow long before an inverse does. So a bound on their error chooses between them and elimination.
+Up to 4 rows they come from cofactors, which are quick, and exact for small whole numbers. Cofactors lose all accuracy
+on a nearly singular matrix, and overflow long before its inverse does. So a run-time bound on their error chooses
+between them and elimination.
 """
 
 from __future__ import annotations
@@ -22,7 +23,7 @@ _BY_COFACTORS = 4
 _TINY = {F32: 2.0**-100, F64: 2.0**-960}
 """A product below this counts as having lost that much to underflow."""
 _MOST_LOSS = 32
-"""How many times the error that the matrix's own rounding causes is allowed."""
+"""Cofactors are used if their error bound is under this multiple of the error from rounding the matrix itself."""
 
 
 def _transposed(m: Matrix) -> list[list[Value]]:
@@ -109,7 +110,7 @@ def _raise_largest(b: Builder, lines: list[list[Value]], sizes: list[Value], fir
 
 
 def _determinant_by_elimination(b: Builder, m: Matrix) -> Value:
-    """Full pivoting leaves zero pivots for last, and two rows need none, so two derivatives are right there."""
+    """Full pivoting puts zero pivots last, and the final 2x2 needs no pivot, so derivatives hold to second order."""
     pivots = []
     while len(m) > 2:
         columns = _transposed(m)

@@ -178,7 +178,7 @@ class _Outliner:
         return self._scalars[value]
 
     def expression(self, value: Value, label: str = "") -> launch.Expr:
-        """What is made of dimensions keeps its form, so that the kernel can see that its indices are in range."""
+        """Capture a value. An expression of dimensions stays symbolic, so the kernel can prove its indices in range."""
         value, outer = extents.unwidened(value), self._outer
 
         def renamed(expr: launch.Expr) -> launch.Expr:

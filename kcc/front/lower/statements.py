@@ -250,7 +250,7 @@ class _Statements:
         """Lowers a loop's body, and returns whether the loop may go on."""
         outer_flags = {keyword: self.flags.pop(keyword) for keyword in ("break", "continue") if keyword in self.flags}
         outer_depths, self.depths = self.depths, self.depths | dict.fromkeys(("break", "continue"), self.b.depth)
-        for keyword in sorted(self.exits(body) & t.LEAVING):  # known here, so no iteration waits for it from the last
+        for keyword in sorted(self.exits(body) & t.LEAVING):  # reset here, so that the flag is not loop-carried
             self.flag(keyword).set(TRUE)
         self.block(body.statements, frozenset({"continue"}))
         go = idioms.all_of(self.b, self.running(self.exits(body) - {"continue"}))
