@@ -182,7 +182,7 @@ class _Addressing(Informed):
             return b.add(*parts)
         root, constant = split_constant(indices[-1]) if indices else (None, 0)
         if self._dense and constant > 0 and isinstance(root, Input) and root.kind == "thread":
-            # The turns of an unrolled loop along a row then share one address.
+            # The iterations of an unrolled loop along a row then share one address.
             return b.add(self._offset(buffer, [*indices[:-1], root]), constant)
         if extents is not None or self._dense:
             return idioms.flatten(b, indices, extents or self.ranges.extents(buffer), I32)

@@ -19,8 +19,8 @@ from kcc.legalise import groups, reports
 from kcc.legalise.arithmetic import EXPANSIONS, narrowing
 from kcc.legalise.cells import is_extremum, swap_until_done
 from kcc.legalise.machine import PRIMITIVES, Machine, SiteTable
-from kcc.opt import simplify_function
 from kcc.opt.memory import updated
+from kcc.opt.simplify import simplify_function
 from kcc.target import LEAST_SUBGROUP, MOST_SUBGROUP
 
 

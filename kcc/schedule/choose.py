@@ -19,12 +19,12 @@ from kcc.ir.nodes import Axis, Block, Buffer, Kernel, LoopOp, MemoryOp, launch_e
 from kcc.ir.ops import OPS
 from kcc.ir.remarks import spoken
 from kcc.opt.unroll import cost
-from kcc.schedule.ladder import Allowed, choose_rungs, reducible
+from kcc.schedule.aggregation import Allowed, choose_strategies, reducible
 from kcc.schedule.loops import SpreadLoop, find_spread
-from kcc.schedule.plan import ENDLESS, Bound, Condition, Rung, Schedule, Tile
+from kcc.schedule.plan import ENDLESS, AtomicStrategy, Bound, Condition, Schedule, Tile
 from kcc.schedule.rotation import rotate_loops
 from kcc.schedule.rows import for_short_rows
-from kcc.schedule.spread import Turns, spread_loops
+from kcc.schedule.spread import Partition, spread_loops
 from kcc.schedule.staging import FEWEST_TRIPS, find_staged
 from kcc.schedule.tables import constant_cells
 from kcc.schedule.uniformity import Uniformity
@@ -37,16 +37,16 @@ _LOOPING_GROUP_SIZE = 128
 _HEAVY, _HEAVY_GROUP_SIZE = 1000, 64
 """A thread of this cost keeps its part of the device busy by itself. Its kernel has one schedule, to build quickly."""
 
-_COPIES = 4
-_MOST_COPIED_COST, _MOST_COPIED_LOADS, _FEW_LOADS = 160, 16, 4
-_MOST_COPIED_LOOPS_COST, _TINY_LOOP = 240, 10
+_COARSENING = 4
+_MOST_COARSENED_COST, _MOST_COARSENED_LOADS, _FEW_LOADS = 160, 16, 4
+_MOST_COARSENED_LOOPS_COST, _TINY_LOOP = 240, 10
 
 _MOST_TABLE_BYTES, _SMALL_TABLE_BYTES, _PORTABLE_TABLE_BYTES = 16 << 10, 1 << 10, 8 << 10
 _SHORTEST_ROW = 96
 """A tile keeps to one row only if that fills enough of its lanes."""
 
-_TEAM = LEAST_SUBGROUP
-_FEWEST_BYTES_FOR_A_TEAM, _SHORTEST_FOR_A_GROUP = 64, 256
+_POINT_THREADS = LEAST_SUBGROUP
+_FEWEST_BYTES_TO_SPREAD, _SHORTEST_FOR_A_GROUP = 64, 256
 _FEW_POINTS, _LARGE_GROUP_SIZE = 512, 512
 
 _LENGTH, _POINTS = "the loop's length", "the number of points"
@@ -54,8 +54,8 @@ _LENGTH, _POINTS = "the loop's length", "the number of points"
 
 def plain_schedule(kernel: Kernel) -> Schedule:
     """A thread for each point, and nothing else."""
-    sums = {op: Rung("apart", "register") for op in kernel.body.ops if op.code == "accumulate"}
-    return Schedule(kernel, _plain_tile(kernel), rungs=sums)
+    sums = {op: AtomicStrategy("apart", "register") for op in kernel.body.ops if op.code == "accumulate"}
+    return Schedule(kernel, _plain_tile(kernel), strategies=sums)
 
 
 def fallback_schedule(kernel: Kernel, target: Target) -> Schedule:
@@ -96,7 +96,7 @@ def _plain_tile(kernel: Kernel) -> Tile:
 
 
 def _cooperates(schedule: Schedule) -> bool:
-    return bool(schedule.staged) or any(rung.lanes == "uniform" for rung in schedule.rungs.values())
+    return bool(schedule.staged) or any(each.lanes == "uniform" for each in schedule.strategies.values())
 
 
 def _along(axes: Sequence[Axis], least: int) -> Bound:
@@ -116,21 +116,23 @@ class _Chooser:
         """The schedule that follows from a tile."""
         kernel, accesses = self._kernel, self._accesses
         uniformity, allowed = Uniformity(kernel, tile, accesses), allowed or self._allowed(tile)
-        rungs = choose_rungs(kernel, tile, accesses, uniformity, allowed)
+        strategies = choose_strategies(kernel, tile, accesses, uniformity, allowed)
         staged = (
             find_staged(kernel, tile, accesses, uniformity) if stages and kernel.grid and not kernel.threads else {}
         )
-        if tile.row_axes and not kernel.threads and any(rung.lanes == "uniform" for rung in rungs.values()):
+        if tile.row_axes and not kernel.threads and any(each.lanes == "uniform" for each in strategies.values()):
             tile = replace(tile, rows_first=True)
         # Each group flushes what it keeps. One that keeps a cell for each thread has far more to flush.
-        kept = [op for op, rung in rungs.items() if rung.sink != "memory"]
-        own = any(rungs[op].sink == "register" and any(map(uniformity.threads.varies, op.args[:-1])) for op in kept)
+        kept = [op for op, strategy in strategies.items() if strategy.sink != "memory"]
+        own = any(
+            strategies[op].sink == "register" and any(map(uniformity.threads.varies, op.args[:-1])) for op in kept
+        )
         groups = self._target.most_threads // max(tile.group_size, _HEAVY_GROUP_SIZE) // (1 + own)
         return Schedule(
             kernel,
             tile,
             when,
-            rungs,
+            strategies,
             allowed.table_bytes,
             staged,
             groups if kept and kernel.grid else 0,
@@ -165,8 +167,8 @@ class _Chooser:
             sizes = (expr.product(buffer.shape) for buffer in self._scattered)
             smallest = reduce(lambda left, right: expr.combine("min", left, right), sizes)
             most = self._table_bytes // max(buffer.element.size for buffer in self._scattered)
-            copies = 1 if self._has_loop else self._points_in_flight()
-            tile = _plain_tile(kernel) if kernel.threads else Tile(_GROUP_SIZE, copies=copies)
+            coarsening = 1 if self._has_loop else self._points_in_flight()
+            tile = _plain_tile(kernel) if kernel.threads else Tile(_GROUP_SIZE, coarsening=coarsening)
             names = " or ".join(dict.fromkeys(map(spoken, self._scattered)))
             when = Condition() & Bound(smallest, f"the size of {names}", most=most)
             yield self.complete(tile, when, self._allowed(tile, scatters=True))
@@ -198,16 +200,18 @@ class _Chooser:
         return _Chooser(rotate_loops(self._kernel, loops), self._target) if loops else self
 
     def _by_points(self) -> Iterator[Schedule]:
-        if self._cost >= _HEAVY and not (self._has_loop and self._can_copy_loops()):
+        if self._cost >= _HEAVY and not (self._has_loop and self._can_coarsen_loops()):
             return self._heavy()
         return self._with_loops() if self._has_loop else self._without_loops()
 
     def resized(self, tiles: Collection[Tile]) -> Iterator[Schedule]:
-        can_copy = self._can_copy_loops() and self._cost < _HEAVY
+        can_coarsen = self._can_coarsen_loops() and self._cost < _HEAVY
         for tile in sorted(tiles, key=astuple):
-            for size, copies in product((64, 128, 256), (1, 2, _COPIES) if can_copy else (1,)):
-                other = replace(tile, group_size=size, copies=copies, copies_rows=tile.copies_rows and copies > 1)
-                yield self.complete(other, Condition(), stages=copies == 1 or other.copies_rows)
+            for size, coarsening in product((64, 128, 256), (1, 2, _COARSENING) if can_coarsen else (1,)):
+                other = replace(
+                    tile, group_size=size, coarsening=coarsening, coarsens_rows=tile.coarsens_rows and coarsening > 1
+                )
+                yield self.complete(other, Condition(), stages=coarsening == 1 or other.coarsens_rows)
 
     # Kernels with `threads`
 
@@ -232,7 +236,7 @@ class _Chooser:
             loop = next((loop for loop in access.loops if loop in spread), None)
             least = access.buffer.element.size / sector
             by_point += access.frequency * max(access.sectors(lane, sector), least)
-            # The teams of a subgroup share what does not move with the point, and all the members repeat the rest.
+            # A subgroup's points share accesses that ignore the point. Outside the loops, each point takes a sector.
             own = access.sectors(counter_of(loop), sector) if loop else 1
             by_loop += access.frequency * max(own / (1 if access.moves_with(lane) else 4), least)
         chains = [each.chain for loop, each in spread.items() if each.chain and self._is_list(loop)]
@@ -252,8 +256,8 @@ class _Chooser:
         longest = reduce(lambda left, right: expr.combine("max", left, right), dict.fromkeys(lengths))
         return Condition() & Bound(longest, _LENGTH, least)
 
-    def _in_teams(self, spread: dict[LoopOp, SpreadLoop], size: int, turns: Turns = "single") -> _Chooser:
-        return _Chooser(spread_loops(self._kernel, spread, size, turns), self._target)
+    def _spread_over(self, spread: dict[LoopOp, SpreadLoop], size: int, partition: Partition = "single") -> _Chooser:
+        return _Chooser(spread_loops(self._kernel, spread, size, partition), self._target)
 
     def _along_rows(self, spread: dict[LoopOp, SpreadLoop]) -> Iterator[Schedule]:
         if not any(each.chain for each in spread.values()):
@@ -261,16 +265,16 @@ class _Chooser:
             knows_length = all(launch_expr(bound) is not None for loop in spread for bound in loop.args[:2])
             # A group pays where it keeps a row for several loops, or sums over rows.
             if knows_length and len(spread) == 1 and not self._adds:
-                is_long &= Bound(self._kernel.points, _POINTS, most=self._target.busy_threads // _TEAM)
+                is_long &= Bound(self._kernel.points, _POINTS, most=self._target.busy_threads // _POINT_THREADS)
             if knows_length and is_long.is_possible:
-                yield from self._in_teams(spread, _GROUP_SIZE)._of_groups(is_long)
+                yield from self._spread_over(spread, _GROUP_SIZE)._of_groups(is_long)
             elif not knows_length:
                 yield from self._for_few_points(spread)
         widest = max((each.buffer.element.size for each in self._accesses.in_memory if each.loops), default=4)
-        when = self._length(spread, max(_TEAM, _FEWEST_BYTES_FOR_A_TEAM // widest))
+        when = self._length(spread, max(_POINT_THREADS, _FEWEST_BYTES_TO_SPREAD // widest))
         if len(means := [self._mean_length(loop) for loop in spread]) == 1 and means[0] is not None:
-            when &= Bound(means[0], "the lists' mean length", _TEAM)
-        yield self._in_teams(spread, _TEAM, "overlapped").complete(Tile(_LOOPING_GROUP_SIZE), when)
+            when &= Bound(means[0], "the lists' mean length", _POINT_THREADS)
+        yield self._spread_over(spread, _POINT_THREADS, "overlapped").complete(Tile(_LOOPING_GROUP_SIZE), when)
 
     def _mean_length(self, loop: LoopOp) -> Expr | None:
         """Of lists that lie end to end in one array, and whose ends another array has."""
@@ -283,8 +287,8 @@ class _Chooser:
     def _for_few_points(self, spread: dict[LoopOp, SpreadLoop]) -> Iterator[Schedule]:
         when = self._length(spread, 2 * _LARGE_GROUP_SIZE) & Bound(self._kernel.points, _POINTS, most=_FEW_POINTS)
         if when.is_possible:
-            teams = self._in_teams(spread, _LARGE_GROUP_SIZE, "overlapped")
-            yield teams.complete(Tile(_LARGE_GROUP_SIZE, len(self._kernel.grid)), when)
+            chooser = self._spread_over(spread, _LARGE_GROUP_SIZE, "overlapped")
+            yield chooser.complete(Tile(_LARGE_GROUP_SIZE, len(self._kernel.grid)), when)
 
     def _streams(self, loop: LoopOp) -> bool:
         """Whether each point reads cells of its own in each iteration, and so waits for memory."""
@@ -297,24 +301,30 @@ class _Chooser:
         if any(launch_expr(loop.args[1]) is None and not self._is_triangular(loop) for loop in spread):
             return
         is_long, most, streams = (
-            self._length(spread, 16 * _TEAM),
+            self._length(spread, 16 * _POINT_THREADS),
             self._target.busy_threads,
             all(map(self._streams, spread)),
         )
         if any(each.chain for each in spread.values()):
-            # One thread must follow the chain, but its team can keep many more loads in flight.
+            # The chain is serial, but several threads per point keep many more loads in flight.
             if streams and (when := is_long & Bound(self._kernel.points, _POINTS, most=most // 2)).is_possible:
-                yield self._in_teams(spread, _TEAM, "overlapped").complete(Tile(_LOOPING_GROUP_SIZE), when)
+                yield self._spread_over(spread, _POINT_THREADS, "overlapped").complete(Tile(_LOOPING_GROUP_SIZE), when)
             return
         yield from self._for_few_points(spread)
         # The lanes stay with the grid, which suits the loads, and each subgroup takes a share of the iterations.
         # Staged loads keep a thread as busy, unless it must also wait for memory or for its subgroup's sums.
         sums_lanes = any(self._is_shared(add, 0) and add.loops for add in self._adds)
-        when = is_long & Bound(self._kernel.points, _POINTS, most=most if streams or sums_lanes else most // _TEAM)
+        when = is_long & Bound(
+            self._kernel.points, _POINTS, most=most if streams or sums_lanes else most // _POINT_THREADS
+        )
         if when.is_possible and self._kernel.grid:
-            copies = _COPIES if sums_lanes and not streams and self._can_copy_loops() else 1
-            teams = self._in_teams(spread, _TEAM, "blocks" if sums_lanes and not streams else "overlapped")
-            yield teams.complete(Tile(_TEAM * MOST_SUBGROUP, copies=copies, teams_interleave=True), when)
+            coarsening = _COARSENING if sums_lanes and not streams and self._can_coarsen_loops() else 1
+            chooser = self._spread_over(
+                spread, _POINT_THREADS, "blocks" if sums_lanes and not streams else "overlapped"
+            )
+            yield chooser.complete(
+                Tile(_POINT_THREADS * MOST_SUBGROUP, coarsening=coarsening, interleaves_points=True), when
+            )
 
     def _is_triangular(self, loop: LoopOp) -> bool:
         return any(self._accesses.slopes(loop.args[1]) == {axis: 1} for axis in self._accesses.grid)
@@ -340,13 +350,13 @@ class _Chooser:
     def _gain(self, access: Access) -> float:
         return access.frequency * (1 if access.op.code == "load" else 4)
 
-    def _rows(self, copies_rows: bool) -> tuple[int, bool]:
+    def _rows(self, coarsens_rows: bool) -> tuple[int, bool]:
         """The fewest axes that a tile should keep fixed, and whether a thread's points should lie across rows."""
 
         def gains(row_axes: int) -> tuple[float, float]:
             shared = sum(self._gain(access) for access in self._shareable if self._is_shared(access, row_axes))
             common = sum(self._gain(access) for access in self._shareable if self._is_in_common(access, row_axes))
-            return shared, common * copies_rows * (1 - 1 / _COPIES)
+            return shared, common * coarsens_rows * (1 - 1 / _COARSENING)
 
         best = max(range(len(self._kernel.grid)), key=lambda row_axes: (sum(gains(row_axes)), -row_axes))
         shared, common = gains(best)
@@ -355,38 +365,40 @@ class _Chooser:
     def _long_rows(self, row_axes: int, least: int = _SHORTEST_ROW) -> Condition:
         return Condition() & _along(self._kernel.grid[row_axes:], least) if row_axes else Condition()
 
-    def _can_copy(self) -> bool:
+    def _can_coarsen(self) -> bool:
         """Points that run op by op must not wait for each other."""
         adds = {access.op for access in reducible(self._kernel, self._accesses)}
         atomics = [access for access in self._accesses if OPS[access.op.code].effect == "atomic"]
         return all(access.op in adds for access in atomics)
 
-    def _can_copy_loops(self) -> bool:
+    def _can_coarsen_loops(self) -> bool:
         size = cost(Block((), tuple(op for op in self._kernel.body.walk() if not op.blocks), ()))
-        fits = size <= _MOST_COPIED_LOOPS_COST and not block_effects(self._kernel.body).declares
-        return fits and self._can_copy()
+        fits = size <= _MOST_COARSENED_LOOPS_COST and not block_effects(self._kernel.body).declares
+        return fits and self._can_coarsen()
 
     def _heavy(self) -> Iterator[Schedule]:
-        row_axes, _ = self._rows(copies_rows=False)
+        row_axes, _ = self._rows(coarsens_rows=False)
         for axes in dict.fromkeys((row_axes, 0)):
             schedule = self.complete(Tile(_LOOPING_GROUP_SIZE, axes), self._long_rows(axes))
-            if _cooperates(schedule) or (not axes and any(rung.sink == "table" for rung in schedule.rungs.values())):
+            if _cooperates(schedule) or (
+                not axes and any(each.sink == "table" for each in schedule.strategies.values())
+            ):
                 yield schedule
             elif not axes:
                 yield self.complete(Tile(_HEAVY_GROUP_SIZE), Condition())
 
     def _with_loops(self) -> Iterator[Schedule]:
-        row_axes, across = self._rows(copies_rows=True)
-        if self._can_copy_loops() and self._gains_by_copies(row_axes, across):
-            tile = Tile(_LOOPING_GROUP_SIZE, row_axes, _COPIES, across)
-            when = self._long_rows(row_axes, _SHORTEST_ROW // 2 if across else _SHORTEST_ROW * _COPIES)
+        row_axes, across = self._rows(coarsens_rows=True)
+        if self._can_coarsen_loops() and self._gains_by_coarsening(row_axes, across):
+            tile = Tile(_LOOPING_GROUP_SIZE, row_axes, _COARSENING, across)
+            when = self._long_rows(row_axes, _SHORTEST_ROW // 2 if across else _SHORTEST_ROW * _COARSENING)
             if across:
-                when &= _along([self._kernel.grid[row_axes - 1]], _COPIES)
-            when &= Bound(self._kernel.points, _POINTS, _COPIES * self._target.busy_threads)
+                when &= _along([self._kernel.grid[row_axes - 1]], _COARSENING)
+            when &= Bound(self._kernel.points, _POINTS, _COARSENING * self._target.busy_threads)
             yield self.complete(tile, when, stages=across)
-        row_axes, _ = self._rows(copies_rows=False)
+        row_axes, _ = self._rows(coarsens_rows=False)
         in_rows = self.complete(Tile(_LOOPING_GROUP_SIZE, row_axes), self._long_rows(row_axes))
-        if any(rung.lanes == "uniform" for rung in in_rows.rungs.values()):
+        if any(each.lanes == "uniform" for each in in_rows.strategies.values()):
             yield in_rows
         elif in_rows.staged:
             # Staging takes registers that short loops would rather spend on more threads.
@@ -394,7 +406,7 @@ class _Chooser:
             yield replace(in_rows, when=Condition(in_rows.when.bounds + is_long.bounds))
         yield self.complete(Tile(_LOOPING_GROUP_SIZE), Condition(), stages=bool(row_axes))
 
-    def _gains_by_copies(self, row_axes: int, across: bool) -> bool:
+    def _gains_by_coarsening(self, row_axes: int, across: bool) -> bool:
         """A thread's points share their common accesses, and the counting of their loops."""
         is_common = self._is_in_common if across else self._is_shared
         shared = [access for access in self._shareable if is_common(access, row_axes)]
@@ -404,24 +416,24 @@ class _Chooser:
         # A thread that reads its own row over and over needs all the cache that it has.
         if any(not access.moves_with(counter_of(access.loops[0])) for access in own):
             return False
-        # Along a row, staging shares as much. So copies pay only in a tiny loop, with no guard to part them.
+        # Along a row, staging shares as much. So coarsening pays only in a tiny loop with no divergent guard.
         is_guarded = any(self._accesses.slopes(op.args[0]) for each in own for op in each.around if op.code == "if")
         return any(across or (cost(access.loops[-1].body) <= _TINY_LOOP and not is_guarded) for access in shared)
 
     def _without_loops(self) -> Iterator[Schedule]:
-        copies = self._points_in_flight()
-        row_axes, across = self._rows(copies_rows=copies > 1)
+        coarsening = self._points_in_flight()
+        row_axes, across = self._rows(coarsens_rows=coarsening > 1)
         if row_axes:
-            tile = Tile(_GROUP_SIZE, row_axes, 2 * copies if across else copies, across)
-            yield self.complete(tile, self._long_rows(row_axes, _GROUP_SIZE * (1 if across else copies) // 2))
-        elif copies > 1 and self._is_narrow and (row_axes := len(self._kernel.grid) - 1):
+            tile = Tile(_GROUP_SIZE, row_axes, 2 * coarsening if across else coarsening, across)
+            yield self.complete(tile, self._long_rows(row_axes, _GROUP_SIZE * (1 if across else coarsening) // 2))
+        elif coarsening > 1 and self._is_narrow and (row_axes := len(self._kernel.grid) - 1):
             # Such a point has so few bytes that dividing to find its row would take longer than moving them.
             size = _GROUP_SIZE // 2
-            yield self.complete(Tile(size, row_axes, copies), self._long_rows(row_axes, size * copies))
+            yield self.complete(Tile(size, row_axes, coarsening), self._long_rows(row_axes, size * coarsening))
         scatters = any(math.isnan(add.stride(self._accesses.grid[-1])) for add in self._adds)
         # A long scatter has many registers, and smaller groups waste fewer of them.
-        size = _LOOPING_GROUP_SIZE if scatters and self._cost > _MOST_COPIED_COST else _GROUP_SIZE
-        yield self.complete(Tile(size, copies=1 if scatters and self._scattered else copies), Condition())
+        size = _LOOPING_GROUP_SIZE if scatters and self._cost > _MOST_COARSENED_COST else _GROUP_SIZE
+        yield self.complete(Tile(size, coarsening=1 if scatters and self._scattered else coarsening), Condition())
 
     @property
     def _is_narrow(self) -> bool:
@@ -430,7 +442,12 @@ class _Chooser:
     def _points_in_flight(self) -> int:
         """A short kernel that loads a few words cannot keep memory busy with one point to a thread."""
         touched, loads = block_effects(self._kernel.body), sum(each.op.code == "load" for each in self._accesses)
-        if touched.declares or not self._can_copy() or self._cost > _MOST_COPIED_COST or loads > _MOST_COPIED_LOADS:
+        if (
+            touched.declares
+            or not self._can_coarsen()
+            or self._cost > _MOST_COARSENED_COST
+            or loads > _MOST_COARSENED_LOADS
+        ):
             return 1
         # Lanes that each read a row of their own need the cache to keep it.
         lane = self._accesses.grid[-1]
@@ -441,5 +458,5 @@ class _Chooser:
             return 1
         # Updates in place slow down when many lines are in flight, since a store waits for its neighbours' loads.
         loaded = {access.buffer for access in self._accesses if access.op.code == "load"}
-        copies = _COPIES // 2 if loads > _FEW_LOADS and not loaded.isdisjoint(touched.writes) else _COPIES
-        return 2 * copies if self._is_narrow and not self._adds else copies
+        coarsening = _COARSENING // 2 if loads > _FEW_LOADS and not loaded.isdisjoint(touched.writes) else _COARSENING
+        return 2 * coarsening if self._is_narrow and not self._adds else coarsening

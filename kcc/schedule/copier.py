@@ -40,7 +40,7 @@ class Copier(Rewriter):
             indices = assume_in_range(self.b, self._schedule.kernel, op.buffer, indices)
         if op.code == "load" and op.buffer.space == "global" and op.buffer not in self._written:
             return self.b.reuse((op.buffer, tuple(indices)), lambda: (self.b.load(op.buffer, indices),))
-        if op not in self._schedule.rungs:
+        if op not in self._schedule.strategies:
             return super().access(op, indices, operands)
         self._reducer.add([Term(op, tuple(indices), operands[0])])
         return [const(result.type, 0) for result in op.results]

@@ -21,11 +21,11 @@ from kcc.ir.rewrite import Values, assign, read
 from kcc.ir.types import I32
 from kcc.opt.unroll import cost
 from kcc.schedule.copier import Copier
+from kcc.schedule.group_functions import GroupFunctions
 from kcc.schedule.plan import Schedule
 from kcc.schedule.reducer import Reducer, Term
 from kcc.schedule.staging import Stager
 from kcc.schedule.subgroup import Subgroup
-from kcc.schedule.teams import Teams
 from kcc.schedule.uniformity import Uniformity
 
 _MOST_WAITING = 8
@@ -43,7 +43,7 @@ class Lockstep:
         self.b, self._schedule, self._uniformity = b, schedule, uniformity
         self.reducer = Reducer(b, schedule, uniformity, thread)
         self._stager = Stager(b, uniformity, thread, schedule.tile.group_size)
-        self._teams, self._subgroup = Teams(b, schedule, thread), Subgroup(b, thread)
+        self._group_functions, self._subgroup = GroupFunctions(b, schedule, thread), Subgroup(b, thread)
         self._points: Sequence[Copier] = ()
         self._guard: Value = TRUE
         self._speculates = False
@@ -52,20 +52,22 @@ class Lockstep:
         body = schedule.kernel.body
         touched = block_effects(body)
         self._read_only = {buffer for buffer in touched.reads if buffer.space == "global"} - set(touched.writes)
-        team_ops = {op for op in body.walk() if OPS[op.code].effect == "group" and uniformity.packs_teams}
-        by_lanes = {op for op, rung in schedule.rungs.items() if rung.lanes != "apart"}
-        needs = {*team_ops, *by_lanes, *schedule.staged}
+        group_ops = {op for op in body.walk() if OPS[op.code].effect == "group" and uniformity.packs_points}
+        by_lanes = {op for op, strategy in schedule.strategies.items() if strategy.lanes != "apart"}
+        needs = {*group_ops, *by_lanes, *schedule.staged}
         self.cooperates = bool(needs)
         self._cooperative = _with_ancestors(body, needs)
-        if schedule.tile.copies > 1:
+        if schedule.tile.coarsening > 1:
             needs |= {each.op for each in accesses if each.loops and not each.is_rare and self._is_common(each.op)}
         self._together = _with_ancestors(body, needs) - (uniformity.aligned - self._cooperative)
         with_barriers = {*schedule.staged, *filter(_counts_up, uniformity.aligned & self._cooperative)}
-        self._whole_group = _with_ancestors(body, with_barriers | (team_ops if self._teams.need_barriers else set()))
+        self._whole_group = _with_ancestors(
+            body, with_barriers | (group_ops if self._group_functions.need_barriers else set())
+        )
 
     @property
     def storage(self) -> list[Buffer]:
-        return [*self.reducer.tables.storage, *self._stager.storage, *self._teams.storage]
+        return [*self.reducer.tables.storage, *self._stager.storage, *self._group_functions.storage]
 
     def run(self, points: Sequence[Copier], masks: Values) -> None:
         self._points = points
@@ -73,7 +75,7 @@ class Lockstep:
             self._block(self._schedule.kernel.body, masks)
 
     def _is_common(self, op: MemoryOp) -> bool:
-        return not any(map(self._uniformity.copies.varies, op.indices))
+        return not any(map(self._uniformity.coarsened.varies, op.indices))
 
     def _values(self, olds: Values) -> Rows:
         return [[point.value(old) for old in olds] for point in self._points]
@@ -109,7 +111,7 @@ class Lockstep:
     def _needs_mask(self, op: Op) -> bool:
         if op.blocks:
             return not self._runs_together(op)
-        return op not in self._schedule.rungs and not self._uniformity.is_harmless(op, self._speculates)
+        return op not in self._schedule.strategies and not self._uniformity.is_harmless(op, self._speculates)
 
     def _runs_together(self, op: Op) -> bool:
         if op in self._together or not self._uniformity.diverges(op):
@@ -151,14 +153,14 @@ class Lockstep:
         effect, first = OPS[op.code].effect, self._points[0]
         if op.blocks and self._runs_together(op):
             self._loop(op, masks) if isinstance(op, LoopOp) else self._branch(op, masks)
-        elif isinstance(op, MemoryOp) and op in self._schedule.rungs:
+        elif isinstance(op, MemoryOp) and op in self._schedule.strategies:
             rows = zip(self._values(op.args), masks, strict=True)
             self.reducer.add([Term(op, tuple(row[:-1]), row[-1], mask, self._guard) for row, mask in rows])
-        elif effect == "group" and self._uniformity.packs_teams:
-            self._define(op.results, [[self._teams.function(op.code, *row)] for row in self._values(op.args)])
+        elif effect == "group" and self._uniformity.packs_points:
+            self._define(op.results, [[self._group_functions.function(op.code, *row)] for row in self._values(op.args)])
         elif op.code == "assume" and not self._uniformity.holds_everywhere(op, self._speculates):
             self._define(op.results, self._values(op.args[:1]))
-        elif effect in ("pure", "read") and not self._uniformity.copies.varies(op.result):
+        elif effect in ("pure", "read") and not self._uniformity.coarsened.varies(op.result):
             first.visit(op)
             self._define(op.results, [[first.value(op.result)]] * len(masks))
         else:
@@ -216,9 +218,9 @@ class Lockstep:
     def _only_reduces(self, op: Op) -> bool:
         """Such a branch becomes its terms' guard, so that they can wait for those that follow it."""
         first, second = op.blocks
-        rungs = [self._schedule.rungs.get(inner) for inner in first.ops if OPS[inner.code].effect != "pure"]
+        strategies = [self._schedule.strategies.get(inner) for inner in first.ops if OPS[inner.code].effect != "pure"]
         is_plain = not op.results and not second.ops and all(inner.code != "assume" for inner in first.ops)
-        return is_plain and bool(rungs) and all(rung and rung.lanes != "apart" for rung in rungs)
+        return is_plain and bool(strategies) and all(strategy and strategy.lanes != "apart" for strategy in strategies)
 
     def _masked_arm(self, op: Op, arm: Block, masks: Values) -> Rows:
         with self._speculating():
@@ -346,7 +348,7 @@ class _State:
         self._common = {
             place: b.var(initial[0][place], param.name)
             for place, param in enumerate(op.carried)
-            if not (uniformity.tile if diverges else uniformity.copies).varies(param)
+            if not (uniformity.tile if diverges else uniformity.coarsened).varies(param)
         }
 
     def get(self) -> Rows:

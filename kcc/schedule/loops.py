@@ -1,6 +1,6 @@
-"""Finds the loops that a team of threads could share, and what each member would need from the others.
+"""Finds the loops that can be spread over several threads per point, and the values that those threads must exchange.
 
-A loop that leaves early is not one, nor is one whose iterations may meet in memory.
+A loop cannot be spread if it exits early, or if its iterations may conflict in memory.
 """
 
 from __future__ import annotations
@@ -47,18 +47,18 @@ class Chain:
 @dataclass(frozen=True)
 class SpreadLoop:
     any_order: Sequence[str | None]
-    """For each carried value, the op that combines the members' parts; or None if it is ordered."""
+    """For each carried value, the op that combines the threads' parts; or None if it is ordered."""
     chain: Chain | None
     """None if no value is ordered."""
 
 
 def find_spread(kernel: Kernel, accesses: Accesses) -> dict[LoopOp, SpreadLoop]:
-    """The outermost loops that can be spread, or none if a team could not run the rest of the kernel."""
+    """The outermost loops that can be spread, or none if the rest of the kernel needs one thread per point."""
     if kernel.threads or any(isinstance(op, ReportOp) and op.code == "print" for op in kernel.body.walk()):
         return {}
     finder = _Finder(kernel, accesses)
     loops = dict(finder.within(kernel.body))
-    return loops if loops and finder.keeps_members_apart(loops) else {}
+    return loops if loops and finder.keeps_threads_apart(loops) else {}
 
 
 class _Finder:
@@ -94,8 +94,8 @@ class _Finder:
         ops = [access.op for access in self._accesses if access.buffer is buffer and loop in access.loops]
         return self._counted.of(loop, ops) if buffer.space == "global" else set()
 
-    def keeps_members_apart(self, loops: dict[LoopOp, SpreadLoop]) -> bool:
-        """Whether each cell that is written belongs to one member: the first, or the one whose turn it is."""
+    def keeps_threads_apart(self, loops: dict[LoopOp, SpreadLoop]) -> bool:
+        """Whether each cell that is written belongs to one thread: the first, or the one that runs that iteration."""
         places: dict[Buffer, set[LoopOp | None]] = defaultdict(set)
         for access in self._accesses.in_memory:
             if access.buffer in block_effects(self._kernel.body).writes and access.buffer not in self._reduced:
@@ -104,7 +104,7 @@ class _Finder:
             if inside := [loop for loop in found if loop]:
                 agree = set.intersection(*(self._own_axes(loop, buffer) for loop in inside))
                 starts = {loop.args[0] for loop in inside}
-                # In an outer loop, a start that moves would pass a cell from one member to another.
+                # In an outer loop, a start that moves would pass a cell from one thread to another.
                 is_steady = all(start.op is None and not self._accesses.slopes(start) for start in starts)
                 if None in found or not agree or len(starts) > 1 or not (is_steady or self._runs_once(inside)):
                     return False

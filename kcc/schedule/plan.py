@@ -63,11 +63,11 @@ class Tile:
     group_size: int
     row_axes: int = 0
     """So many first axes of the grid are the same for the whole group. Its lanes follow the others, flattened."""
-    copies: int = 1
-    """How many points each thread runs, op by op."""
-    copies_rows: bool = False
+    coarsening: int = 1
+    """The thread coarsening factor: how many points each thread runs, op by op."""
+    coarsens_rows: bool = False
     """A thread's points are in neighbouring rows. Otherwise they are in one row, a group's width apart."""
-    teams_interleave: bool = False
+    interleaves_points: bool = False
     """Where a group holds several points of a kernel with `threads`, neighbouring lanes are of different points."""
     rows_first: bool = False
     """Neighbouring groups take different rows, so that those which run together add to different cells."""
@@ -78,8 +78,8 @@ Sink = Literal["register", "table", "memory"]
 
 
 @dataclass(frozen=True)
-class Rung:
-    """How one atomic add, minimum or maximum is reduced."""
+class AtomicStrategy:
+    """How one atomic add, minimum or maximum is aggregated."""
 
     lanes: Lanes
     """`uniform` combines the whole subgroup's terms, and `runs` those of neighbouring lanes whose cells are equal."""
@@ -93,7 +93,7 @@ class Schedule:
     """With its loops spread over `threads`, and its rows held in registers, if the schedule does that."""
     tile: Tile
     when: Condition = Condition()
-    rungs: Mapping[Op, Rung] = field(default_factory=dict)
+    strategies: Mapping[Op, AtomicStrategy] = field(default_factory=dict)
     """Any other atomic stays as it is."""
     table_bytes: int = 0
     staged: Mapping[LoopOp, tuple[MemoryOp, ...]] = field(default_factory=dict)
@@ -118,12 +118,12 @@ class Schedule:
 
     @property
     def group_points(self) -> int:
-        return self.lanes * self.tile.copies
+        return self.lanes * self.tile.coarsening
 
     @property
     def takes_long_loops(self) -> bool:
-        """Whether it is for teams that walk rows, and so leaves only short rows to the schedules after it."""
-        return self.lanes > 1 and bool(self.kernel.threads) and not self.tile.teams_interleave
+        """Whether several threads walk each row, which leaves only short rows to the schedules after this one."""
+        return self.lanes > 1 and bool(self.kernel.threads) and not self.tile.interleaves_points
 
     @property
     def name(self) -> str:
@@ -131,12 +131,12 @@ class Schedule:
         tile, limits = self.tile, [bound.most for bound in self.when.bounds]
         numbers = {
             "group": tile.group_size,
-            "team": self.kernel.group_size,
+            "threads_per_point": self.kernel.group_size,
             "rows": tile.row_axes,
-            "copies": tile.copies,
+            "coarsening": tile.coarsening,
         }
-        flags = {"across": tile.copies_rows, "interleaved": tile.teams_interleave, "staged": self.staged}
-        flags["tables"] = any(rung.sink == "table" for rung in self.rungs.values())
+        flags = {"across": tile.coarsens_rows, "interleaved": tile.interleaves_points, "staged": self.staged}
+        flags["tables"] = any(strategy.sink == "table" for strategy in self.strategies.values())
         words = [f"{key}={number}" for key, number in numbers.items()] + [f"longest={limit}" for limit in limits]
         return " ".join([*words, *(flag for flag, is_set in flags.items() if is_set)])
 
@@ -147,13 +147,13 @@ class Schedule:
         if self.lanes > 1:
             lines.append(f"lanes {', '.join(axis.name for axis in kernel.grid[tile.row_axes :])}")
         if kernel.threads:
-            lines.append(f"{kernel.group_size} threads a point" + ", interleaved" * tile.teams_interleave)
-        if tile.copies > 1:
+            lines.append(f"{kernel.group_size} threads a point" + ", interleaved" * tile.interleaves_points)
+        if tile.coarsening > 1:
             lines.append(
-                f"{tile.copies} points a thread along {kernel.grid[tile.row_axes * tile.copies_rows - 1].name}"
+                f"{tile.coarsening} points a thread along {kernel.grid[tile.row_axes * tile.coarsens_rows - 1].name}"
             )
         lines += [f"stage {load.buffer.name}" for loads in self.staged.values() for load in loads]
-        for op, rung in self.rungs.items():
+        for op, strategy in self.strategies.items():
             assert isinstance(op, MemoryOp)
-            lines.append(f"reduce {op.buffer.name}: lanes {rung.lanes}, to {rung.sink}")
+            lines.append(f"reduce {op.buffer.name}: lanes {strategy.lanes}, to {strategy.sink}")
         return "\n".join(dict.fromkeys(lines))

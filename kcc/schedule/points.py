@@ -45,27 +45,27 @@ class _Placer:
         counts: list[Value] = [input_value(U32, "count", axis) for axis in range(len(kernel.grid))]
         self._rows, self._columns = counts[: tile.row_axes], counts[tile.row_axes :]
         self._width = reduce(b.mul, self._columns) if self._columns else const(U32, 1)
-        self._span = schedule.lanes if tile.copies_rows else schedule.group_points
+        self._span = schedule.lanes if tile.coarsens_rows else schedule.group_points
         """How many points of a row a tile has."""
         self._tiles = [*self._rows, self._parts(self._width, self._span)]
-        if tile.copies_rows:
-            self._tiles[-2] = self._parts(self._rows[-1], tile.copies)
+        if tile.coarsens_rows:
+            self._tiles[-2] = self._parts(self._rows[-1], tile.coarsening)
 
     def _parts(self, length: Value, size: int) -> Value:
         return self._b.op("udiv", self._b.add(length, size - 1), size)
 
     def _split_thread(self) -> tuple[Value, dict[Value, Value]]:
-        """Which of the group's points this thread is at, and which member of that point's team it is."""
+        """Which of the group's points this thread is at, and its index among that point's threads."""
         b, kernel, number = self._b, self._kernel, self._b.convert(self._thread, U32)
         if self._schedule.lanes == 1:
             return const(U32, 0), {}
         if not kernel.threads:
             return number, {}
-        if self._tile.teams_interleave:
-            member, lane = idioms.digits(b, number, [const(U32, 0), const(U32, self._schedule.lanes)])
+        if self._tile.interleaves_points:
+            thread, lane = idioms.digits(b, number, [const(U32, 0), const(U32, self._schedule.lanes)])
         else:
-            lane, member = idioms.digits(b, number, [const(U32, 0), const(U32, kernel.group_size)])
-        index = b.op("assume", b.convert(member, kernel.index), 0, kernel.group_size)
+            lane, thread = idioms.digits(b, number, [const(U32, 0), const(U32, kernel.group_size)])
+        index = b.op("assume", b.convert(thread, kernel.index), 0, kernel.group_size)
         return lane, {input_value(kernel.index, "thread", 0): index}
 
     def run(self) -> Kernel:
@@ -132,15 +132,15 @@ class _Placer:
             *row, part = idioms.digits(b, number, self._tiles)
         first = b.mul(part, self._span)
         own = b.add(first, self._lane)
-        if self._lockstep.cooperates or tile.copies_rows or (tile.copies > 1 and block_effects(body).has_loop):
+        if self._lockstep.cooperates or tile.coarsens_rows or (tile.coarsening > 1 and block_effects(body).has_loop):
             self._run_masked(row, own)
-        elif tile.copies == 1:
+        elif tile.coarsening == 1:
             with b.when(b.lt(own, self._width)):
                 self._at(row, own).block(body)
         else:
             with b.when(b.le(b.add(first, self._span), self._width)) as whole:
                 self._lockstep.run(
-                    [self._at(row, b.add(own, k * lanes)) for k in range(tile.copies)], [TRUE] * tile.copies
+                    [self._at(row, b.add(own, k * lanes)) for k in range(tile.coarsening)], [TRUE] * tile.coarsening
                 )
                 whole.otherwise()
                 with b.counted(own, self._width, lanes) as rest:
@@ -149,11 +149,11 @@ class _Placer:
     def _run_masked(self, row: Values, own: Value) -> None:
         """A thread that is past the end runs along with the last point."""
         b, tile, points, masks = self._b, self._tile, [], []
-        for copy in range(tile.copies):
-            column = own if tile.copies_rows else b.add(own, copy * self._schedule.lanes)
+        for k in range(tile.coarsening):
+            column = own if tile.coarsens_rows else b.add(own, k * self._schedule.lanes)
             place, mask = list(row), b.lt(column, self._width)
-            if tile.copies_rows:
-                last = b.add(b.mul(row[-1], tile.copies), copy)
+            if tile.coarsens_rows:
+                last = b.add(b.mul(row[-1], tile.coarsening), k)
                 place[-1], mask = b.op("min", last, b.sub(self._rows[-1], 1)), b.and_(mask, b.lt(last, self._rows[-1]))
             points.append(self._at(place, b.op("min", column, b.sub(self._width, 1))))
             masks.append(mask)

@@ -1,4 +1,4 @@
-"""Emits each atomic add, minimum or maximum on the rung that its schedule gives it.
+"""Emits each atomic add, minimum or maximum with the aggregation strategy that its schedule gives it.
 
 A thread's points first combine the terms that go to one cell. Then its subgroup does, and what is left goes to a
 register, a table or memory. Terms wait for the end of their block, so that several can share their shuffles.
@@ -66,13 +66,13 @@ class Reducer:
         self._flat: dict[Buffer, Buffer] = {}
         self._registers: dict[Hashable, tuple[MemoryOp, Var]] = {}
         tabled: dict[Buffer, str] = {}
-        for op, rung in schedule.rungs.items():
+        for op, strategy in schedule.strategies.items():
             assert isinstance(op, MemoryOp)
             by = combiner(op)
             assert by is not None
-            if rung.sink == "register" and (op.buffer, op.indices) not in self._registers:
+            if strategy.sink == "register" and (op.buffer, op.indices) not in self._registers:
                 self._registers[op.buffer, op.indices] = op, b.var(neutral(by, op.buffer.element, self._fast), "total")
-            elif rung.sink == "table":
+            elif strategy.sink == "table":
                 tabled[op.buffer] = by
         self.tables = Tables(b, schedule.kernel, thread, schedule.tile.group_size, tabled, schedule.table_bytes)
         self.tables.clear()
@@ -110,9 +110,9 @@ class Reducer:
 
     def add(self, terms: Sequence[Term]) -> None:
         """One op's terms, from each of a thread's points."""
-        b, rung = self._b, self._schedule.rungs[terms[0].op]
+        b, strategy = self._b, self._schedule.strategies[terms[0].op]
         terms = [replace(term, in_range=term.op in self._schedule.in_range) for term in terms]
-        if rung.lanes == "runs":
+        if strategy.lanes == "runs":
             for term in terms:
                 self._hold_component(term)
             return
@@ -121,9 +121,9 @@ class Reducer:
             value = b.select(term.mask, term.value, neutral(term.by, term.value.type, self._fast))
             self._join(cells, term.indices, replace(term, value=value, mask=TRUE))
         for term in cells.values():
-            if rung.lanes == "uniform":
+            if strategy.lanes == "uniform":
                 self._hold_uniform(term)
-            elif rung.sink == "register":
+            elif strategy.sink == "register":
                 _, total = self._registers[term.op.buffer, term.op.indices]
                 with b.only_if(term.guard):
                     total.set(b.op(term.by, total.get(), term.value))
@@ -138,12 +138,12 @@ class Reducer:
 
     def _hold_uniform(self, term: Term) -> None:
         b, schedule, uniformity = self._b, self._schedule, self._uniformity
-        if not schedule.tile.teams_interleave and any(map(uniformity.threads.varies, term.op.indices)):
-            # Each member of a team has a cell of its own, which the subgroup's other teams share.
-            team = schedule.kernel.group_size
+        if not schedule.tile.interleaves_points and any(map(uniformity.threads.varies, term.op.indices)):
+            # Each of a point's threads has its own cell, which is the same for the subgroup's other points.
+            per_point = schedule.kernel.group_size
             with b.only_if(term.guard):
-                total = self._subgroup.reduce(term.by, term.value, nearest=team)
-                self._sink(replace(term, value=total, mask=b.lt(self._subgroup.lane, team)))
+                total = self._subgroup.reduce(term.by, term.value, nearest=per_point)
+                self._sink(replace(term, value=total, mask=b.lt(self._subgroup.lane, per_point)))
             return
         kind = term.by, term.value.type
         cells = self._waiting.uniform.setdefault(kind, {})
@@ -186,7 +186,7 @@ class Reducer:
         self._join(elements.setdefault(key, {}), component, term)
         if len(elements[key]) == _MOST_COMPONENTS:
             self._reduce_runs(key)
-        elif len(elements) > _MOST_ELEMENTS * self._schedule.tile.copies:
+        elif len(elements) > _MOST_ELEMENTS * self._schedule.tile.coarsening:
             self._reduce_runs(next(iter(elements)))
 
     def _reduce_runs(self, key: Hashable) -> None:

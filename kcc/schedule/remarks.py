@@ -11,7 +11,7 @@ from kcc.analysis.reductions import Reductions, reduced_buffers, reduction
 from kcc.ir.nodes import Kernel, LoopOp, Value, input_value
 from kcc.ir.ops import OPS
 from kcc.ir.remarks import Remark, spoken
-from kcc.schedule.plan import Rung, Schedule
+from kcc.schedule.plan import AtomicStrategy, Schedule
 from kcc.target import LEAST_SUBGROUP, Target
 
 _WHAT = {"atomic_min": "minima", "atomic_max": "maxima"}
@@ -32,9 +32,11 @@ def remarks_on(source: Kernel, schedule: Schedule, target: Target, loops_are_sho
             text = f"the group fetches {spoken(load.buffer)} into shared memory, for many iterations at once"
             yield Remark("load", load.position, text)
     for access in accesses:
-        if rung := schedule.rungs.get(access.op):
-            yield _reduced(access, rung, schedule)
-    yield from unreduced_atomics(schedule.kernel, [access for access in accesses if access.op not in schedule.rungs])
+        if strategy := schedule.strategies.get(access.op):
+            yield _reduced(access, strategy, schedule)
+    yield from unreduced_atomics(
+        schedule.kernel, [access for access in accesses if access.op not in schedule.strategies]
+    )
     # A pass that only fills scratch is not the user's to edit.
     if not loops_are_short and not all(buffer.is_scratch for buffer in block_effects(source.body).writes):
         yield from _scattered(schedule, accesses, target)
@@ -46,22 +48,21 @@ def _lanes(source: Kernel, schedule: Schedule) -> Iterator[Remark]:
     followed = ", ".join(f"`{axis.name}`" for axis in kernel.grid[tile.row_axes :])
     if source.threads:
         text = f"lanes follow `{source.threads[-1].name}`, as the source says"
-    elif kernel.threads and not tile.teams_interleave:
+    elif kernel.threads and not tile.interleaves_points:
         text = f"{kernel.group_size} threads share each point, and lanes follow its loops"
     elif kernel.threads:
         text = f"lanes follow {followed}, and {kernel.group_size} threads share each point's loops"
     else:
         text = f"lanes follow {followed}" if followed else "one thread runs it"
-    if tile.copies > 1:
-        text += (
-            f"; each thread runs {tile.copies} points along `{kernel.grid[tile.row_axes * tile.copies_rows - 1].name}`"
-        )
+    if tile.coarsening > 1:
+        axis = kernel.grid[tile.row_axes * tile.coarsens_rows - 1]
+        text += f"; each thread runs {tile.coarsening} points along `{axis.name}`"
     yield Remark("lanes", source.position, text)
 
 
-def _reduced(access: Access, rung: Rung, schedule: Schedule) -> Remark:
-    steps = [_LANES[rung.lanes]] if rung.lanes != "apart" else []
-    steps.append(_SINKS[rung.sink].format(schedule.table_bytes // access.buffer.element.size))
+def _reduced(access: Access, strategy: AtomicStrategy, schedule: Schedule) -> Remark:
+    steps = [_LANES[strategy.lanes]] if strategy.lanes != "apart" else []
+    steps.append(_SINKS[strategy.sink].format(schedule.table_bytes // access.buffer.element.size))
     what = _WHAT.get(access.op.code, "adds")
     return Remark("add", access.op.position, f"the {what} to {spoken(access.buffer)} are {', then '.join(steps)}")
 
@@ -90,7 +91,7 @@ def unreduced_atomics(kernel: Kernel, accesses: list[Access]) -> Iterator[Remark
 
 def _lane_of(schedule: Schedule, accesses: Accesses) -> Value | None:
     kernel = schedule.kernel
-    if kernel.threads and not schedule.tile.teams_interleave:
+    if kernel.threads and not schedule.tile.interleaves_points:
         return input_value(kernel.index, "thread", len(kernel.threads) - 1)
     return accesses.grid[-1] if accesses.grid else None
 

@@ -28,10 +28,10 @@ class _Rotation(Rewriter):
 
     def loop(self, op: LoopOp, args: Values) -> Values:
         if op in self._loops:  # built before the loop, and reused inside it
-            self._turn(args)
+            self._offset(args)
         return super().loop(op, args)
 
-    def _turn(self, args: Values) -> Values:
+    def _offset(self, args: Values) -> Values:
         """How far ahead this group is, and the index from which it has come round."""
         b, (start, stop, *_) = self.b, args
         group = b.convert(b.mul(input_value(U32, "group_id", 0), _SPACING), start.type.unsigned)
@@ -41,7 +41,7 @@ class _Rotation(Rewriter):
     def iteration(self, op: LoopOp, args: Values, params: Values) -> Values:
         if op not in self._loops:
             return super().iteration(op, args, params)
-        b, (ahead, round_from), (start, stop, *_) = self.b, self._turn(args), args
+        b, (ahead, round_from), (start, stop, *_) = self.b, self._offset(args), args
         index = b.select(
             b.lt(params[0], round_from), b.add(params[0], ahead), b.add(b.sub(params[0], round_from), start)
         )

@@ -22,7 +22,7 @@ from kcc.ir.rewrite import Rewriter, Values, assign, read
 from kcc.opt.unroll import cost
 from kcc.target import Target
 
-_TURNS = (16, 8, 4)
+_ITERATIONS = (16, 8, 4)
 _MOST_HELD, _OTHER_REGISTERS = 80, 40
 _MOST_COST = 3000
 
@@ -73,11 +73,13 @@ def for_short_rows(kernel: Kernel, target: Target) -> list[ShortRows]:
     room = min(_MOST_HELD, target.registers // kernel.group_size - _OTHER_REGISTERS)
     work = sum(cost(loop.body) for loop in loops)
     length, step, variants = launch_expr(loops[0].args[1]), loops[0].step, []
-    for turns in _TURNS:
-        least, most = 0 if turns == min(_TURNS) else turns // 2 * step + 1, turns * step
+    for iterations in _ITERATIONS:
+        least, most = 0 if iterations == min(_ITERATIONS) else iterations // 2 * step + 1, iterations * step
         may_fit = not isinstance(length, int) or least <= length <= most
-        if length is not None and may_fit and turns * words <= room and turns * work <= _MOST_COST:
-            variants.append(ShortRows(length, least, most, _Holding(kernel, loops, rows, turns, least).run(kernel)))
+        if length is not None and may_fit and iterations * words <= room and iterations * work <= _MOST_COST:
+            variants.append(
+                ShortRows(length, least, most, _Holding(kernel, loops, rows, iterations, least).run(kernel))
+            )
     return variants
 
 
@@ -128,16 +130,16 @@ def _find_rows(kernel: Kernel, loops: Sequence[LoopOp]) -> dict[Buffer, _Row]:
 
 
 class _Holding(Rewriter):
-    def __init__(self, kernel: Kernel, loops: Sequence[LoopOp], rows: dict[Buffer, _Row], turns: int, least: int):
+    def __init__(self, kernel: Kernel, loops: Sequence[LoopOp], rows: dict[Buffer, _Row], iterations: int, least: int):
         super().__init__(Builder(simplify=True))
-        self._loops, self._rows, self._least, self._turn = loops, rows, least, 0
+        self._loops, self._rows, self._least, self._iteration = loops, rows, least, 0
         (start, self._stop), step = loops[0].args[:2], loops[0].step
         assert isinstance(start, Input)
-        self._indices = [self.b.add(start, turn * step) for turn in range(turns)]
+        self._indices = [self.b.add(start, iteration * step) for iteration in range(iterations)]
         self._sure = len(range(kernel.group_shape[start.number] - 1, least, step))
-        """How many turns every thread takes."""
+        """How many iterations every thread runs."""
         self._cells: dict[Buffer, list[Var]] = {
-            buffer: [self.b.var(const(buffer.element.computed, -0.0), buffer.name) for _ in range(turns)]
+            buffer: [self.b.var(const(buffer.element.computed, -0.0), buffer.name) for _ in range(iterations)]
             for buffer in rows
         }
 
@@ -153,15 +155,15 @@ class _Holding(Rewriter):
                 self.b.access("accumulate", buffer, row.at(index), cell.get())
         return replace(kernel, body=self.b.finish())
 
-    def _each_turn(self) -> Iterator[tuple[int, Value]]:
-        """Each turn and its index, under the condition that it is taken."""
-        turns = list(enumerate(self._indices))
-        # This always holds, and tells the range analysis that the first turns need no guard.
+    def _each_iteration(self) -> Iterator[tuple[int, Value]]:
+        """Each iteration and its index, under the condition that it runs."""
+        iterations = list(enumerate(self._indices))
+        # This always holds, and tells the range analysis that the first iterations need no guard.
         with self.b.when(self.b.le(self._least, self._stop)):
-            yield from turns[: self._sure]
-            for turn, index in turns[self._sure :]:
+            yield from iterations[: self._sure]
+            for iteration, index in iterations[self._sure :]:
                 with self.b.when(self.b.lt(index, self._stop)):
-                    yield turn, index
+                    yield iteration, index
 
     def _each_cell(self, code: str) -> Iterator[tuple[Buffer, Var, list[Value]]]:
         """The cells that the kernel does this to, each under the conditions that it does so."""
@@ -170,15 +172,15 @@ class _Holding(Rewriter):
                 with ExitStack() as guards:
                     for condition, holds in row.guards:
                         guards.enter_context(self.b.when(condition if holds else self.b.not_(condition)))
-                    for turn, index in self._each_turn():
-                        yield buffer, self._cells[buffer][turn], row.at(index)
+                    for iteration, index in self._each_iteration():
+                        yield buffer, self._cells[buffer][iteration], row.at(index)
 
     def loop(self, op: LoopOp, args: Values) -> Values:
         if op not in self._loops:
             return super().loop(op, args)
         state = [self.b.var(value, param.name) for value, param in zip(args[2:], op.carried, strict=True)]
-        for turn, index in self._each_turn():
-            self._turn = turn
+        for iteration, index in self._each_iteration():
+            self._iteration = iteration
             assign(state, self.block(op.body, [index, *read(state)])[1:])
         return read(state)
 
@@ -197,7 +199,7 @@ class _Holding(Rewriter):
     def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
         if op.buffer not in self._rows:
             return super().access(op, indices, operands)
-        cell = self._cells[op.buffer][self._turn]
+        cell = self._cells[op.buffer][self._iteration]
         old = cell.get()
         if op.code != "load":
             cell.set(operands[0] if op.code == "store" else self.b.add(old, operands[0]))

@@ -1,11 +1,11 @@
-"""Spreads a point's loops over a team of threads, who take their iterations in turn.
+"""Spreads a point's loops over several threads, which share out the iterations.
 
     for r in 0..rows {                          for r in 0..rows, t in threads(8) {
         for j in 0..n { s += x[r, j]; }             for j in t..n step 8 { s += x[r, j]; }
         y[r] = s;                                   s = group_sum(s); if t == 0 { y[r] = s; }
     }                                           }
 
-A carried value that must keep its order stays a chain: each member prepares the terms of its own iterations, and then
+A carried value that must keep its order stays a chain: each thread prepares the terms of its own iterations, and then
 all of them follow the chain, passing the terms round by shuffles.
 """
 
@@ -38,18 +38,18 @@ from kcc.opt.unroll import cost
 from kcc.schedule.loops import Chain, SpreadLoop
 
 _PREPARED_TOGETHER = 4
-"""How many of its iterations a member prepares before the chain, so that their loads are in flight together."""
+"""How many of its iterations a thread prepares before the chain, so that their loads are in flight together."""
 _BLOCK = 16
 _MOST_OVERLAPPED = 120
 
-Turns = Literal["single", "overlapped", "blocks"]
-"""How members take iterations: one at a time; several, op by op; or a block of neighbouring ones."""
+Partition = Literal["single", "overlapped", "blocks"]
+"""How threads take iterations: one at a time; several, op by op; or a block of neighbouring ones."""
 _GROUP_FUNCTIONS = {"add": "group_sum", "min": "group_min", "max": "group_max"}
 
 
-def spread_loops(kernel: Kernel, loops: dict[LoopOp, SpreadLoop], size: int, turns: Turns) -> Kernel:
-    """Chains need the team to lie within a subgroup."""
-    spread = prune_kernel(_Spreader(kernel, loops, size, turns).run(kernel))
+def spread_loops(kernel: Kernel, loops: dict[LoopOp, SpreadLoop], size: int, partition: Partition) -> Kernel:
+    """A chain needs all of a point's threads to be in one subgroup."""
+    spread = prune_kernel(_Spreader(kernel, loops, size, partition).run(kernel))
     return replace(spread, threads=(Axis("member", 0, size),))
 
 
@@ -61,24 +61,24 @@ def _can_overlap(loop: LoopOp) -> bool:
 
 
 class _Spreader(Rewriter):
-    def __init__(self, kernel: Kernel, loops: dict[LoopOp, SpreadLoop], size: int, turns: Turns) -> None:
+    def __init__(self, kernel: Kernel, loops: dict[LoopOp, SpreadLoop], size: int, partition: Partition) -> None:
         super().__init__(Builder(simplify=True))
-        self._loops, self._size, self._turns, self._inside = loops, size, turns, False
+        self._loops, self._size, self._partition, self._inside = loops, size, partition, False
         self._written, self._used = block_effects(kernel.body).writes, set(kernel.body.uses())
-        self._member = input_value(kernel.index, "thread", 0)
+        self._thread = input_value(kernel.index, "thread", 0)
 
     @property
     def _is_first(self) -> Value:
-        return self.b.eq(self._member, 0)
+        return self.b.eq(self._thread, 0)
 
-    def _passed(self, code: str, value: Value, *member: Value) -> Value:
+    def _passed(self, code: str, value: Value, *thread: Value) -> Value:
         """Through a group function that takes only numbers of 32 or 64 bits."""
         b = self.b
         wide = value if value.type.bits >= 32 else b.convert(value, I32)
-        return b.convert(b.group(code, wide, *member), value.type)
+        return b.convert(b.group(code, wide, *thread), value.type)
 
     def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
-        """Outside the loops, the first member alone touches what is written, and tells the others what it found."""
+        """Outside the loops, the first thread alone touches what is written, and tells the others what it found."""
         b = self.b
         if self._inside or op.buffer.space == "local" or op.buffer not in self._written:
             return super().access(op, indices, operands)
@@ -105,12 +105,12 @@ class _Spreader(Rewriter):
         self._inside = True
         if spread.chain:
             self._chained(spread, spread.chain, start, stop, state)
-        elif self._turns == "blocks":
+        elif self._partition == "blocks":
             self._in_blocks(op, start, stop, state)
-        elif self._turns == "overlapped" and _can_overlap(op):
-            self._in_turn(op, self._overlapped(op, start, stop, state), stop, state)
+        elif self._partition == "overlapped" and _can_overlap(op):
+            self._cyclic(op, self._overlapped(op, start, stop, state), stop, state)
         else:
-            self._in_turn(op, start, stop, state)
+            self._cyclic(op, start, stop, state)
         self._inside = False
         pairs = zip(read(state), spread.any_order, strict=True)
         return [self._passed(_GROUP_FUNCTIONS[by], value) if by else value for value, by in pairs]
@@ -119,29 +119,29 @@ class _Spreader(Rewriter):
         b = self.b
         return b.select(b.lt(start, stop), b.convert(b.sub(stop, start), start.type.unsigned), 0)
 
-    def _in_turn(self, op: LoopOp, start: Value, stop: Value, state: Sequence[Var]) -> None:
+    def _cyclic(self, op: LoopOp, start: Value, stop: Value, state: Sequence[Var]) -> None:
         b = self.b
         is_safe = isinstance(start, Const) and start.value < start.type.highest - self._size
-        skipped = b.convert(self._member, start.type if is_safe else start.type.unsigned)
-        if not is_safe:  # the first turn's index might wrap
+        skipped = b.convert(self._thread, start.type if is_safe else start.type.unsigned)
+        if not is_safe:  # the first iteration's index might wrap
             skipped = b.op("min", skipped, self._length(start, stop))
         first = b.add(b.convert(skipped, start.type), start)
-        with b.counted(first, stop, self._size, op.body.params[0].name) as turn:
-            index = turn.index if is_safe else b.op("assume", turn.index, start, stop)
+        with b.counted(first, stop, self._size, op.body.params[0].name) as loop:
+            index = loop.index if is_safe else b.op("assume", loop.index, start, stop)
             assign(state, self.block(op.body, [index, *read(state)])[1:])
 
     def _in_blocks(self, op: LoopOp, start: Value, stop: Value, state: Sequence[Var]) -> None:
-        """Members then add to different lines of memory."""
+        """The threads then add to different lines of memory."""
         b, length = self.b, self._length(start, stop)
-        with b.counted(b.mul(b.convert(self._member, length.type), _BLOCK), length, _BLOCK * self._size) as block:
+        with b.counted(b.mul(b.convert(self._thread, length.type), _BLOCK), length, _BLOCK * self._size) as block:
             end = b.add(block.index, b.op("min", b.sub(length, block.index), _BLOCK))
-            with b.counted(block.index, end) as turn:
-                index = b.op("assume", b.add(b.convert(turn.index, start.type), start), start, stop)
+            with b.counted(block.index, end) as loop:
+                index = b.op("assume", b.add(b.convert(loop.index, start.type), start), start, stop)
                 assign(state, self.block(op.body, [index, *read(state)])[1:])
 
     @contextmanager
     def _whole_rounds(self, start: Value, stop: Value) -> Iterator[list[Value]]:
-        """Gives this member's indices in each round that is full."""
+        """Gives this thread's indices in each round that is full."""
         b, step = self.b, _PREPARED_TOGETHER * self._size
         whole = self._whole(start, stop)
         with b.counted(const(whole.type, 0), whole, step) as rounds:
@@ -177,32 +177,32 @@ class _Spreader(Rewriter):
         with b.counted(self._whole(start, stop), length, self._size) as rest:
             left, index = b.sub(length, rest.index), self._index(rest.index, start, None)
             results = [b.var(const(value.type, 0)) for value in chain.before.yields]
-            with b.when(b.lt(b.convert(self._member, left.type), left)):
+            with b.when(b.lt(b.convert(self._thread, left.type), left)):
                 assign(results, self.block(chain.before, [index]))
             self._follow(spread, chain, index, read(results), state, left)
 
     def _index(self, first: Value, start: Value, stop: Value | None) -> Value:
         b = self.b
-        index = b.add(b.add(b.convert(first, start.type), b.convert(self._member, start.type)), start)
+        index = b.add(b.add(b.convert(first, start.type), b.convert(self._thread, start.type)), start)
         return b.op("assume", index, start, stop) if stop else index
 
     def _follow(
         self, spread: SpreadLoop, chain: Chain, index: Value, prepared: Values, state: Sequence[Var], left: Value | None
     ) -> None:
-        """One iteration for each member, or for the first `left` of them."""
+        """One iteration for each thread, or for the first `left` of them."""
         b, known = self.b, dict(zip(chain.before.yields, prepared, strict=True))
         ordered = [variable for variable, by in zip(state, spread.any_order, strict=True) if by is None]
         terms = [known[term] for term in chain.links.params[len(ordered) :]]
         own = dict(zip(ordered, read(ordered), strict=True))
-        for member in range(self._size):
-            is_own = b.eq(self._member, member)
+        for thread in range(self._size):
+            is_own = b.eq(self._thread, thread)
             own = {variable: b.select(is_own, variable.get(), value) for variable, value in own.items()}
-            passed = [self._passed("shuffle", term, const(I32, member)) for term in terms]
+            passed = [self._passed("shuffle", term, const(I32, thread)) for term in terms]
             following = self.block(chain.links, [*read(ordered), *passed])
-            runs = b.lt(member, left) if left else TRUE
+            runs = b.lt(thread, left) if left else TRUE
             assign(ordered, [b.select(runs, new, old) for new, old in zip(following, read(ordered), strict=True)])
         self.values.update(known)
-        with b.only_if(b.lt(b.convert(self._member, left.type), left) if left else TRUE):
+        with b.only_if(b.lt(b.convert(self._thread, left.type), left) if left else TRUE):
             _, *following = self.block(
                 chain.after, [index, *(own.get(variable) or variable.get() for variable in state)]
             )

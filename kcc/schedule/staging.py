@@ -43,7 +43,7 @@ def find_staged(
             continue
         loads, room = [], _MOST_BYTES
         for load in _shared_loads(loop, accesses, uniformity):
-            room -= load.result.type.size * (tile.copies if uniformity.copies.varies(load.result) else 1)
+            room -= load.result.type.size * (tile.coarsening if uniformity.coarsened.varies(load.result) else 1)
             loads += [load] * (room >= 0)
         if loads and len(found) < _MOST_LOOPS:
             found[loop] = tuple(loads)
@@ -131,7 +131,7 @@ class Stager:
                 for load in loads
                 if load.result.type.unsigned is type
                 for readers in (
-                    [[each] for each in points] if self._uniformity.copies.varies(load.result) else [points]
+                    [[each] for each in points] if self._uniformity.coarsened.varies(load.result) else [points]
                 )
             ]
             # Whole wide loads then read an iteration's words.

@@ -87,13 +87,13 @@ class Subgroup:
 
     def by_component(self, cells: Values, values: Values) -> Iterator[tuple[Value, Value, Value]]:
         """Deals out each lane's terms to neighbouring lanes, so that one atomic takes all that go to a sector.
-        Gives each turn's cell, which of its sender's terms that is, and its value."""
+        Gives each iteration's cell, which of its sender's terms that is, and its value."""
         b, count = self._b, len(values)
         if count == 1:
             yield cells[0], const(I32, 0), values[0]
             return
-        for turn in range(count):
-            place = b.add(b.mul(self.size, turn), self.lane)
+        for iteration in range(count):
+            place = b.add(b.mul(self.size, iteration), self.lane)
             sender = b.convert(b.op("udiv", b.convert(place, U32), count), I32)
             component = b.sub(place, b.mul(sender, count))
             sent = {value: b.group("shuffle", value, sender) for value in dict.fromkeys((*cells, *values))}

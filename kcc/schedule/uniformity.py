@@ -21,31 +21,31 @@ class Uniformity:
     def __init__(self, kernel: Kernel, tile: Tile, accesses: Accesses) -> None:
         self._kernel, self._written = kernel, block_effects(kernel.body).writes
         self._blocks = {op: block for block in _blocks(kernel.body) for op in block.ops}
-        self.packs_teams = bool(kernel.threads) and tile.group_size > kernel.group_size
+        self.packs_points = bool(kernel.threads) and tile.group_size > kernel.group_size
         points = accesses.grid[tile.row_axes :]
-        members = [input_value(kernel.index, "thread", axis) for axis in range(len(kernel.threads))]
-        copied = [] if tile.copies == 1 else [accesses.grid[tile.row_axes - 1]] if tile.copies_rows else points
+        thread_indices = [input_value(kernel.index, "thread", axis) for axis in range(len(kernel.threads))]
+        coarsened = [] if tile.coarsening == 1 else [accesses.grid[tile.row_axes - 1]] if tile.coarsens_rows else points
 
         self.aligned: set[Op] = set()
         """Loops to a common stop from starts that differ: a triangle, or the adjoint of a loop with a `break`."""
         spread = self._spread()
-        self.tile: Divergence = spread.of([*points, *members, *copied])
+        self.tile: Divergence = spread.of([*points, *thread_indices, *coarsened])
         """Between any two of the tile's threads and points."""
-        if not self.packs_teams and (aligned := {op for op in self._blocks if self._aligns(op, accesses)}):
+        if not self.packs_points and (aligned := {op for op in self._blocks if self._aligns(op, accesses)}):
             self.aligned = aligned
             spread = self._spread()
-            self.tile = spread.of([*points, *members, *copied])
+            self.tile = spread.of([*points, *thread_indices, *coarsened])
         skipped = list(self._skipped())
         self._garbage = spread.of(skipped)
-        self.threads = spread.of([*skipped, *points, *members])
+        self.threads = spread.of([*skipped, *points, *thread_indices])
         """Between the group's threads."""
-        self.points = spread.of([*skipped, *points]) if members else self.threads
-        """Between the threads that have the same place in different points' teams."""
-        self.copies = spread.of([*skipped, *copied])
+        self.points = spread.of([*skipped, *points]) if thread_indices else self.threads
+        """Between threads of different points that have the same `threads` index."""
+        self.coarsened = spread.of([*skipped, *coarsened])
         """Between one thread's points."""
 
     def _spread(self) -> Spread:
-        spread = Spread(self._kernel.body, self._may_change, self.packs_teams, self.aligned)
+        spread = Spread(self._kernel.body, self._may_change, self.packs_points, self.aligned)
         for op, block in self._blocks.items():
             if isinstance(op, MemoryOp) and op.code == "load" and not op.buffer.guarded:
                 spread.link(block, op.result)
@@ -79,7 +79,7 @@ class Uniformity:
 
     def diverges(self, op: Op) -> bool:
         """Whether the threads may disagree on a branch, or on a loop's length."""
-        if not self.packs_teams and any(block_effects(block).synchronises for block in op.blocks):
+        if not self.packs_points and any(block_effects(block).synchronises for block in op.blocks):
             return False
         deciders = (op.go, *op.args[: 2 * op.counted]) if isinstance(op, LoopOp) else op.args
         return any(map(self.tile.varies, deciders))

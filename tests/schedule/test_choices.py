@@ -58,9 +58,9 @@ def test_loads_that_a_group_shares_are_staged(loop, is_staged):
         ("for i in 0..n, j in 0..n { y[j] += m[i, j]; }", "apart", "table"),
     ],
 )
-def test_an_atomic_takes_the_highest_rung(body, lanes, sink):
+def test_an_atomic_gets_the_best_aggregation_strategy(body, lanes, sink):
     best = next(each for each in chosen(body) if not each.kernel.threads)
-    assert [(rung.lanes, rung.sink) for rung in best.rungs.values()] == [(lanes, sink)]
+    assert [(strategy.lanes, strategy.sink) for strategy in best.strategies.values()] == [(lanes, sink)]
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_an_atomic_takes_the_highest_rung(body, lanes, sink):
         ("var s = 0.0; for j in at[i]..at[i + 1] { s += x[j]; y[at[j]] += s; }", False),
     ],
 )
-def test_a_team_walks_a_row_only_if_its_members_cannot_meet(body, is_spread):
+def test_a_row_is_spread_only_if_its_threads_cannot_conflict(body, is_spread):
     assert any(each.takes_long_loops for each in chosen(f"for i in 0..n - 1 {{ {body} }}")) == is_spread
 
 
@@ -89,8 +89,8 @@ def test_a_whole_group_shares_a_sum_only_if_it_may_be_reordered(marks, threads):
 
 def test_the_adjoint_of_a_loop_that_ends_early_combines_its_adds():
     (kernel,) = translated(KERNELS["a recurrence that ends early"][0]).programs["adjoint"].kernels
-    rungs = schedules(kernel)[0].rungs
-    assert {rung.lanes for op, rung in rungs.items() if op.buffer.view.array == "w"} == {"uniform"}
+    strategies = schedules(kernel)[0].strategies
+    assert {strategy.lanes for op, strategy in strategies.items() if op.buffer.view.array == "w"} == {"uniform"}
 
 
 def test_short_lists_get_a_thread_each():

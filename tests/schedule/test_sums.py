@@ -61,7 +61,7 @@ def test_a_forward_sum_keeps_its_order(device, n):
 
 
 @pytest.mark.parametrize("grid", ["", "for _ in 0..1"])
-def test_a_single_point_is_run_by_a_single_team(device, grid):
+def test_a_single_point_is_run_only_once(device, grid):
     m = built(f"kernel k(x: f32[n], y: mut f32[1]) {grid} {{ for j in 0..n {{ y[0] += x[j]; }} }}", device)
     for length in (5, 200, 6000):
         m.k(np.ones(length, np.float32), y := np.ones(1, np.float32))

@@ -20,11 +20,11 @@ BLOCK = 16
 
 @dataclass(frozen=True)
 class Distribution:
-    """Along one axis: a lane has a run of cells, a warp takes some turns, and then the pattern repeats."""
+    """Along one axis: each lane has `repeats` runs of `run` cells. The pattern recurs every `span` cells."""
 
     run: int
     lanes: int
-    turns: int
+    repeats: int
     warps: int
     lane_step: int
     warp_step: int
@@ -32,15 +32,17 @@ class Distribution:
 
     @property
     def span(self) -> int:
-        return self.run * self.lanes * self.turns * self.warps
+        return self.run * self.lanes * self.repeats * self.warps
 
     def padded(self, extent: int) -> int:
         return extent + -extent % self.span
 
     def offsets(self, extent: int) -> list[int]:
         """Of a thread's cells from its first. The last may lie past the end."""
-        turns = range(0, self.turns * self.lanes * self.run, self.lanes * self.run)
-        cells = [start + turn + k for start in range(0, extent, self.span) for turn in turns for k in range(self.run)]
+        repeats = range(0, self.repeats * self.lanes * self.run, self.lanes * self.run)
+        cells = [
+            start + repeat + k for start in range(0, extent, self.span) for repeat in repeats for k in range(self.run)
+        ]
         return cells if extent > 1 else [0]
 
     def lane(self, b: Builder, thread: Value) -> Value:

@@ -155,20 +155,20 @@ class Fetch:
             else None
         )
 
-    def _turns(self, length: int) -> int:
+    def _iterations(self, length: int) -> int:
         return -(-self._panel.filled[0] * self._panel.filled[1] // (length * self._group.size))
 
-    def _runs(self, length: int, first: Value, turns: int) -> Iterator[tuple[Value, Run]]:
+    def _runs(self, length: int, first: Value, iterations: int) -> Iterator[tuple[Value, Run]]:
         """This thread's, each with whether there is such a run."""
         b, size, filled, axis = self._b, self._group.size, self._panel.filled, self._axis
         count, total = filled[axis] // length, filled[0] * filled[1] // length
         base = b.add(self._thread, b.mul(first, size))
-        for turn in range(turns):
+        for iteration in range(iterations):
             is_even = size % count == 0
-            number = b.convert(base if is_even else b.add(base, turn * size), U32)
+            number = b.convert(base if is_even else b.add(base, iteration * size), U32)
             line, run = (b.convert(x, I32) for x in digits(b, number, [ZERO, const(U32, count)]))
-            line = b.add(line, turn * size // count * is_even)
-            exists = b.lt(line, filled[1 - axis]) if total % (size * turns) else TRUE
+            line = b.add(line, iteration * size // count * is_even)
+            exists = b.lt(line, filled[1 - axis]) if total % (size * iterations) else TRUE
             along = [b.add(b.mul(run, length), k) for k in range(length)]
             yield exists, [(line, x) if axis else (x, line) for x in along]
 
@@ -280,11 +280,11 @@ class Fetch:
         return found
 
     def _now(self, start: Value, length: int, batch: int, aligned: bool) -> None:
-        turns = self._turns(length)
-        if turns <= batch:
-            self._start(start, list(self._runs(length, ZERO, turns)), aligned)()
+        iterations = self._iterations(length)
+        if iterations <= batch:
+            self._start(start, list(self._runs(length, ZERO, iterations)), aligned)()
             return
-        with self._b.counted(0, turns, batch) as loop:
+        with self._b.counted(0, iterations, batch) as loop:
             self._start(start, list(self._runs(length, loop.index, batch)), aligned)()
 
     @property
@@ -299,7 +299,7 @@ class Fetch:
             if not way:
                 self._now(start, self._least, 2 * _BATCH, aligned=False)
                 continue
-            for exists, run in self._runs(self._length, ZERO, self._turns(self._length)):
+            for exists, run in self._runs(self._length, ZERO, self._iterations(self._length)):
                 with b.only_if(exists):
                     inside, indices = self._located(way, TRUE, self._source(run[0]))
                     address = b.access("address", self._loads[op].load.buffer, indices).result
@@ -315,7 +315,7 @@ class Fetch:
     def ahead(self, start: Value, when: Value) -> Callable[[], None]:
         """Starts the loads, and gives the action that stores what they bring. Copies start only if `when` holds."""
         if not self.is_async:
-            return self._start(start, list(self._runs(self._length, ZERO, self._turns(self._length))), True)
+            return self._start(start, list(self._runs(self._length, ZERO, self._iterations(self._length))), True)
         with self._b.only_if(when):
             self._copy(start)
         return lambda: None

@@ -392,11 +392,11 @@ class _Registers(Lowering):
             if copies:
                 b.tile("commit_copies")
         stage, later = b.var(ZERO, "stage"), b.var(const(I32, distance % stages), "later")
-        with self.looping(loop, state) as turn:
+        with self.looping(loop, state) as iteration:
             self._publish(ring, distance - 1 if copies else None)
             # Past the end, loads fetch this iteration's panels again, which costs less than a branch would.
-            is_needed = exists(turn.index, const(I32, distance))
-            ahead = fetches(b.select(is_needed, b.add(turn.index, distance * loop.step), turn.index))
+            is_needed = exists(iteration.index, const(I32, distance))
+            ahead = fetches(b.select(is_needed, b.add(iteration.index, distance * loop.step), iteration.index))
             finishers = [fetch.ahead(place(panel, later.get()), is_needed) for panel, fetch in ahead.items()]
             if copies:
                 b.tile("commit_copies")

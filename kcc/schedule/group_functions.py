@@ -1,4 +1,4 @@
-"""Group functions for teams: the `threads` of one point, when several points share a hardware group."""
+"""Group functions over the `threads` of one point, when several points share a hardware group."""
 
 from __future__ import annotations
 
@@ -12,21 +12,21 @@ from kcc.schedule.plan import Schedule
 from kcc.schedule.subgroup import Subgroup
 
 
-class Teams:
+class GroupFunctions:
     def __init__(self, b: Builder, schedule: Schedule, thread: Value) -> None:
         self._b, self._schedule, self._thread = b, schedule, thread
         self._exchanges: dict[Type, Buffer] = {}
-        self.need_barriers = schedule.tile.teams_interleave
-        """The members of an interleaved team are in different subgroups."""
+        self.need_barriers = schedule.tile.interleaves_points
+        """When points are interleaved, the threads of one point are in different subgroups."""
 
     @property
     def storage(self) -> list[Buffer]:
         return list(self._exchanges.values())
 
-    def function(self, code: str, value: Value, *member: Value) -> Value:
+    def function(self, code: str, value: Value, *source: Value) -> Value:
         b, size, lanes = self._b, self._schedule.kernel.group_size, self._schedule.lanes
         if code == "shuffle":
-            return b.group(code, value, b.or_(b.and_(self._thread, -size), *member))
+            return b.group(code, value, b.or_(b.and_(self._thread, -size), *source))
         by = GROUP_COMBINES[code]
         if not self.need_barriers:
             return Subgroup(b, self._thread).reduce(by, value, width=size)

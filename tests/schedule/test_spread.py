@@ -1,4 +1,4 @@
-"""Lists of awkward lengths, which a GPU walks in teams."""
+"""Lists of awkward lengths, which a GPU walks with several threads per row."""
 
 import numpy as np
 import pytest
@@ -11,8 +11,8 @@ kernel product(start: i32[n + 1], column: i32[m], entry: f32[m], x: f32[k], out:
     for j in start[row]..start[row + 1] { total += entry[j] * x[column[j]]; }
     out[row] = total;
 }
-kernel count(first: i32[n], last: i32[n], turns: mut i32[m]) for row in 0..n {
-    for j in first[row]..last[row] { turns[j % m] += 1; }
+kernel count(first: i32[n], last: i32[n], visits: mut i32[m]) for row in 0..n {
+    for j in first[row]..last[row] { visits[j % m] += 1; }
 }"""
 
 
@@ -30,7 +30,7 @@ def test_the_adjoint_of_a_sparse_product(device, rows):
     same(grads["out"], 0)
 
 
-def test_any_member_reports_a_bad_index(device):
+def test_any_thread_reports_a_bad_index(device):
     start, column = np.arange(0, 330, 10, dtype=np.int32), zeros(320, dtype=np.int32)
     column[45] = 77
     grads = {"x": zeros(5), "out": zeros(32) + 1}
@@ -41,6 +41,6 @@ def test_any_member_reports_a_bad_index(device):
 def test_lists_that_are_backwards_or_end_at_the_largest_index(device):
     top = 2**31 - 1
     first, last = np.tile(np.int32([[top - 3, top], [top, top], [5, -top], [-top - 1, 9 - top], [top, 0]]), (8, 1)).T
-    turns = zeros(7, dtype=np.int32)
-    built(SPARSE, device, grad=True).count(first.copy(), last.copy(), turns)
-    same(turns, 8 * np.bincount([j % 7 for j in (*range(top - 3, top), *range(-top - 1, 9 - top))]))
+    visits = zeros(7, dtype=np.int32)
+    built(SPARSE, device, grad=True).count(first.copy(), last.copy(), visits)
+    same(visits, 8 * np.bincount([j % 7 for j in (*range(top - 3, top), *range(-top - 1, 9 - top))]))

@@ -1,4 +1,4 @@
-"""Gives each atomic add, minimum or maximum the highest rung that applies to it.
+"""Atomic aggregation: chooses how each atomic add, minimum or maximum combines its terms before they reach memory.
 
 Cells that one thread owns, and scatters that can be gathered, have been seen to before. What is left goes to a register
 if the launch fixes its cell. Otherwise the lanes that share a cell combine their terms, and a small array gets a table.
@@ -15,7 +15,7 @@ from kcc.analysis.reductions import reduced_buffers
 from kcc.ir.fold import made_by
 from kcc.ir.nodes import Buffer, Const, Input, Kernel, Op, Value, input_value
 from kcc.ir.ops import OPS
-from kcc.schedule.plan import Lanes, Rung, Tile
+from kcc.schedule.plan import AtomicStrategy, Lanes, Tile
 from kcc.schedule.tables import constant_cells
 from kcc.schedule.uniformity import Uniformity
 from kcc.target import MOST_SUBGROUP
@@ -42,10 +42,10 @@ def reducible(kernel: Kernel, accesses: Accesses) -> list[Access]:
     return [access for access in accesses if access.buffer in reduced and access.buffer.element.bits >= 32]
 
 
-def choose_rungs(
+def choose_strategies(
     kernel: Kernel, tile: Tile, accesses: Accesses, uniformity: Uniformity, allowed: Allowed
-) -> dict[Op, Rung]:
-    ladder, rungs = _Ladder(kernel, tile, accesses, uniformity, allowed), {}
+) -> dict[Op, AtomicStrategy]:
+    chooser, strategies = _StrategyChooser(kernel, tile, accesses, uniformity, allowed), {}
     adds = reducible(kernel, accesses)
     others = [each.op for each in adds if each.op.code in ("atomic_add", "atomic_min", "atomic_max")]
     registers = {(op.buffer, op.indices) for op in others if all(map(_is_fixed, op.indices))}
@@ -53,12 +53,15 @@ def choose_rungs(
     for access in adds:
         op = access.op
         if op.code == "accumulate" or (op.buffer, op.indices) in registers:
-            rungs[op] = Rung("apart", "register")
-        elif rung := ladder.rung(access):
-            rungs[op] = rung
-    if sum(rung.lanes == "runs" for rung in rungs.values()) > _MOST_RUNS:
-        rungs = {op: Rung("apart", rung.sink) if rung.lanes == "runs" else rung for op, rung in rungs.items()}
-    return rungs | dict.fromkeys(ladder.shared_sums(), Rung("uniform", "memory"))
+            strategies[op] = AtomicStrategy("apart", "register")
+        elif strategy := chooser.strategy(access):
+            strategies[op] = strategy
+    if sum(strategy.lanes == "runs" for strategy in strategies.values()) > _MOST_RUNS:
+        strategies = {
+            op: AtomicStrategy("apart", strategy.sink) if strategy.lanes == "runs" else strategy
+            for op, strategy in strategies.items()
+        }
+    return strategies | dict.fromkeys(chooser.shared_sums(), AtomicStrategy("uniform", "memory"))
 
 
 def _is_fixed(index: Value, depth: int = _DEEPEST_INDEX) -> bool:
@@ -69,25 +72,27 @@ def _is_fixed(index: Value, depth: int = _DEEPEST_INDEX) -> bool:
     return bool(op and depth and OPS[op.code].effect == "pure" and all(_is_fixed(arg, depth - 1) for arg in op.args))
 
 
-class _Ladder:
+class _StrategyChooser:
     def __init__(
         self, kernel: Kernel, tile: Tile, accesses: Accesses, uniformity: Uniformity, allowed: Allowed
     ) -> None:
         self._kernel, self._tile, self._accesses = kernel, tile, accesses
         self._uniformity, self._allowed = uniformity, allowed
         self._has_subgroups = tile.group_size % MOST_SUBGROUP == 0
-        self._across = uniformity.points if uniformity.packs_teams else uniformity.threads
-        members = [input_value(kernel.index, "thread", axis) for axis in range(len(kernel.threads))]
-        self._lane = [None, *accesses.grid, *([] if tile.teams_interleave else members)][-1]
+        self._across = uniformity.points if uniformity.packs_points else uniformity.threads
+        thread_indices = [input_value(kernel.index, "thread", axis) for axis in range(len(kernel.threads))]
+        self._lane = [None, *accesses.grid, *([] if tile.interleaves_points else thread_indices)][-1]
 
-    def rung(self, access: Access) -> Rung | None:
+    def strategy(self, access: Access) -> AtomicStrategy | None:
         if self._lane is None:
             return None
         lanes, op = self._lanes(access), access.op
         has_table = self._may_fit(access.buffer) and not all(map(access.tells, self._accesses.grid))
-        joins_copies = self._tile.copies > 1 and not any(map(self._uniformity.copies.varies, op.indices))
+        joins_points = self._tile.coarsening > 1 and not any(map(self._uniformity.coarsened.varies, op.indices))
         return (
-            Rung(lanes, "table" if has_table else "memory") if lanes != "apart" or has_table or joins_copies else None
+            AtomicStrategy(lanes, "table" if has_table else "memory")
+            if lanes != "apart" or has_table or joins_points
+            else None
         )
 
     def _lanes(self, access: Access) -> Lanes:
@@ -106,7 +111,7 @@ class _Ladder:
             for op, holds in zip(access.around, access.holds, strict=True)
             if holds and op.args
         )
-        return not self._uniformity.packs_teams and any(self._lane in pair for pair in tests)
+        return not self._uniformity.packs_points and any(self._lane in pair for pair in tests)
 
     def _may_fit(self, buffer: Buffer) -> bool:
         least = constant_cells(buffer) or math.prod(extent for extent in buffer.shape if isinstance(extent, int))
