@@ -1,7 +1,7 @@
-"""Race detection for `--debug`: the kernel keeps, for each cell that it may write, who has touched it and how.
+"""Race detection for `--debug`: each cell that the kernel may write has marks for reads, writes and atomics.
 
-A mark is nobody, one thread's number, or several threads. A thread sets its own mark before it looks at the others,
-so of two that race, at least one sees the other. A barrier wipes the marks of shared cells.
+A mark holds nobody, one thread's number, or "several". A thread sets the mark for its access before it reads the other
+two, so if two threads race, at least one sees the other. A barrier wipes the marks of shared cells.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""What a kind of GPU is, as far as choosing a schedule goes. `kcc.legalise.machine` says which ops it has."""
+"""The properties of each kind of GPU that guide scheduling. `kcc.legalise.machine` says which ops it has."""
 
 from __future__ import annotations
 

@@ -49,6 +49,6 @@ def _parsed(source: Source) -> Iterator[Choice]:
 
 
 def format_choices(choices: Iterable[Choice]) -> str:
-    """Of several for one pass, the last counts."""
+    """If a pass has several choices for one target, the last wins."""
     latest = {(each.target, each.dispatch): each.schedule for each in choices}
     return _HEADING + "".join(f"{target} {name}: {schedule}\n" for (target, name), schedule in sorted(latest.items()))

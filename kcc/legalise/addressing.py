@@ -37,7 +37,7 @@ def address(kernel: Kernel, block: ArgumentBlock, memory_layout: Layout, optimis
 
 
 def _repeatable_checks(kernel: Kernel) -> Block | None:
-    """Just the kernel's range checks, if they are all that it reports, and would find the same after it has run."""
+    """The kernel cut down to its range checks, if it reports nothing else and they can be repeated after it."""
     reports = [op for op in kernel.body.walk() if isinstance(op, ReportOp)]
     if not reports or any(op.code != "check" for op in reports):
         return None
@@ -148,7 +148,7 @@ class _Addressing(Informed):
             self._in_words[op.result] = cells, words[offset].get(), place[-1]
 
     def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
-        """For those with no guard. An `accumulate` stays in the outermost block, and adding zero touches nothing."""
+        """Word ops and `accumulate` get no guard. An `accumulate` out of range adds zero, which touches nothing."""
         if op.code in WORD_OPS:
             return Cells.access(self._cells[op.buffer], op.code, self._offset(op.buffer, indices), operands)
         indices, inside = self._locate(op.buffer, indices)

@@ -124,7 +124,7 @@ class WordCells(NarrowCells):
         return self.decode(b.and_(b.op("shr_within", word, shift), (1 << self.element.bits) - 1))
 
     def byte_as_float(self, word: Value, index: int) -> Value:
-        """Lays the byte in a float's fraction, and takes the rest away. A GPU converts it far more slowly."""
+        """Puts the byte in a float's mantissa and subtracts the offset, which is far faster than a GPU's conversion."""
         b, shift = self.b, index % 2 * 8
         half = b.op("shr_within", word, 16) if index % 4 >= 2 else word
         zero = 2.0 ** (23 - shift) - self.element.lowest

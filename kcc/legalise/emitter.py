@@ -114,7 +114,7 @@ class LegalBuilder(Builder):
         return self.convert(input_value(U32, "local_id", 0), I32)
 
     def _exchange(self, element: Type) -> Buffer:
-        """A cell for each thread. Each user sees to it that a barrier frees them for the next."""
+        """Shared memory with a cell for each thread. Each use must end with a barrier, to free it for the next."""
         return self._shared.setdefault(element, Buffer("exchange", element, (self._kernel.group_size,), "shared"))
 
     @property

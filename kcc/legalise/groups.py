@@ -50,7 +50,7 @@ def through_subgroups(b: Builder, code: str, value: Value, cells: Buffer, thread
     b.barrier()
     total = b.var(b.load(cells, [0]))
     for width in (32, 16, 8):
-        # The subgroups that there are only if they are this narrow.
+        # Add the totals of the extra subgroups that exist only when subgroups are this narrow.
         with b.only_if(b.le(size, width)):
             for number in range(1 if width == 32 else cells.cells // (2 * width), cells.cells // width):
                 more = b.op(by, total.get(), b.load(cells, [number]))

@@ -20,7 +20,7 @@ _DEEPEST = 6
 
 
 def find_wide_loads(body: Block, arguments: ArgumentBlock) -> dict[Op, WideLoad]:
-    """Of a legalised dense kernel. Only arrays that it never writes have any, since a wide load comes early."""
+    """Takes a legalised dense kernel. Only read-only arrays qualify, since widening moves loads earlier."""
     by_address = {
         arguments.read(layout.address_field(buffer)): layout.dense_alignment(buffer) for buffer in arguments.buffers
     }

@@ -1,4 +1,4 @@
-"""Chooses how a kernel's points and loops map to a GPU's threads, and rewrites it into a kernel that says so."""
+"""Chooses how a kernel's points and loops map to a GPU's threads, and rewrites the kernel to match."""
 
 from kcc.schedule.choose import choose_schedules, fallback_schedule, plain_schedule
 from kcc.schedule.plan import Condition, Schedule

@@ -1,7 +1,8 @@
 """Atomic aggregation: chooses how each atomic add, minimum or maximum combines its terms before they reach memory.
 
-Cells that one thread owns, and scatters that can be gathered, have been seen to before. What is left goes to a register
-if the launch fixes its cell. Otherwise the lanes that share a cell combine their terms, and a small array gets a table.
+Earlier passes handle cells that one thread owns, and scatters that can become gathers. A remaining atomic goes to a
+register if its cell is the same at every point. Otherwise lanes that share a cell combine their terms, and a small
+array is privatised in shared memory (a "table").
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ from kcc.schedule.uniformity import Uniformity
 from kcc.target import MOST_SUBGROUP
 
 _MOST_REGISTERS = 16
-"""For fixed cells, besides the sums that earlier passes have chosen."""
+"""The limit on fixed cells kept in registers, not counting `accumulate` ops."""
 _MOST_RUNS = 320
 """Past so many scatters, the shuffles would cost a driver more to compile than they save."""
 _DEEPEST_INDEX = 8
@@ -30,7 +31,7 @@ _DEEPEST_INDEX = 8
 @dataclass(frozen=True)
 class Allowed:
     runs: bool = True
-    """It needs contiguous arrays."""
+    """Whether neighbouring lanes with the same cell may combine their terms. This needs contiguous arrays."""
     table_bytes: int = 0
     table_bits: int = 64
     untabled: frozenset[Buffer] = frozenset()

@@ -1,4 +1,4 @@
-"""Keeps what is known of an access's bounds, when the loops and branches that proved it become masks."""
+"""Preserves the fact that an access is in bounds, when the loops and branches that proved it become masks."""
 
 from __future__ import annotations
 

@@ -35,7 +35,7 @@ _GROUP_SIZE = 256
 _LOOPING_GROUP_SIZE = 128
 """Threads that loop are often few and slow, and smaller groups spread them over more of the device."""
 _HEAVY, _HEAVY_GROUP_SIZE = 1000, 64
-"""A thread of this cost keeps its part of the device busy by itself. Its kernel has one schedule, to build quickly."""
+"""Threads this costly keep the device busy even in small groups. Their kernel gets few schedules, to build quickly."""
 
 _COARSENING = 4
 _MOST_COARSENED_COST, _MOST_COARSENED_LOADS, _FEW_LOADS = 160, 16, 4
@@ -66,7 +66,7 @@ def fallback_schedule(kernel: Kernel, target: Target) -> Schedule:
 
 
 def choose_schedules(kernel: Kernel, target: Target) -> list[Schedule]:
-    """For contiguous arrays, best first. A launch that none of them is for takes the fallback."""
+    """The schedules for contiguous arrays, best first. A launch that matches none takes the fallback."""
     found: list[Schedule] = []
     if lighter := lighter_version(kernel):
         light, bound = lighter
@@ -79,12 +79,12 @@ def choose_schedules(kernel: Kernel, target: Target) -> list[Schedule]:
 
 
 def alternatives(kernel: Kernel, target: Target) -> list[Schedule]:
-    """For tuning: every schedule that some launch would get, and some with other tiles, for any launch."""
+    """The candidates for tuning: every schedule that some launch would get, and variants with other tiles."""
     chooser = _Chooser(kernel, target)
     found = [each for each in chooser.candidates() if each.when.is_possible]
     if kernel.grid and not kernel.threads:
         found += chooser.resized({each.tile for each in found if each.kernel is kernel})
-    # Only a limit on a loop's length is needed, to be right.
+    # Keep only the bounds that correctness needs: upper limits on a loop's length.
     needed = ([x for x in each.when.bounds if x.name == _LENGTH and x.most < ENDLESS] for each in found)
     return [replace(each, when=Condition(tuple(bounds))) for each, bounds in zip(found, needed, strict=True)]
 
@@ -122,7 +122,7 @@ class _Chooser:
         )
         if tile.row_axes and not kernel.threads and any(each.lanes == "uniform" for each in strategies.values()):
             tile = replace(tile, rows_first=True)
-        # Each group flushes what it keeps. One that keeps a cell for each thread has far more to flush.
+        # Every group flushes its partial results. Use fewer groups if each thread has its own cell to flush.
         kept = [op for op, strategy in strategies.items() if strategy.sink != "memory"]
         own = any(
             strategies[op].sink == "register" and any(map(uniformity.threads.varies, op.args[:-1])) for op in kept
@@ -143,7 +143,7 @@ class _Chooser:
         declared = [buffer for buffer in block_effects(self._kernel.body).declares if buffer.space == "shared"]
         if declared or not self._accesses.grid:
             return Allowed()
-        # The sum of a row, or of whole loops, is contended only where the cells are few.
+        # Adds made once per row, or once after a loop, contend only in a small array, so a small table is enough.
         lane = self._accesses.grid[-1]
         is_busy = any(
             add.loops or math.isnan(add.stride(lane)) or (add.moves_with(lane) and not self._has_loop)
@@ -192,7 +192,7 @@ class _Chooser:
             yield from self._rotated()._by_points()
 
     def _rotated(self) -> _Chooser:
-        """With the loops rotated in which the lanes add to one cell."""
+        """A chooser for the kernel after rotating each loop in which all lanes add to the same cell."""
         summing = {loop for add in self._adds for loop in add.loops if add.moves_with(counter_of(loop))}
         summing &= {loop for add in self._adds if not add.moves_with(self._accesses.grid[-1]) for loop in add.loops}
         free = find_spread(self._kernel, self._accesses) if summing else {}
@@ -246,7 +246,7 @@ class _Chooser:
         return any(map(self._accesses.depends_on_data, loop.args[:2]))
 
     def _length(self, loops: Iterable[LoopOp], least: int) -> Condition:
-        """That the longest of the loops is so long, if the launch can tell."""
+        """The condition that the longest loop has at least `least` iterations, if the launch can tell."""
         lengths: list[Expr] = []
         for loop in loops:
             start, stop = map(launch_expr, loop.args[:2])
@@ -277,7 +277,7 @@ class _Chooser:
         yield self._spread_over(spread, _POINT_THREADS, "overlapped").complete(Tile(_LOOPING_GROUP_SIZE), when)
 
     def _mean_length(self, loop: LoopOp) -> Expr | None:
-        """Of lists that lie end to end in one array, and whose ends another array has."""
+        """The mean trip count of a CSR-style loop: the number of items divided by the number of offsets."""
         ends = loop.args[1].op
         walked = (each.buffer for each in self._accesses.in_memory if each.op.indices[:1] == loop.body.params[:1])
         if not (isinstance(ends, MemoryOp) and len(ends.buffer.shape) == 1 and (items := next(walked, None))):
@@ -312,7 +312,7 @@ class _Chooser:
             return
         yield from self._for_few_points(spread)
         # The lanes stay with the grid, which suits the loads, and each subgroup takes a share of the iterations.
-        # Staged loads keep a thread as busy, unless it must also wait for memory or for its subgroup's sums.
+        # Unless the loop waits for memory or for subgroup sums, staging does as well on all but the smallest grids.
         sums_lanes = any(self._is_shared(add, 0) and add.loops for add in self._adds)
         when = is_long & Bound(
             self._kernel.points, _POINTS, most=most if streams or sums_lanes else most // _POINT_THREADS
@@ -401,7 +401,7 @@ class _Chooser:
         if any(each.lanes == "uniform" for each in in_rows.strategies.values()):
             yield in_rows
         elif in_rows.staged:
-            # Staging takes registers that short loops would rather spend on more threads.
+            # Staging costs registers, and so occupancy, which only a long loop repays.
             is_long = self._length(in_rows.staged, FEWEST_TRIPS)
             yield replace(in_rows, when=Condition(in_rows.when.bounds + is_long.bounds))
         yield self.complete(Tile(_LOOPING_GROUP_SIZE), Condition(), stages=bool(row_axes))

@@ -20,7 +20,7 @@ class Copier(Rewriter):
         self._written = block_effects(schedule.kernel.body).writes
         self.values.update(known)
         self.staged: frozenset[Op] = frozenset()
-        """The loads whose values it has been given."""
+        """The staged loads, whose values come from shared memory, and which are therefore not copied."""
         self.is_masked = False
         """Whether it copies under a mask that stands for the branches and loops around an op."""
 

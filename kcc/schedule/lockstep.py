@@ -1,9 +1,9 @@
-"""Runs a thread's points op by op, and keeps the threads together wherever they need each other.
+"""Interleaves the ops of a coarsened thread's points, and keeps threads converged wherever they communicate.
 
     if c { x = f(a[i]); shuffle(x) }        if any(c) { if c { v = a[i] } x = f(v); shuffle(x) }
 
-A branch or a loop on which threads may disagree becomes a mask, if something inside it needs them all. Any other is
-copied as it stands, once for each point.
+A divergent branch or loop becomes a mask if something inside it, such as a shuffle, needs all the threads. Other
+divergent control flow is copied unchanged, once for each point.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ _MOST_WAITING = 8
 _WORTH_SKIPPING, _MOST_SPECULATED = 48, 64
 
 Rows = list[list[Value]]
-"""Some values of each point."""
+"""A list of values for each of the thread's points."""
 
 
 class Lockstep:
@@ -123,7 +123,7 @@ class Lockstep:
         return bool(staged) and is_pure and sum(map(cost, op.blocks)) <= _MOST_SPECULATED
 
     def _masked(self, ops: list[Op], masks: Values) -> None:
-        """Empties the list."""
+        """Emits the ops under each point's mask, and empties the list."""
         awaited = {result for op in ops for result in op.results}
         if common := [op for op in ops if awaited.isdisjoint(op.args) and self._is_one_load(op)]:
             found = self._under(reduce(self.b.or_, masks), self._points[0], common)
@@ -216,7 +216,7 @@ class Lockstep:
         )
 
     def _only_reduces(self, op: Op) -> bool:
-        """Such a branch becomes its terms' guard, so that they can wait for those that follow it."""
+        """Whether the branch only holds aggregated atomics. It then becomes their guard, so later ones can join."""
         first, second = op.blocks
         strategies = [self._schedule.strategies.get(inner) for inner in first.ops if OPS[inner.code].effect != "pure"]
         is_plain = not op.results and not second.ops and all(inner.code != "assume" for inner in first.ops)
@@ -337,8 +337,8 @@ class Lockstep:
 
 
 class _State:
-    """A loop's carried values. Where points may stop apart, each keeps the results of its last iteration, and a value
-    that they agree on also runs on, so that they still do."""
+    """A loop's carried values. In a divergent loop each point keeps the results of its own last iteration. A uniform
+    value also has a common copy that is updated without a mask, so that it stays uniform."""
 
     def __init__(self, b: Builder, op: LoopOp, initial: Rows, uniformity: Uniformity, diverges: bool) -> None:
         self._b, self._diverges = b, diverges

@@ -37,9 +37,9 @@ class Chain:
     """A loop's body in three parts."""
 
     before: Block
-    """What needs no carried value. It yields all that the other two use."""
+    """The ops that need no carried value. The block yields every value that `links` and `after` use."""
     links: Block
-    """From the ordered values and the terms, in that order, to the next ordered values."""
+    """The serial part: it takes the ordered values, then terms from `before`, and yields the next ordered values."""
     after: Block
     """The rest, which has the loop's parameters and yields."""
 

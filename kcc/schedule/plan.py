@@ -14,7 +14,7 @@ from kcc.schedule.bounds import accesses_in_range
 from kcc.target import LEAST_SUBGROUP
 
 ENDLESS = (1 << 31) - 1
-"""As a limit, none."""
+"""An upper bound that means "no limit"."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Condition:
         return not any(isinstance(bound.value, int) for bound in self.bounds)
 
     def as_one_bound(self) -> Bound | None:
-        """A manifest has one closed range. Several bounds hold if the least of their margins is not negative."""
+        """A manifest can test only one closed range, so several bounds become "the smallest margin is at least 0"."""
         if not self.bounds or (len(self.bounds) == 1 and self.bounds[0].most < ENDLESS):
             return next(iter(self.bounds), None)
         margins = [expr.combine("-", bound.value, bound.least) for bound in self.bounds if bound.least]
@@ -62,13 +62,13 @@ class Tile:
 
     group_size: int
     row_axes: int = 0
-    """So many first axes of the grid are the same for the whole group. Its lanes follow the others, flattened."""
+    """How many leading grid axes are the same for the whole group. Its lanes follow the other axes, flattened."""
     coarsening: int = 1
     """The thread coarsening factor: how many points each thread runs, op by op."""
     coarsens_rows: bool = False
     """A thread's points are in neighbouring rows. Otherwise they are in one row, a group's width apart."""
     interleaves_points: bool = False
-    """Where a group holds several points of a kernel with `threads`, neighbouring lanes are of different points."""
+    """Neighbouring lanes run different points, instead of different `threads` of one point."""
     rows_first: bool = False
     """Neighbouring groups take different rows, so that those which run together add to different cells."""
 
@@ -90,7 +90,7 @@ class AtomicStrategy:
 @dataclass(frozen=True)
 class Schedule:
     kernel: Kernel
-    """With its loops spread over `threads`, and its rows held in registers, if the schedule does that."""
+    """The kernel after any spreading of its loops over `threads`, and any caching of its rows in registers."""
     tile: Tile
     when: Condition = Condition()
     strategies: Mapping[Op, AtomicStrategy] = field(default_factory=dict)
@@ -99,9 +99,9 @@ class Schedule:
     staged: Mapping[LoopOp, tuple[MemoryOp, ...]] = field(default_factory=dict)
     """For some loops, the loads that the group fetches into shared memory for many iterations at once."""
     most_groups: int = 0
-    """If not 0, so many groups share all the tiles, so that their registers and tables are flushed seldom."""
+    """If not 0, at most this many groups loop over all the tiles, so registers and tables are flushed less often."""
     least_subgroup: int = LEAST_SUBGROUP
-    """So many totals can be reduced together."""
+    """The smallest subgroup that the target may have, which limits how many totals are reduced together."""
 
     @cached_property
     def in_range(self) -> frozenset[Op]:
@@ -109,7 +109,7 @@ class Schedule:
 
     @property
     def lanes(self) -> int:
-        """How many points a group's threads are at."""
+        """How many points a group runs side by side, before coarsening."""
         return self.tile.group_size // self.kernel.group_size
 
     @property
@@ -127,7 +127,7 @@ class Schedule:
 
     @property
     def name(self) -> str:
-        """What tells it from a kernel's other schedules, in a tuning file."""
+        """Identifies this schedule among its kernel's others, in a tuning file."""
         tile, limits = self.tile, [bound.most for bound in self.when.bounds]
         numbers = {
             "group": tile.group_size,

@@ -1,4 +1,4 @@
-"""Applies a schedule: the result is a kernel whose groups find their own points, in the box that the host gives them.
+"""Applies a schedule: each group computes its points from its group id and the launch's range on each grid axis.
 
 for i in 0..n { body }        for thread in threads(SIZE) { i = group * SIZE + thread; if i < n { body } }
 """
@@ -147,7 +147,7 @@ class _Placer:
                     self._at(row, rest.index).block(body)
 
     def _run_masked(self, row: Values, own: Value) -> None:
-        """A thread that is past the end runs along with the last point."""
+        """A point past the end is clamped to the last one, and masked off."""
         b, tile, points, masks = self._b, self._tile, [], []
         for k in range(tile.coarsening):
             column = own if tile.coarsens_rows else b.add(own, k * self._schedule.lanes)

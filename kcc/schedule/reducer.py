@@ -1,7 +1,7 @@
 """Emits each atomic add, minimum or maximum with the aggregation strategy that its schedule gives it.
 
 A thread's points first combine the terms that go to one cell. Then its subgroup does, and what is left goes to a
-register, a table or memory. Terms wait for the end of their block, so that several can share their shuffles.
+register, a table or memory. Terms are deferred to the end of their block, so that several can share shuffles.
 """
 
 from __future__ import annotations
@@ -42,7 +42,7 @@ class Term:
     guard: Value = TRUE
     """A condition that is the same for the whole group, such as whether a gradient is wanted."""
     in_range: bool = False
-    """Its indices are, wherever it changes anything."""
+    """Whether its indices are known to be in range whenever the term has an effect."""
 
     @property
     def by(self) -> str:
@@ -207,7 +207,7 @@ class Reducer:
                             b.atomic(f"atomic_{first.by}", self._flattened(buffer), [place], total)
 
     def _merged(self, terms: Sequence[Term], worthwhile: Value) -> tuple[list[Value], list[Value], list[Value]]:
-        """For each term, a cell or none, a step from there, and its run's total. A vector's terms share one cell."""
+        """For each term: a base cell or `NO_CELL`, an offset from it, and its run's total. A vector shares one base."""
         b, extent = self._b, terms[0].op.buffer.shape[-1]
         lasts = [term.indices[-1] for term in terms]
         is_vector = isinstance(extent, int) and all(isinstance(x, Const) and 0 <= x.value < extent for x in lasts)
@@ -229,7 +229,7 @@ class Reducer:
     # Sinks
 
     def _locate(self, term: Term) -> tuple[Value, Value]:
-        """The number of a term's cell, and whether it has one."""
+        """The flat index of a term's cell, and whether it is in range."""
         b, buffer = self._b, term.op.buffer
         extents = [launch_value(self._schedule.kernel.index, extent) for extent in buffer.shape]
         pairs = list(zip(term.indices, extents, strict=True))

@@ -2,7 +2,7 @@
 
     for j in 0..n { y[j] += f(i, j); }        for k in 0..n { let j = (k + group) % n; y[j] += f(i, j); }
 
-Memory takes the atomics to one line one after another. Groups that all went through an array in step would queue there.
+Atomics to one cache line are serialised, so groups that all walked an array in step would contend for each line.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ class _Rotation(Rewriter):
         return super().loop(op, args)
 
     def _offset(self, args: Values) -> Values:
-        """How far ahead this group is, and the index from which it has come round."""
+        """This group's offset into the loop, and the index at which it wraps round to the start."""
         b, (start, stop, *_) = self.b, args
         group = b.convert(b.mul(input_value(U32, "group_id", 0), _SPACING), start.type.unsigned)
         ahead = b.convert(b.op("urem", group, b.op("max", b.convert(b.sub(stop, start), group.type), 1)), start.type)

@@ -166,7 +166,7 @@ class _Holding(Rewriter):
                     yield iteration, index
 
     def _each_cell(self, code: str) -> Iterator[tuple[Buffer, Var, list[Value]]]:
-        """The cells that the kernel does this to, each under the conditions that it does so."""
+        """Yields each cell of the rows that the kernel accesses with `code`, under the guards of those accesses."""
         for buffer, row in self._rows.items():
             if code in row.codes:
                 with ExitStack() as guards:

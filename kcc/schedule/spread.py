@@ -54,7 +54,7 @@ def spread_loops(kernel: Kernel, loops: dict[LoopOp, SpreadLoop], size: int, par
 
 
 def _can_overlap(loop: LoopOp) -> bool:
-    """A driver overlaps by itself the iterations that store nothing. A list is seldom long enough."""
+    """Drivers already overlap iterations that store nothing. A loop from a loaded start is seldom long enough."""
     inside = block_effects(loop.body)
     is_light = cost(loop.body) <= _MOST_OVERLAPPED and not inside.has_loop
     return is_light and bool(inside.writes) and launch_expr(loop.args[0]) is not None
@@ -72,7 +72,7 @@ class _Spreader(Rewriter):
         return self.b.eq(self._thread, 0)
 
     def _passed(self, code: str, value: Value, *thread: Value) -> Value:
-        """Through a group function that takes only numbers of 32 or 64 bits."""
+        """Applies a group function, widening a narrow value first, since they take only 32 or 64 bits."""
         b = self.b
         wide = value if value.type.bits >= 32 else b.convert(value, I32)
         return b.convert(b.group(code, wide, *thread), value.type)
@@ -151,7 +151,7 @@ class _Spreader(Rewriter):
         return self.b.and_(self._length(start, stop), -_PREPARED_TOGETHER * self._size)
 
     def _op_by_op(self, block: Block, params: Sequence[Values]) -> list[list[Value]]:
-        """Iterations that cannot meet in memory, so that their loads are all in flight before any store."""
+        """Interleaves the ops of independent iterations, so that their loads are in flight together."""
         copies = [Rewriter(self.b) for _ in params]
         for copy, own in zip(copies, params, strict=True):
             copy.values, copy.buffers = self.values | dict(zip(block.params, own, strict=True)), dict(self.buffers)

@@ -1,4 +1,4 @@
-"""Loads that are the same for a whole group in each iteration of a loop: the group fetches a tile of them at once.
+"""Stages a loop's group-uniform loads in shared memory: the group fetches them for many iterations at once.
 
     for j in 0..n { f(a[j]) }    for first in 0..n step SIZE {
                                      tile[thread] = a[first + thread]; barrier();
@@ -28,7 +28,7 @@ _MOST_BYTES, _MOST_LOOPS = 64, 2
 FEWEST_TRIPS = 32
 _UNROLLED_COST = 256
 _LEAST_SHARE = 0.02
-"""Of the kernel's cost. A smaller loop cannot repay the barriers, and the registers that the rest of it loses."""
+"""A loop with a smaller share of the kernel's cost cannot repay the barriers and registers that staging takes."""
 
 
 def find_staged(
@@ -51,7 +51,7 @@ def find_staged(
 
 
 def _shared_loads(loop: LoopOp, accesses: Accesses, uniformity: Uniformity) -> list[MemoryOp]:
-    """Those whose addresses follow from the index alone."""
+    """The loop's loads that are the same in every thread, and whose addresses follow from its index alone."""
     unknown, loads = set(loop.carried), []
     for op in loop.body.walk():
         is_known = unknown.isdisjoint(op.args) and not any(map(uniformity.threads.varies, op.results))
@@ -134,7 +134,7 @@ class Stager:
                     [[each] for each in points] if self._uniformity.coarsened.varies(load.result) else [points]
                 )
             ]
-            # Whole wide loads then read an iteration's words.
+            # Pad each iteration's words, so that aligned vector loads can read them.
             width = len(values) if len(values) <= 2 else -(-len(values) // 4) * 4
             tile = self._tiles.setdefault((type, width), Buffer("tile", type, (self._size * width,), "shared"))
             words += [(load, readers, tile, width, word) for word, (load, readers) in enumerate(values)]

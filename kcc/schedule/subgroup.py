@@ -16,7 +16,7 @@ NO_CELL = -1
 
 
 def choose(b: Builder, number: Value, choices: Values) -> Value:
-    """The one with this number, by its bits. Past the end it is any of them."""
+    """`choices[number]`, as a tree of selects. A number past the end gives an arbitrary choice."""
     bit = 1
     while len(choices) > 1:
         is_odd = b.ne(b.and_(number, bit), 0)
@@ -86,8 +86,8 @@ class Subgroup:
         return leading.get(), read(totals)
 
     def by_component(self, cells: Values, values: Values) -> Iterator[tuple[Value, Value, Value]]:
-        """Deals out each lane's terms to neighbouring lanes, so that one atomic takes all that go to a sector.
-        Gives each iteration's cell, which of its sender's terms that is, and its value."""
+        """Moves each lane's terms to neighbouring lanes, so that their atomics coalesce into one sector.
+        Yields, for each iteration, the cell, the term's position in its source lane, and its value."""
         b, count = self._b, len(values)
         if count == 1:
             yield cells[0], const(I32, 0), values[0]

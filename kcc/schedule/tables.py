@@ -18,7 +18,7 @@ from kcc.target import MOST_SUBGROUP
 
 
 def changes(b: Builder, by: str, value: Value, fast: bool) -> Value:
-    """Whether a cell could be changed by this term. One that could not must touch nothing: its array may be absent."""
+    """Whether a term differs from the identity. An identity term must not touch memory: its array may be absent."""
     nothing = neutral(by, value.type, fast)
     return b.ne(value, nothing) if nothing.value == nothing.value else b.not_(b.op("isnan", value))
 

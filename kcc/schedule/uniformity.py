@@ -1,7 +1,7 @@
-"""What the threads of a tile agree on, when they run in lockstep.
+"""Finds which values are uniform across a tile's threads, when they run in lockstep.
 
-In lockstep a thread that has no point, or did not take a branch, runs along under a mask. It does what is harmless, so
-the values that all active threads agree on are right in it too. Whatever it skips leaves it with garbage.
+In lockstep, a thread that has no point, or did not take a branch, keeps running under a mask. It still executes the
+harmless ops, so uniform values are right in it too. The results of the ops that it skips are garbage.
 """
 
 from __future__ import annotations
@@ -67,7 +67,7 @@ class Uniformity:
         return is_simple(op) and moves_slowly and not self._kernel.threads
 
     def _skipped(self) -> Iterator[Hashable]:
-        """Where garbage starts."""
+        """The values and local arrays that a masked thread does not compute, and which so hold garbage."""
         for op, block in self._blocks.items():
             if op.blocks and self.diverges(op):
                 yield from op.results
@@ -85,11 +85,11 @@ class Uniformity:
         return any(map(self.tile.varies, deciders))
 
     def holds_everywhere(self, op: Op, speculates: bool) -> bool:
-        """Whether every thread has real operands for an op. One that has no point runs along with another's."""
+        """Whether an op's operands are valid in every thread. A thread past the end repeats the last point."""
         return not speculates and not any(map(self._garbage.varies, op.args))
 
     def is_harmless(self, op: Op, speculates: bool) -> bool:
-        """Whether a thread does this op, which has no blocks, whatever its mask."""
+        """Whether a thread may run this op even when it is masked off. The op must have no blocks."""
         if OPS[op.code].effect in ("pure", "declare", "group"):
             return True
         if not isinstance(op, MemoryOp):

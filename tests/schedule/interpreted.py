@@ -54,7 +54,7 @@ def as_launched(program, signature, arguments):
 
 
 def every_way(program, signature, arguments, target=VULKAN):
-    """Programs in which each schedule takes a turn. Only a limit on a loop's length is needed, to be right."""
+    """Programs that together use every valid schedule. Only an upper limit on a loop's length makes one invalid."""
     holds = _holding(signature, arguments)
 
     def is_right(schedule):

@@ -82,7 +82,7 @@ class Alignment:
         return next((each for each in options if each is not None), None)
 
     def _counts(self, value: Value) -> Multiples:
-        """That it starts each run at a multiple, and goes up by one with each cell."""
+        """The test that a value is a multiple of the length at each run's start, and rises by one with each cell."""
         if isinstance(value, Input):
             return _ALWAYS if self.facts.shapes.of(value)[self.axis] > 1 else None
         if (op := self._op(value)) is None or not value.type.is_integer:

@@ -1,6 +1,6 @@
 """Runs a contraction on a CPU: packed panels that stay in the caches, and a block of sums that stays in registers.
 
-A group is one vector's lanes. It finds its own tiles in the box that the host gives it.
+A group is one vector's lanes. It computes its tiles from its group id and the launch's range on each grid axis.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ from kcc.schedule.tiles.terms import Terms
 GROUP_POINTS = 1024
 _BLOCK_ROWS = 6
 _MOST, _LEAST = 384, 96
-"""A square tile's edge. One with few rows is as large, and so wider."""
+"""The limits on a square tile's edge. A tile with few rows is made wider, to keep its area."""
 _WIDEST, _LOWEST = 1024, 24
 _ENOUGH_TILES = 8
 _PANEL_BYTES = 192 << 10
@@ -33,7 +33,7 @@ _LONG_SUM = 2048
 
 
 def blocked(found: Contraction, lanes: int, registers: int) -> Kernel:
-    """For vectors of so many `f32`, and so many registers."""
+    """The kernel for a CPU with `registers` vector registers, each of `lanes` `f32` values."""
     return _Blocker(found, lanes, registers).kernel()
 
 

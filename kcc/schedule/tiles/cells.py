@@ -28,13 +28,13 @@ class Cell(NamedTuple):
     """If the thread holds it, which of its own rows and columns this is."""
 
     def within(self, shape: Shape) -> Cell:
-        """The cell that stands for it in a tile that is the same all along some axis."""
+        """This cell in a tile of the given shape, whose axes of extent 1 are broadcast."""
         register = self.register and (self.register[0] * (shape[0] > 1), self.register[1] * (shape[1] > 1))
         return Cell(self.row if shape[0] > 1 else ZERO, self.column if shape[1] > 1 else ZERO, register)
 
 
 Held = Callable[[Value, Cell], Value | None]
-"""A cell of a tile that has been computed already, if this is one."""
+"""Looks up a cell of a tile that is already computed. Gives None for any other tile."""
 
 
 class Cells:
@@ -46,7 +46,7 @@ class Cells:
         self.b, self.facts, self._scalars, self._buffers, self._held = b, facts, scalars, buffers, held
 
     def now(self, also: Mapping[Value, Value]) -> Cells:
-        """With these scalars, and those that are known so far, but none that come later."""
+        """A snapshot of the scalars that are known so far, with `also` added."""
         return Cells(self.b, self.facts, {**self._scalars, **also}, self._buffers, self._held)
 
     def of(self, value: Value, cell: Cell) -> Value:

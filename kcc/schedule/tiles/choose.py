@@ -58,7 +58,7 @@ def precisions(kernel: Kernel, found: Contraction | None) -> set[Precision]:
 def _levels(
     kernel: Kernel, found: Contraction | None, target: Target, device: frozenset[str] | None
 ) -> Iterator[tuple[FeatureLevel, list[MatrixUnit]]]:
-    """Those that have a unit for the kernel, and then the baseline. For one device, only the first that it has."""
+    """The levels with a matrix unit for the kernel, then the baseline. For one device, only the first it supports."""
     for level in target.levels:
         units = [unit for unit in level.units if unit.precision in precisions(kernel, found)]
         if units and (device is None or all(unit.feature in device for unit in units)):
@@ -73,7 +73,7 @@ def _features(units: list[MatrixUnit]) -> tuple[str, ...]:
 
 
 def _fitted(row: _Row, found: Contraction, level: FeatureLevel, units: list[MatrixUnit], target: Target) -> Tiling:
-    """Wider operands take fewer terms at a time, and more sums a smaller tile."""
+    """Fits a table row to the contraction: wider operands reduce the depth, and more accumulators shrink the tile."""
     size = found.nest[0].results[0].type.size
     rows, columns, warps = row.rows, row.columns, row.warps
     depth = row.depth * min(unit.depth for unit in units) // BLOCK if units else max(row.depth * 4 // size, 8)

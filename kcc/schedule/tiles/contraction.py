@@ -1,4 +1,4 @@
-"""Rewrites a contraction as a kernel with tiles, whose groups find their own tiles in the box that the host gives them.
+"""Rewrites a contraction as a kernel with tiles, in which each group computes its tiles from its group id.
 
 for i, j { for p { t += a[i, p] * b[p, j]; }      for each tile { for p in steps { t += a[rows, ps] @ b[ps, columns]; }
            c[i, j] = f(t); }                                      c[rows, columns] = f(t); }
@@ -28,11 +28,11 @@ from kcc.schedule.tiles.plan import TiledSchedule
 from kcc.schedule.tiles.terms import Terms
 
 _NEIGHBOURS = 8
-"""Groups that run together take so many rows of tiles, column by column, and so share their operands in the cache."""
+"""Groups walk this many rows of tiles column by column, so that concurrent groups share operands in the cache."""
 
 
 def with_tiles(schedule: TiledSchedule) -> tuple[Kernel, dict[Value, int]]:
-    """And for each operand, the axis along which it lies in memory."""
+    """The kernel with tiles, and for each operand the axis along which it is contiguous in memory."""
     assert schedule.contraction
     writer = _Writer(schedule, schedule.contraction)
     return writer.kernel(), writer.grains

@@ -23,7 +23,7 @@ from kcc.schedule.tiles.layout import digit
 from kcc.schedule.tiles.words import from_words, narrowed, to_words, widened
 
 _BAND_WORDS = 5 << 10
-"""A band takes more than this only where the group has that much anyway."""
+"""The shared memory for a band of rows. It takes more only if one row needs it, or the group already uses more."""
 _SKEW = 8
 """Spare words after each row, which put the next in other banks."""
 _LONGEST_RUN, _MOST_COPIED = 8, 600

@@ -39,7 +39,7 @@ class Facts:
         self._recomputable: dict[Value, bool] = {}
 
     def shape(self, op: Op) -> Shape:
-        """Of the cells that an op is run for."""
+        """The shape of the cells that an op runs over."""
         inputs = () if op.code == "tile_transpose" else self.definitions.inputs(op)
         return self.shapes.joined((*inputs, *op.results))
 

@@ -38,18 +38,18 @@ class Group:
         self.squares = self.take(self.size // WARP * BLOCK * SQUARE_PITCH * is_cooperative)
 
     def pinned(self, value: Value) -> Value:
-        """The same value. Where matrix units leave few registers, what follows from it is not computed any earlier."""
+        """The same value, but its uses cannot be hoisted above here. This saves registers around matrix units."""
         return self.b.tile("pin", [value], results=[value.type])[0] if self.level.copies_async else value
 
     # Cells
 
     def places(self, axis: int, extent: int) -> list[Value]:
-        """Of this thread's cells along an axis. Some may lie past the end."""
+        """The indices of this thread's cells along an axis. Some may lie past the end."""
         first = self.layout[axis].first(self.b, self.thread) if extent > 1 else ZERO
         return [self.b.add(first, offset) for offset in self.layout[axis].offsets(extent)]
 
     def cells(self, shape: Shape) -> list[list[Cell]]:
-        """One that lies past the end stands for the last."""
+        """This thread's cells of a tile. A cell past the end is clamped to the last."""
         rows, columns = (
             [
                 self.b.op("min", x, extent - 1) if extent % self.layout[axis].span else x

@@ -38,7 +38,7 @@ class Distribution:
         return extent + -extent % self.span
 
     def offsets(self, extent: int) -> list[int]:
-        """Of a thread's cells from its first. The last may lie past the end."""
+        """The offsets of a thread's cells from its first. The last may lie past the end."""
         repeats = range(0, self.repeats * self.lanes * self.run, self.lanes * self.run)
         cells = [
             start + repeat + k for start in range(0, extent, self.span) for repeat in repeats for k in range(self.run)
@@ -63,7 +63,7 @@ Layout = tuple[Distribution, Distribution]
 
 
 def digit(b: Builder, number: Value, step: int, count: int) -> Value:
-    """Both are powers of two."""
+    """`number / step % count`, where `step` and `count` are powers of two."""
     return b.and_(b.op("shr_within", number, step.bit_length() - 1), count - 1)
 
 
@@ -84,7 +84,7 @@ def registers(layout: Layout, shape: Shape) -> int:
 
 
 def best_layout(shapes: Collection[Shape], warps: int, on_units: bool) -> Layout:
-    """That with the fewest registers, and then the fewest operands to read for a product."""
+    """The layout with the fewest registers, and then the fewest operands to read for a product."""
     downs = [1 << power for power in reversed(range(warps.bit_length()))]
     lanes = [((4, 4, 1), (4, 8, 1)), ((2, 4, 1), (4, 8, 1)), ((1, 4, 1), (4, 8, 1)), ((1, 1, 1), (4, WARP, 1))]
     lanes += [((1, 8, 1), (1, 4, 1)), ((1, WARP, 1), (1, 1, 1))]

@@ -1,4 +1,4 @@
-"""What lowering tiles has in common on every target: the group runs scalar control flow together, and tiles wait."""
+"""Tile lowering common to all targets: the group runs scalar control flow together, and tiles are computed lazily."""
 
 from __future__ import annotations
 

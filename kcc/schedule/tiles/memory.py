@@ -24,7 +24,7 @@ from kcc.schedule.tiles.facts import Facts
 from kcc.schedule.tiles.lowering import Lowering, Variable
 
 Operand = Callable[[Value, Value], Value]
-"""Reads the left one by a block's row and a term, or the right one by term and the first column of a vector."""
+"""Reads the left operand at (row in the block, term), or the right operand at (term, first column of a vector)."""
 Locator = Callable[[Value, Value], list[Value]]
 """The indices of a sum, from a block's row and a column."""
 

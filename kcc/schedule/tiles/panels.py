@@ -159,7 +159,7 @@ class Fetch:
         return -(-self._panel.filled[0] * self._panel.filled[1] // (length * self._group.size))
 
     def _runs(self, length: int, first: Value, iterations: int) -> Iterator[tuple[Value, Run]]:
-        """This thread's, each with whether there is such a run."""
+        """This thread's runs of cells, each with the condition that it lies inside the panel."""
         b, size, filled, axis = self._b, self._group.size, self._panel.filled, self._axis
         count, total = filled[axis] // length, filled[0] * filled[1] // length
         base = b.add(self._thread, b.mul(first, size))
@@ -176,7 +176,7 @@ class Fetch:
         return [self._b.add(start, place) for place, start in zip(cell, self._origin, strict=True)]
 
     def _source(self, cell: tuple[Value, Value], spare: int = 1) -> Cell:
-        """One that lies past the edge stands for the last, or for the last run's first."""
+        """The tile's cell for a panel's cell. Past the edge it is clamped to the last cell, or the last run's start."""
         panel, places = self._panel, self._in_tile(cell)
         ends = [extent - (spare if axis == self._axis else 1) for axis, extent in enumerate(panel.shape)]
         row, column = (self._b.op("min", places[k], ends[k]) if panel.overhangs(k) else places[k] for k in (0, 1))
@@ -199,7 +199,7 @@ class Fetch:
         return read(words)
 
     def _ways(self, op: Op) -> Iterator[MaskedLoad | None]:
-        """Each under its branch: aligned runs that need no mask, those that do, and then None for all the rest."""
+        """Yields each way to load inside its own branch: aligned and unmasked, aligned and masked, then None."""
         b, masked, cells = self._b, self._loads[op], self._cells
         is_aligned, last = cells.holds(self._aligned[op]), [const(I32, x - 1) for x in self._panel.filled]
         with ExitStack() as branches:

@@ -43,7 +43,7 @@ class TiledSchedule:
 
     @property
     def group_points(self) -> int:
-        """A host launches a group for each so many, which leaves one for each tile unless most are nearly empty."""
+        """The host launches one group per this many points: a group per tile, unless most tiles are nearly empty."""
         return max(self.tiling.sizes[0] * self.tiling.sizes[1] // 64, 16) if self.contraction else 1
 
     @property

@@ -32,11 +32,11 @@ from kcc.schedule.tiles.plan import Tiling
 from kcc.schedule.tiles.units import Staged, Unit, Wgmma, unit_for
 
 _FEW_CELLS, _MOST_UNROLLED = 16, 400
-"""A thread that has no more cells of an op's, and no more code for them, runs it for them where it holds them."""
+"""Within these limits on a thread's cells and their total cost, an op is unrolled over the thread's registers."""
 
 
 def lower_for_gpu(kernel: Kernel, tiling: Tiling, subgroup: int, grains: Mapping[Value, int]) -> Kernel:
-    """With fewer stages than asked for, if those would not fit. `grains` says how some operands lie in memory."""
+    """Uses fewer stages if shared memory runs out. `grains` gives the contiguous axis of some operands."""
     facts = Facts(kernel)
     for stages in range(tiling.stages, 0, -1):
         try:
@@ -267,7 +267,7 @@ class _Registers(Lowering):
             self._publish(panels, 0 if copies else None)
 
     def _publish(self, panels: Sequence[Panel] | Mapping[Panel, object], pending: int | None) -> None:
-        """Lets the group read what its threads have written, and have copied in all but so many last batches."""
+        """Makes the panels visible to the group, after waiting for all but the last `pending` batches of copies."""
         if pending is not None:
             self.b.tile("wait_copies", sizes=[pending])
         if any(panel.is_swizzled for panel in panels):
@@ -379,7 +379,7 @@ class _Registers(Lowering):
             return b.add(b.mul(stage, panel.words), starts[panel])
 
         def exists(now: Value, skipped: Value) -> Value:
-            """Whether there is an iteration so many after one that there is."""
+            """Whether the loop has an iteration `skipped` iterations after `now`, which must itself be one."""
             left = b.convert(b.sub(stop, now) if loop.step > 0 else b.sub(now, stop), now.type.unsigned)
             return b.lt(b.mul(b.convert(skipped, left.type), abs(loop.step)), left)
 

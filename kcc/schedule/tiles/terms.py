@@ -23,7 +23,7 @@ from kcc.opt.recompute import Recomputer
 
 
 class Terms:
-    """For the box of the grid that the host gives, and one point of the batch."""
+    """Emits a contraction's parts for the launch's range of the grid, at one point of the batch."""
 
     def __init__(self, b: Builder, found: Contraction, adds_words: bool = False) -> None:
         self.b, self.found, self._kernel = b, found, found.kernel

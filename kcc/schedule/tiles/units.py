@@ -76,7 +76,7 @@ class Unit:
         return [list(sums[start : start + width]) for start in range(0, len(sums), width)]
 
     def multiply(self, sums: Values, left: Operand, right: Staged, depth: int, lags: bool) -> list[Value]:
-        """With `lags`, the sums may still be on their way until the next such product has started."""
+        """With `lags`, the product is asynchronous: its sums may be incomplete until the next one has started."""
         assert isinstance(left, Staged)
         b, totals = self.group.b, [self.group.b.var(value) for value in sums]
         step = _UNROLLED if depth % _UNROLLED == 0 else self.depth
