@@ -1,18 +1,22 @@
-"""Each stage of the pipeline as text, for `--emit` and the golden files."""
+"""Each stage of the pipeline as text, for `--emit`, `--print-after` and the golden files."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 
-from kcc import front, pipeline
+from kcc import ad, front, pipeline
 from kcc.back.source import format_source
-from kcc.diagnostics import Source
-from kcc.ir.program import Unit
-from kcc.ir.text import format_program
+from kcc.diagnostics import Source, error
+from kcc.ir.nodes import Kernel
+from kcc.ir.program import Program, Unit
+from kcc.ir.text import format_kernel, format_program
+from kcc.ir.tracing import watching
 from kcc.ir.translation import Translation
+from kcc.opt.passes import PASSES
 from kcc.options import Options
 from kcc.package.archive import manifest_text
 from kcc.package.listing import script_lines
@@ -21,6 +25,8 @@ from kcc.stack import deep
 from kcc_runtime.package import manifest as records
 
 _TARGET_OF = {"llvm": "cpu", "ptx": "cuda", "spvasm": "vulkan", "msl": "metal"}
+_BACK_END_PASSES = ("schedule", "legalise")
+PASS_NAMES = tuple(dict.fromkeys(["lower", *(each.name for each in PASSES), *ad.PASSES, "pullback", *_BACK_END_PASSES]))
 
 
 @deep
@@ -43,6 +49,30 @@ def render(
     else:
         text = pipeline.backend(_TARGET_OF[stage]).listing(pipeline.jobs(translation, options), options)
     return translation.unit, text.rstrip("\n") + "\n"
+
+
+@deep
+def after_pass(
+    source: Path | Source, options: Options, name: str, say: Callable[[str], None] = pipeline.quietly
+) -> tuple[Unit, str]:
+    """The IR each time that a pass has run."""
+    if name not in PASS_NAMES:
+        raise error(f"there is no pass `{name}`", None, f"the passes are {', '.join(PASS_NAMES)}")
+    texts = []
+
+    def note(ran: str, before: object, after: Kernel | Program) -> None:
+        if ran == name:
+            texts.append(f"; after {name}\n{format_ir(after)}")
+
+    with watching(note):
+        translation = pipeline.translate(source, options, say)
+        if name in _BACK_END_PASSES:
+            pipeline.assemble(translation, replace(options, processes=1, cache=False), say)
+    return translation.unit, "\n".join(texts)
+
+
+def format_ir(ir: Kernel | Program) -> str:
+    return format_kernel(ir) if isinstance(ir, Kernel) else format_program(ir)
 
 
 def _programs(translation: Translation) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 `fast_device` leaves out software Vulkan and the Metal double. Tests marked `huge` run only with `KCC_HUGE=1`.
 Of a test marked `sampled(n)`, each device runs one case in `n`, and all of them with `KCC_ALL=1`.
+The verifier runs after every pass.
 """
 
 import gc
@@ -17,6 +18,7 @@ from kcc import pipeline
 from kcc.back import metal
 from kcc.back.metal import cross
 from kcc.driver.tools import has_llvm
+from kcc.ir.tracing import verifier, watching
 from kcc_runtime import Error, get_device
 from kcc_runtime.device import TARGETS
 
@@ -104,6 +106,12 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if item not in left_out]
     # The compiler makes many objects, and each full collection would walk all of PyTorch's and JAX's too.
     gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def verified_passes():
+    with watching(verifier):
+        yield
 
 
 @pytest.fixture(scope="session")

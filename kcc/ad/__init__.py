@@ -20,9 +20,22 @@ from kcc.analysis.effects import block_effects
 from kcc.diagnostics import CompileError, Diagnostic
 from kcc.ir.nodes import Buffer, Kernel
 from kcc.ir.program import Argument, Clear, Dispatch, Program, Signature, Unit
+from kcc.ir.tracing import traced
 from kcc.opt.dead import prune_kernel, prune_program
 from kcc.opt.inline import inline
 from kcc.options import Options
+
+PASSES = (
+    "smooth_kinks",
+    "remove_private_atomics",
+    "linearise_shared",
+    "linearise_extrema",
+    "flatten_softmax",
+    "revisit_winners",
+    "reverse",
+    "forward",
+)
+"""What `differentiate` runs, in order. All but the last two make the kernel easier to differentiate."""
 
 
 def refuse_unknown_choices(unit: Unit, options: Options) -> None:
@@ -104,12 +117,15 @@ def differentiate(
         written = {buffer for each in kernels for buffer in block_effects(each.body).writes}
         return find_active(program, inputs, (buffer for buffer in inputs if buffer in written))
 
-    kernel, private = without_private_order(smooth_kinks(kernel, twice))
+    smoothed = traced("smooth_kinks", kernel, smooth_kinks(kernel, twice))
+    kernel, private = without_private_order(smoothed)
+    traced("remove_private_atomics", smoothed, kernel)
     active = activity(kernel)
     refuse_order_dependence(kernel, private, active)
-    if (rewritten := linearise_shared(kernel, private, active)) is not kernel:
+    if (rewritten := traced("linearise_shared", kernel, linearise_shared(kernel, private, active))) is not kernel:
         kernel, active = rewritten, activity(rewritten)
     setup, kernels = linearise(kernel, active)
+    whole = traced("linearise_extrema", kernel, Program((*setup, *map(Dispatch, kernels))))
     programs = {}
     if "adjoint" in kinds:
         tiles.refuse_reloads(kernel)
@@ -119,7 +135,7 @@ def differentiate(
         rewrites = [flatten_softmax] + [revisit_winners] * (not kernel.has_tiles)
         for rewrite in rewrites if optimise and not debug else ():
             while (rewritten := rewrite(last, active)) is not last:
-                last = prune_kernel(rewritten)
+                last = traced(rewrite.__name__, last, prune_kernel(rewritten))
                 active = activity(*starts, last)
         gradients = {
             buffer: rules.companion(buffer, "d", "grad" if is_differentiated(buffer) else None)
@@ -131,11 +147,10 @@ def differentiate(
         steps += reports.setup() if reports else ()
         for each in (last, *reversed(starts)):
             steps += adjoint_steps(each, active, gradients, optimise, reports)
-        programs["adjoint"] = prune_program(Program(tuple(steps)))
+        programs["adjoint"] = traced("reverse", last, prune_program(Program(tuple(steps))))
     if "tangent" in kinds:
-        whole = Program((*setup, *map(Dispatch, kernels)))
-        programs["tangent"] = tangent(whole, is_differentiated, "tangent", optimise)
+        programs["tangent"] = traced("forward", whole, tangent(whole, is_differentiated, "tangent", optimise))
     if "second" in kinds:
         adjoint = programs["adjoint"].map_kernels(lambda each: inline(each, differentiable=True))
-        programs["second"] = tangent(adjoint, is_differentiated, "second", optimise)
+        programs["second"] = traced("forward", adjoint, tangent(adjoint, is_differentiated, "second", optimise))
     return programs

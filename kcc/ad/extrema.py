@@ -1,5 +1,22 @@
 """Rewrites differentiated `atomic_min` and `atomic_max` into atomic adds, which both modes can differentiate.
 
+Before `linearise_extrema`:
+
+    %1 = atomic_max y[], %0
+
+After:
+
+    kernel k_settle ...
+      %1 = atomic_max y_final[], %0
+    }
+    kernel k_count ...
+      %3 = atomic_add y_ties[], 1
+    }
+    kernel k grid(i = 0 to n) {
+      %14 = slope %13, %8
+      %15 = atomic_add y[], %14
+    }
+
 Which operand wins a cell is known only after the launch, so the kernel first runs twice on copies of its outputs: once
 to find each cell's final value, and once to count the operands that tie for it. The real run starts from the final
 value, and each winner adds a zero that carries its share of the derivative. The operand is recomputed inside the

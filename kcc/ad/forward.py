@@ -1,5 +1,21 @@
 """Forward mode: gives each active value and buffer a tangent, computed next to the primal.
 
+Before `forward`:
+
+    %0 = load x[grid.0]
+    %1 = sin %0
+    store y[grid.0], %1
+
+After:
+
+    %0 = load t_x[grid.0]
+    %1 = load x[grid.0]
+    %2 = sin %1
+    %3 = cos %1
+    %4 = scale %0, %3
+    store t_y[grid.0], %4
+    store y[grid.0], %2
+
 The pass transforms whole programs, so the tangent of an adjoint gives second derivatives.
 
 It does not handle `atomic_min` or `atomic_max` on active buffers: `extrema` and `shared_extrema` rewrite them first.

@@ -173,7 +173,7 @@ class Needs:
         elif isinstance(op, MemoryOp):
             yield from op.indices
         elif isinstance(op, LoopOp):
-            yield from [op] if self.counts_trips(op) else op.args[: 2 * op.counted]
+            yield from [op] if self.counts_trips(op) else op.bounds
         elif op.blocks:
             yield op.args[0]
         elif isinstance(op, TileOp):

@@ -1,5 +1,15 @@
 """Rejects atomics whose effect on a derivative depends on the order of threads, which a replay could not reproduce.
 
+Before `remove_private_atomics`:
+
+    %0 = atomic_add t[grid.0], 1.0
+
+After:
+
+    %0 = load t[grid.0]
+    %1 = add %0, 1.0
+    store t[grid.0], %1
+
 Atomics on cells that one thread owns have a fixed order, and are rewritten instead.
 
 It does not handle races between plain loads and stores: it looks only at atomics.

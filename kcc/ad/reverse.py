@@ -1,5 +1,22 @@
 """Reverse mode: a forward sweep recomputes each block's primal values, and a backward sweep propagates their adjoints.
 
+Before `reverse`:
+
+    %0 = load x[grid.0]
+    %1 = sin %0
+    store y[grid.0], %1
+
+After:
+
+    %0 = load x[grid.0]
+    %1 = load d_y[grid.0]
+    store d_y[grid.0], 0.0
+    %2 = cos %0
+    %3 = scale %1, %2
+    if $wanted(x):bool {
+      %4 = atomic_add d_x[grid.0], %3
+    }
+
 There is no tape. A nested block's values are recomputed when the backward sweep reaches it. The adjoint is plain IR.
 
 It does not handle atomics other than `atomic_add` on active buffers: `order`, `extrema` and `shared_extrema` rewrite or

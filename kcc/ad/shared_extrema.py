@@ -1,5 +1,20 @@
 """Rewrites differentiated `atomic_min` and `atomic_max` on shared arrays into adds, as `extrema` does for arguments.
 
+Before `linearise_shared`:
+
+    %2 = atomic_max s[], %1
+
+After:
+
+    %9 = atomic_max s_final[], %8
+    barrier
+    ...
+    %14 = atomic_add s_ties[], %13
+    barrier
+    ...
+    %46 = slope %45, %40
+    %47 = atomic_add s[], %46
+
 The two extra runs, which find the final values and count the ties, happen inside the kernel: the whole group runs them
 just before each statement that contains such an atomic. Each cell keeps its count of ties between statements.
 

@@ -1,5 +1,20 @@
 """Corrects the derivatives of expressions that are smooth at a zero vector although their subexpressions are not.
 
+Before `smooth_kinks`:
+
+    %2 = length %0, %1
+    %3 = normalize %0, %2, %0, %1
+    %4 = mul %3, %2
+
+After:
+
+    %4 = mul %3, %2
+    %5 = straight_through %4, %0
+    %6 = eq %2, 0.0
+    %7 = select %6, %5, %4
+
+So at zero, `normalize(v).x * length(v)` has the derivative of `v.x`. In the same way:
+
     length(v) * length(v)                   at zero, has the derivatives of  dot(v, v)
     normalize(v) * sin(0.5 * length(v))     at zero, has the derivatives of  0.5 * v
 

@@ -1,11 +1,29 @@
 """Turns the sums of an online softmax into plain sums, and detaches a maximum that the results do not depend on.
 
-    for k in 0..n { let m2 = max(m, x[k]); s = s * exp(m - m2) + exp(x[k] - m2); m = m2; }
+Before `flatten_softmax`:
 
-The factors telescope, so `s` ends as if `m` had held its final value throughout. The loop runs once to find that value,
-and the derivative comes from a second loop, which needs no checkpoints:
+    %s, %m = for %j = 0 to $n, ...
+      %m2 = max %m.1, %0
+      %1 = sub %m.1, %m2
+      %2 = exp %1
+      ...
+      %s.2 = mad %s.1, %2, %4
+    }
 
-    for k in 0..n { s += exp(x[k] - last); }
+After:
+
+    ...
+    %m.2 = detach %m
+    %s.3 = for %j.1 = 0 to $n, %s.4 = 0.0 {
+      %6 = sub %5, %m.2
+      %7 = exp %6
+      %s.5 = add %s.4, %7
+    }
+    %s.6 = straight_through %s, %s.3
+
+The loop rescales `s` by `exp(m - m2)` each time that the maximum grows. Those factors telescope, so `s` ends as if `m`
+had held its final value throughout. The loop runs once to find that value, and the derivative comes from a second loop,
+which needs no checkpoints.
 
 The analysis in `offsets` proves that the factors telescope, so the source need not match this pattern.
 

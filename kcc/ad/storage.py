@@ -271,7 +271,7 @@ class StoragePool:
             old = self._b.declare(replace(like, name=f"old_{buffer.name}"))
         else:
             fresh = rules.scratch(f"{buffer.name}_old", like)
-            old = original or self._shadows.setdefault(self._take(("twin", buffer, slots)), fresh)
+            old = original or self._shadows.setdefault(self._take(("shadow", buffer, slots)), fresh)
         return ShadowCopy(self._b, buffer, old, self._kernel.index)
 
     def _take(self, kind: Hashable) -> Hashable:

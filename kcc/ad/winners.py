@@ -1,11 +1,26 @@
 """Sends the gradient of a running minimum or maximum to the iterations that won or tied.
 
-    for k in 0..n { best = min(best, f(k)); }
+Before `revisit_winners`:
 
-becomes a search, which is not differentiated, and a second loop that only supplies the derivative:
+    %best = for %j = 0 to $n, %best.1 = inf {
+      ...
+      %best.2 = min %best.1, %1
+    }
 
-    for k in 0..n { ... }                 // also notes the last outright win, `first`, and the last tie, `last`
-    for k in first..last + 1 { ... }      // usually one iteration
+After:
+
+    %first, %best, %stop, %best.1 = for %j = 0 to $n, ...
+      ...
+    }
+    %8 = max %first, 0
+    %9 = min %stop, $n
+    %10 = for %11 = %8 to %9, %12 = inf {
+      ...
+    }
+    %best.7 = straight_through %best.1, %10
+
+The first loop is a search, which is not differentiated. It notes the last outright win and the last tie. The second
+loop runs only between those, usually for one iteration, and supplies the derivative.
 
 This applies to any carried value that is only kept or replaced, by `min`, `max`, `select` or `if`, in inner loops too.
 Ties split the gradient as in the original loop, since the second loop differentiates the same ops.

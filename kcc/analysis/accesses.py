@@ -146,7 +146,7 @@ class Accesses:
         for param, first in zip(op.carried, op.initial, strict=True):
             self._slopes[param] = {**self.slopes(first), counter_of(op): 1 if param.type.is_integer else UNKNOWN}
         self._visit(op.body, (*around, (op, True)), frequency * trips(op))
-        deciders = [self.slopes(value) for value in (op.go, *op.args[: 2 * op.counted])]
+        deciders = [self.slopes(value) for value in (op.go, *op.bounds)]
         for result, following in zip(op.results, op.following, strict=True):
             self._slopes[result] = _unknown(self.slopes(following), *deciders)
             self._slopes[result] = {key: UNKNOWN for key in self._slopes[result] if key is not counter_of(op)}

@@ -85,7 +85,7 @@ class Spread:
         spreads = self._spreads
         spreads[outer] += op.blocks
         if isinstance(op, LoopOp):
-            deciders = [op.go, *op.args[: 2 * op.counted]]
+            deciders = [op.go, *op.bounds]
             if op in self._aligned:
                 spreads[op.args[0]] += op.carried
             elif op.counted:

@@ -74,7 +74,7 @@ class Liveness:
 
     def _visit_control(self, op: Op) -> None:
         if isinstance(op, LoopOp):
-            self.link(op, op.go, *op.args[: 2 * op.counted])
+            self.link(op, op.go, *op.bounds)
             for first, param, following, result in zip(op.initial, op.carried, op.following, op.results, strict=True):
                 self.link(result, param)
                 self.link(param, first, following)

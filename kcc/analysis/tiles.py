@@ -39,7 +39,7 @@ class Shapes:
     def control(self, op: Op) -> Shape:
         """Of what decides a loop or a branch. Unless that is a scalar, each cell goes its own way."""
         if isinstance(op, LoopOp):
-            return self.joined((op.go, *op.args[: 2 * op.counted]))
+            return self.joined((op.go, *op.bounds))
         return self.joined(op.args if op.blocks else ())
 
     def _grow(self, item: Value | Buffer, *shapes: Shape) -> None:

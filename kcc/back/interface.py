@@ -11,6 +11,7 @@ from kcc.analysis.contractions import Contraction, find_contraction
 from kcc.diagnostics import error
 from kcc.ir.expr import Expr
 from kcc.ir.nodes import Kernel
+from kcc.ir.tracing import traced
 from kcc.layout import ArgumentBlock
 from kcc.legalise.addressing import address
 from kcc.legalise.launch import fit_to_machine, refuse_what_is_lacking
@@ -75,7 +76,9 @@ class Job:
         refuse_what_is_lacking(self.kernel, machine)
         if (key := (version or self.kernel, layout)) not in self._addressed:
             self._addressed[key] = address(key[0], self.block, layout, self.optimise)
-        return fit_to_machine(self._addressed[key], self.block, self.sites, machine, layout, self.optimise)
+        legalised = fit_to_machine(self._addressed[key], self.block, self.sites, machine, layout, self.optimise)
+        traced("legalise", key[0], legalised.kernel)
+        return legalised
 
     @cached_property
     def contraction(self) -> Contraction | None:
@@ -147,8 +150,8 @@ class Scheduled:
     @cached_property
     def kernel(self) -> Kernel:
         if isinstance(self.schedule, TiledSchedule):
-            return apply_tiling(self.schedule)
-        return apply_schedule(self.schedule, self.job.optimise)
+            return traced("schedule", self.job.kernel, apply_tiling(self.schedule))
+        return traced("schedule", self.job.kernel, apply_schedule(self.schedule, self.job.optimise))
 
     @cached_property
     def _addressed(self) -> Kernel:
@@ -157,7 +160,9 @@ class Scheduled:
     def legalise(self, machine: Machine) -> Legalised:
         job = self.job
         refuse_what_is_lacking(job.kernel, machine)
-        return fit_to_machine(self._addressed, job.block, job.sites, machine, self.layout, job.optimise)
+        legalised = fit_to_machine(self._addressed, job.block, job.sites, machine, self.layout, job.optimise)
+        traced("legalise", self.kernel, legalised.kernel)
+        return legalised
 
     def variant(self, file: str, entry: str, features: Iterable[str], passing: Passing, workspace: int = 0) -> Variant:
         schedule, tiled = self.schedule, self.tiled

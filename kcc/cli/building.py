@@ -5,29 +5,49 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from kcc.cli.console import show
 from kcc.cli.depfile import make_rule
-from kcc.cli.flags import FILE, Command, choice_flags, code_flags, cpu_flag, make_options, source_flags, target_flag
+from kcc.cli.flags import (
+    FILE,
+    Command,
+    choice_flags,
+    code_flags,
+    cpu_flag,
+    make_options,
+    source_flags,
+    target_flag,
+    together,
+)
 from kcc.diagnostics import CompileError, Diagnostic, error
 from kcc.driver import tools
 from kcc.options import STAGES, TARGETS, Options
 from kcc.progress import progress
 from kcc.tuning import file_for
 
+if TYPE_CHECKING:
+    from kcc.ir.program import Unit
+
 
 def _build_flags(command: Command) -> Command:
-    command = click.option("--depfile", type=FILE, help="Write a Make rule that lists the files that were read.")(
-        command
-    )
-    command = click.option("--emit", type=click.Choice(STAGES), help="Print this stage in place of a package.")(command)
-    command = click.option("-o", "--output", type=FILE, help="Where to write; the default is FILE with .kmod.")(command)
-    return click.argument("file", type=FILE)(target_flag(cpu_flag(source_flags(code_flags(command)))))
+    return together(
+        click.argument("file", type=FILE),
+        target_flag,
+        cpu_flag,
+        source_flags,
+        code_flags,
+        click.option("-o", "--output", type=FILE, help="Where to write; the default is FILE with .kmod."),
+        click.option("--emit", type=click.Choice(STAGES), help="Print this stage in place of a package."),
+        click.option("--print-after", metavar="PASS", help="Print the IR after this pass, in place of a package."),
+        click.option("--verify-ir", is_flag=True, help="Check the IR after every pass, to find a fault in kcc."),
+        click.option("--depfile", type=FILE, help="Write a Make rule that lists the files that were read."),
+    )(command)
 
 
 @click.command()
@@ -47,34 +67,45 @@ def grad(**flags: Any) -> None:
     _build(grad=True, **flags)
 
 
-def _build(file: Path, output: Path | None, emit: str | None, depfile: Path | None, **flags: Any) -> None:
-    from kcc.builds import build_package
-
-    options = make_options(file, **flags)
-    if not options.targets and emit in (None, "manifest"):
-        options = replace(options, targets=_default_targets())
-    if emit:
-        from kcc import stages
-
-        with progress() as say:
-            unit, text = stages.render(file, options, emit, say)
-        data = text.encode()
-    else:
-        with progress() as say:
-            unit, data = build_package(file, options, say)
-        output = output or file.with_suffix(".kmod")
+def _build(
+    file: Path, output: Path | None, emit: str | None, print_after: str | None, depfile: Path | None, **flags: Any
+) -> None:
+    if emit and print_after:
+        raise click.UsageError("give either --emit or --print-after")
+    unit, data = _compile(file, emit, print_after, **flags)
+    output = output or (None if emit or print_after else file.with_suffix(".kmod"))
     show(unit.warnings)
     if not unit.entries:
         show([Diagnostic(f"{file} has no kernels", severity="warning")])
     sources = (*unit.files, *map(str, filter(None, [file_for(file, flags["tuning"])])))
     if output is not None and output.is_dir():
-        output /= file.with_suffix(f".{emit or 'kmod'}").name
+        output /= file.with_suffix(f".{emit or ('ir' if print_after else 'kmod')}").name
     if depfile:
         _write(depfile, os.fsencode(make_rule(str(output or file.with_suffix(".kmod")), sources)), sources)
     if output is None:
         click.echo(data, nl=False)
     else:
         _write(output, data, sources)
+
+
+def _compile(
+    file: Path, emit: str | None, print_after: str | None, verify_ir: bool, **flags: Any
+) -> tuple[Unit, bytes]:
+    from kcc.builds import build_package
+    from kcc.ir.tracing import verifier, watching
+
+    options = make_options(file, **flags)
+    if not options.targets and emit in (None, "manifest"):
+        options = replace(options, targets=_default_targets())
+    if verify_ir:  # every pass must run, and in this process
+        options = replace(options, processes=1, cache=False)
+    with progress() as say, watching(verifier) if verify_ir else nullcontext():
+        if not (shown := emit or print_after):
+            return build_package(file, options, say)
+        from kcc import stages
+
+        unit, text = (stages.render if emit else stages.after_pass)(file, options, shown, say)
+    return unit, text.encode()
 
 
 def _default_targets() -> tuple[str, ...]:

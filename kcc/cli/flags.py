@@ -19,7 +19,7 @@ FILE = click.Path(path_type=Path, readable=False)
 """Not checked here: a file that cannot be read is a fault in the input, not a wrong call."""
 
 
-def _together(*flags: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def together(*flags: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for flag in reversed(flags):
             command = flag(command)
@@ -63,7 +63,7 @@ def _listed(_: click.Context, __: click.Parameter, given: Sequence[str]) -> tupl
 
 
 def source_flags(command: Command) -> Command:
-    return _together(
+    return together(
         click.option(
             "-D",
             "defines",
@@ -77,7 +77,7 @@ def source_flags(command: Command) -> Command:
 
 
 def code_flags(command: Command) -> Command:
-    return _together(
+    return together(
         click.option("--fast-math", is_flag=True, help="Allow reassociation and approximate functions."),
         click.option("--reorder", is_flag=True, help="Allow sums to be taken in any order."),
         click.option("--unchecked", is_flag=True, help="Drop the range checks that cannot be proven."),
@@ -98,7 +98,7 @@ def target_flag(command: Command) -> Command:
 
 
 def choice_flags(command: Command) -> Command:
-    return _together(
+    return together(
         click.option(
             "--kernel",
             "kernels",

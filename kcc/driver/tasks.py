@@ -21,6 +21,7 @@ from kcc.ir.nodes import Buffer
 from kcc.ir.program import Dispatch, Entry, Program
 from kcc.ir.scratch import with_distinct_scratch
 from kcc.ir.serial import deserialise, serialise
+from kcc.ir.tracing import traced
 from kcc.ir.translation import Translated
 from kcc.layout import argument_block
 from kcc.legalise.machine import Layout
@@ -68,19 +69,21 @@ def backend(target: str) -> Backend:
 
 
 def translate_kernel(entry: Entry, options: Options) -> Translated:
-    kernel = opt.prepare(entry.kernel, options.optimise)
+    kernel = opt.prepare(traced("lower", None, entry.kernel), options.optimise)
     forward = detect_races(kernel) if options.debug else Program((Dispatch(kernel),))
     differentiates = ad.differentiated_arguments(entry.signature, ad.written_arguments(kernel), options)
     programs = {"forward": forward, **ad.derivatives(entry.signature, kernel, differentiates, options)}
-    programs = {name: opt.restructure(each, options.optimise, name != "forward") for name, each in programs.items()}
+    for name, program in programs.items():
+        programs[name] = opt.run_stage("restructure", program, options.optimise, is_derivative=name != "forward")
     pullback, fresh = None, set[Buffer]()
     if options.optimise and not options.debug:
         if "adjoint" in programs and options.pullbacks:
             pullback, fresh = make_pullback(programs["adjoint"], entry.signature, ad.written_arguments(kernel))
+            pullback = pullback and traced("pullback", programs["adjoint"], pullback)
         fresh |= filled_buffers(programs["forward"])
 
     def finished(program: Program) -> Program:
-        return with_distinct_scratch(opt.finish(program, options.optimise), entry.signature)
+        return with_distinct_scratch(opt.run_stage("finish", program, options.optimise), entry.signature)
 
     programs, pullback = {name: finished(each) for name, each in programs.items()}, pullback and finished(pullback)
     return Translated(

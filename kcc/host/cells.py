@@ -11,7 +11,7 @@ from kcc.ir.rewrite import Values
 
 def deciders(op: Op) -> Sequence[Value]:
     """Its operands, or what steers a branch or a loop."""
-    return (*op.args[: 2 * op.counted], op.go) if isinstance(op, LoopOp) else op.args
+    return (*op.bounds, op.go) if isinstance(op, LoopOp) else op.args
 
 
 def runs(b: Builder, op: LoopOp, args: Values) -> Value:

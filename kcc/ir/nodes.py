@@ -159,6 +159,8 @@ class Buffer:
     """An access out of range touches nothing, and gives zero. Without this, every index must be in range."""
     base: Buffer | None = None
     """After scheduling: the contiguous global buffer whose cells this one lays along one axis."""
+    flat: Buffer | None = None
+    """While the passes view a buffer of one axis as a matrix: that buffer."""
 
     @property
     def is_scratch(self) -> bool:
@@ -285,6 +287,10 @@ class LoopOp(Op):
     @property
     def body(self) -> Block:
         return self.blocks[0]
+
+    @property
+    def bounds(self) -> tuple[Value, ...]:
+        return self.args[:2] if self.counted else ()
 
     @property
     def initial(self) -> tuple[Value, ...]:

@@ -14,7 +14,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from kcc.ir.nodes import (
     Block,
@@ -58,7 +58,7 @@ def verify(kernel: Kernel) -> None:
     _verify_rules(checker.functions)
 
 
-def verify_program(program: Program) -> None:
+def verify_program(program: Program, verified: Collection[Kernel] = ()) -> None:
     checker = _Checker("program", None, {})
     seen: dict[View | None, Buffer] = {}
     for buffer in program.buffers():
@@ -68,11 +68,12 @@ def verify_program(program: Program) -> None:
         if isinstance(step, Copy | Clear):
             checker.require(bool(step.target.view and step.target.view.role == "scratch"), "a step's target is scratch")
             checker.require(isinstance(step, Clear) or _same_cells(step.source, step.target), "a copy's views agree")
-        else:
+        elif step.kernel not in verified:
             verify(step.kernel)
 
 
 def _same_cells(first: Buffer, second: Buffer) -> bool:
+    first, second = first.flat or first, second.flat or second
     return (first.element, first.shape) == (second.element, second.shape)
 
 

@@ -1,10 +1,26 @@
-"""Makes atomics rarer: none on a cell that one thread owns, and one sum for a cell that the whole launch adds to."""
+"""Makes an atomic on a cell that one thread owns into a plain load and store.
+
+Before `remove_atomics`:
+
+    %0 = atomic_add y[grid.0], 1.0
+
+After:
+
+    %0 = load y[grid.0]
+    %1 = add %0, 1.0
+    store y[grid.0], %1
+
+A thread's adds to a cell that is the same for the whole launch are summed in a register, and added once.
+
+It does not handle other cells that threads share. The schedule aggregates those atomics.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import replace
 
+from kcc.analysis.contractions import find_contraction
 from kcc.analysis.effects import accesses
 from kcc.analysis.ownership import private_buffers
 from kcc.ir.builder import Builder, Var
@@ -13,11 +29,19 @@ from kcc.ir.ops import OPS
 from kcc.ir.remarks import Remark, spoken
 from kcc.ir.rewrite import Rewriter, Values
 from kcc.opt.memory import updated
+from kcc.opt.simplify import simplify
 
 _MAX_SUMS = 32
 """Each sum holds a register for the whole kernel."""
 
 Cell = tuple[Buffer, tuple[Value, ...]]
+
+
+def remove_atomics(kernel: Kernel) -> Kernel:
+    if not any(op.code.startswith("atomic") for op in accesses(kernel.body)):
+        return kernel
+    plain = make_plain(kernel, private_atomics(kernel))
+    return plain if find_contraction(kernel) else simplify(_sum_uniform_adds(plain), differentiable=False)
 
 
 def rounded(b: Builder, buffer: Buffer, value: Value) -> Value:
@@ -63,7 +87,7 @@ class _Summing(Rewriter):
         return super().access(op, indices, operands)
 
 
-def sum_uniform_adds(kernel: Kernel) -> Kernel:
+def _sum_uniform_adds(kernel: Kernel) -> Kernel:
     """Adds to a cell that the launch fixes are summed in a register, and added once at the kernel's end."""
     used = set(kernel.body.uses())
     ops = [op for op in accesses(kernel.body) if op.buffer.space == "global"]

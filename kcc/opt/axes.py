@@ -1,8 +1,20 @@
 """Orders the grid's axes so that neighbouring points touch neighbouring cells. Every target's lanes follow the last.
 
-    for x in 0..w, y in 0..h { out[y, x] = u[y, x]; }        for y in 0..h, x in 0..w { out[y, x] = u[y, x]; }
+Before `order_axes`:
 
-The source's order stays unless another is far better, or if the kernel could show the order in which its points ran.
+    kernel k grid(x = 0 to w, y = 0 to h) {
+      store u[grid.1, grid.0], 1.0
+    }
+
+After:
+
+    kernel k grid(y = 0 to h, x = 0 to w) {
+      store u[grid.0, grid.1], 1.0
+    }
+
+The source's order stays unless another is far better.
+
+It does not handle a kernel whose results could show the order in which its points ran.
 """
 
 from __future__ import annotations

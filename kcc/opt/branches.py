@@ -1,4 +1,23 @@
-"""Joins neighbouring `if`s on one condition, and turns branches into selects."""
+"""Joins neighbouring `if`s on one condition. It also has the if-conversion that other passes use.
+
+Before `merge_branches`:
+
+    if $c:bool {
+      store y[0], 1.0
+    }
+    if $c:bool {
+      store y[1], 2.0
+    }
+
+After:
+
+    if $c:bool {
+      store y[0], 1.0
+      store y[1], 2.0
+    }
+
+It does not handle an `if` that has results, or two with another op between them.
+"""
 
 from __future__ import annotations
 

@@ -1,17 +1,50 @@
 """Gives each contraction a kernel of its own, with its results along the grid and its terms in loops.
 
-    for i, j { g = d_c[i, j]; d_c[i, j] = 0;           for i, p { d_a[i, p] += sum of d_c[i, j] * b[p, j] for j; }
-        for p { d_a[i, p] += g * b[p, j];              for p, j { d_b[p, j] += sum of d_c[i, j] * a[i, p] for i; }
-                d_b[p, j] += g * a[i, p]; } }          for i, j { d_c[i, j] = 0; }
+Before `split_contractions`:
 
-It takes atomic adds whose cells ignore some indices or slide with them, and sums that lie in other loops or beside
-each other. A value that cannot be computed again is saved by what is left of the kernel. An operand that is costly, or
-that a matrix unit needs rounded, is packed by an earlier pass. No scratch is larger than an array that the kernel uses.
+    kernel k grid(i = 0 to m, j = 0 to n) {
+      %0 = load g[grid.0, grid.1]
+      for %p = 0 to $l {
+        ...
+        %3 = atomic_add a[grid.0, %p], %2
+      }
+    }
+
+After:
+
+    kernel k_a grid(i = 0 to m, p = 0 to l) reorder {
+      %total = for %j = 0 to $n nounroll, %total.1 = -0.0 {
+        %0 = load g[grid.0, %j]
+        ...
+      }
+      %3 = atomic_add a[grid.0, grid.1], %total
+    }
+
+That is the shape of a matrix product's adjoint. The pass takes atomic adds whose cells ignore some indices, or slide
+with them as in a convolution, and sums that lie inside other loops or beside each other. What is left of the kernel
+saves any value that cannot be computed again. An operand that is costly, or that a matrix unit needs rounded, is packed
+by an earlier dispatch. No scratch is larger than an array that the kernel uses.
+
+A short loop of a contraction must not be unrolled before this pass has seen it.
+
+Before `keep_loops_rolled`:
+
+    %s = for %u = 0 to 3, %s.1 = 0.0 {
+      ...
+    }
+
+After:
+
+    %s = for %u = 0 to 3 nounroll, %s.1 = 0.0 {
+      ...
+    }
+
+It does not handle a sum that `analysis/contractions` does not take for a contraction, such as one of distances.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -26,7 +59,7 @@ from kcc.analysis.contractions import (
     may_contract,
 )
 from kcc.analysis.counters import Counter, grid_counters, loop_counter
-from kcc.analysis.effects import block_effects
+from kcc.analysis.effects import accesses, block_effects
 from kcc.analysis.precision import exact_in
 from kcc.analysis.ranges import Ranges
 from kcc.analysis.reductions import reduced_buffers
@@ -53,8 +86,11 @@ from kcc.ir.rewrite import Rewriter, Values
 from kcc.ir.types import BF16, F32, TYPES, Type
 from kcc.opt.atomics import rounded
 from kcc.opt.dead import prune_kernel
+from kcc.opt.invariants import hoist_invariants
+from kcc.opt.promotion import promote_cells
 from kcc.opt.recompute import Recomputer
-from kcc.opt.unroll import cost
+from kcc.opt.simplify import simplify_fully
+from kcc.opt.unroll import cost, has_constant_bounds
 
 _CHEAP_OPERAND = 12
 """The most arithmetic that is worth repeating for each tile that reads an operand."""
@@ -86,7 +122,31 @@ class _Unavailable(Exception):
     pass
 
 
-def suits_contractions(kernel: Kernel) -> bool:
+def keep_loops_rolled(kernel: Kernel, prepare: Callable[[Kernel], Kernel]) -> Kernel:
+    """Marks a contraction's loops `nounroll`. Unrolling a convolution's taps would hide that they are one sum."""
+    if not (any(map(has_constant_bounds, kernel.body.walk())) and _suits_contractions(kernel)):
+        return kernel
+    loops = _contraction_loops(prepare(_rolled(kernel)))
+    return _rolled(kernel, {loop.position for loop in loops}) if loops else kernel
+
+
+def split_contractions(kernel: Kernel) -> list[Kernel]:
+    if not _suits_contractions(kernel):
+        return [kernel]
+    whole = simplify_fully(promote_cells(kernel)) if _sums_in_memory(kernel) else kernel
+    parts = _split(hoist_invariants(whole))
+    if len(parts) < 2 and not any(map(find_contraction, parts)):
+        return [kernel]
+    return [hoist_invariants(simplify_fully(part)) for part in parts]
+
+
+def _sums_in_memory(kernel: Kernel) -> bool:
+    """Whether it adds to an array that it also uses in another way, as after setting a cell to zero."""
+    added = {op.buffer for op in accesses(kernel.body) if op.code == "atomic_add"}
+    return not added <= reduced_buffers(kernel.body).keys()
+
+
+def _suits_contractions(kernel: Kernel) -> bool:
     """A quick test, which spares most kernels the search."""
     if not may_contract(kernel) or len(kernel.grid) + 2 * block_effects(kernel.body).has_loop < 3:
         return False
@@ -97,7 +157,7 @@ def suits_contractions(kernel: Kernel) -> bool:
     return is_long and len(ops) <= _LARGEST and sum(op.code == "load" for op in ops) >= 2
 
 
-def contraction_loops(kernel: Kernel) -> list[LoopOp]:
+def _contraction_loops(kernel: Kernel) -> list[LoopOp]:
     """The loops that some contraction sums over, or has its results along."""
     splitter = _Splitter(kernel)
     sums = [each.op for each in (*splitter.adds(), *splitter.loops()) if splitter.extracted(each)]
@@ -105,9 +165,9 @@ def contraction_loops(kernel: Kernel) -> list[LoopOp]:
     return [op for op in around if isinstance(op, LoopOp)]
 
 
-def split_contractions(kernel: Kernel) -> list[Kernel]:
+def _split(kernel: Kernel) -> list[Kernel]:
     """Kernels that, run in order, do what this one does."""
-    if not suits_contractions(kernel):
+    if not _suits_contractions(kernel):
         return [kernel]
     splitter = _Splitter(kernel)
     if parts := splitter.split(list(splitter.adds())):
@@ -394,7 +454,7 @@ class _Remainder(Rewriter):
                 b.store(saved.buffer, saved.place(b, self.values), rounded(b, saved.buffer, self.values[result]))
 
 
-def rolled(kernel: Kernel, keeps: Collection[object] | None = None) -> Kernel:
+def _rolled(kernel: Kernel, keeps: Collection[object] | None = None) -> Kernel:
     """With the loops at these positions, or else all its loops, marked not to be unrolled."""
 
     class Marker(Rewriter):

@@ -1,8 +1,25 @@
 """Turns a `while` that only counts into a `for`, which is what the other passes understand.
 
-    var j = 0; while j < n { f(j); j += 1; }        for j in 0..n { f(j); }
+Before `count_loops`:
 
-A loop that leaves early stays as it is, and so does one whose counter might wrap.
+    %j = loop %j.1 = 0 {
+      %go = lt %j.1, $n
+      %j.2 = if %go {
+        store y[%j.1], 1.0
+        %j.3 = add %j.1, 1
+        ...
+      }
+      yield %go, %j.2
+    }
+
+After:
+
+    for %j = 0 to $n {
+      store y[%j], 1.0
+      yield true
+    }
+
+It does not handle a loop that leaves early, or one whose counter might wrap.
 """
 
 from __future__ import annotations
@@ -15,6 +32,7 @@ from kcc.ir.builder import TRUE, Builder
 from kcc.ir.nodes import Const, Kernel, LoopOp, MemoryOp, Op, Value
 from kcc.ir.ops import OPS
 from kcc.ir.rewrite import Rewriter, Values, assign, read
+from kcc.opt.simplify import simplify_fully
 
 
 @dataclass(frozen=True)
@@ -27,11 +45,10 @@ class _Induction:
 
 
 def count_loops(kernel: Kernel) -> Kernel:
-    """Gives the same kernel if it has no such loop."""
     loops = [op for op in kernel.body.walk() if isinstance(op, LoopOp) and not op.counted and _tests_first(op, kernel)]
     ranges = Ranges(kernel)
     found = {loop: induction for loop in loops if (induction := _induction(loop, ranges))}
-    return _Counter(found).run(kernel) if found else kernel
+    return simplify_fully(_Counter(found).run(kernel), differentiable=True) if found else kernel
 
 
 def _tests_first(loop: LoopOp, kernel: Kernel) -> bool:

@@ -1,4 +1,16 @@
-"""Removes what the host could never see: unused values, and memory that is written but never read."""
+"""Dead-code elimination: removes unused values, and memory that is written but never read.
+
+Before `prune`:
+
+    %unused = sin $a:f32
+    store y[], $a:f32
+
+After:
+
+    store y[], $a:f32
+
+It does not handle a store to an argument that a later store overwrites, and it never removes a check.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,23 @@
 """Brings together the accesses to one vector or matrix: its loads first and its writes last, each in memory's order.
 
-An adjoint meets components last first, and updates them one at a time. Only in order can a back end make them one wide
-access.
+Before `order_components`:
+
+    %0 = load x[grid.0, 1]
+    store y[grid.0, 1], %0
+    %1 = load x[grid.0, 0]
+    store y[grid.0, 0], %1
+
+After:
+
+    %0 = load x[grid.0, 0]
+    %1 = load x[grid.0, 1]
+    store y[grid.0, 0], %0
+    store y[grid.0, 1], %1
+
+An adjoint visits components last first, and updates them one at a time. A back end can make them one wide access only
+if they are in order.
+
+It does not handle a component whose index is not a constant, and moves nothing past a loop or a branch.
 """
 
 from __future__ import annotations

@@ -1,8 +1,26 @@
-"""Views a flat array as the matrix that its indices treat it as, and back again.
+"""Views a flat array as the matrix that its indices treat it as, so that the passes between these two see its axes.
 
-    y: f32[n * m] ... y[i * m + j] += v;        y: f32[n, m] ... y[i, j] += v;
+Before `view_as_matrices`:
 
-An array gets a view only if each of its indices is known to be in range.
+    global y: f32[(n * m)] = value y ...
+    %1 = mul grid.0, $m
+    %2 = add %1, grid.1
+    store y[%2], %0
+
+After:
+
+    global y: f32[n, m] = value y
+    store y[grid.0, grid.1], %0
+
+Before `flatten_matrices`:
+
+    store y[grid.0, grid.1], %0
+
+After:
+
+    store y[%2], %0
+
+It does not handle an array with an index whose row and column are not both known to be in range.
 """
 
 from __future__ import annotations
@@ -19,28 +37,27 @@ from kcc.ir.nodes import Buffer, Kernel, MemoryOp, Op, Value, const, launch_valu
 from kcc.ir.rewrite import Rewriter, Values
 
 
-class Matrices:
-    def __init__(self, kernel: Kernel) -> None:
-        flat = {x for x in kernel.body.buffers() if len(x.shape) == 1 and len(expr.factors(x.shape[0])) > 1}
-        written = block_effects(kernel.body).writes
-        ranges, digits = Ranges(kernel), dict[Op, Sequence[Digit]]()
-        views: dict[Buffer, Buffer] = {}
-        for op in ranges.walk(kernel.body) if flat else ():
-            if isinstance(op, MemoryOp) and op.buffer in flat:
-                digits[op] = ranges.digits(op.indices[0], op.buffer.shape[0])
-                shape = tuple(extent for _, extent in digits[op])
-                # Past the end of a row lies the next one, which may be read in vain, but must not be written.
-                guarded = op.buffer.guarded and op.buffer not in written
-                view = views.setdefault(op.buffer, replace(op.buffer, shape=shape, wraps=False, guarded=guarded))
-                if len(shape) < 2 or shape != view.shape:
-                    flat.remove(op.buffer)
-        views = {buffer: view for buffer, view in views.items() if buffer in flat}
-        self._bases = {view: buffer for buffer, view in views.items()}
-        self.kernel = _Viewer(kernel, views, digits).run(kernel) if views else kernel
+def view_as_matrices(kernel: Kernel) -> Kernel:
+    flat = {x for x in kernel.body.buffers() if len(x.shape) == 1 and len(expr.factors(x.shape[0])) > 1}
+    written = block_effects(kernel.body).writes
+    ranges, digits = Ranges(kernel), dict[Op, Sequence[Digit]]()
+    views: dict[Buffer, Buffer] = {}
+    for op in ranges.walk(kernel.body) if flat else ():
+        if isinstance(op, MemoryOp) and (buffer := op.buffer) in flat:
+            digits[op] = ranges.digits(op.indices[0], buffer.shape[0])
+            shape = tuple(extent for _, extent in digits[op])
+            # Past the end of a row lies the next one, which may be read in vain, but must not be written.
+            guarded = buffer.guarded and buffer not in written
+            view = views.setdefault(buffer, replace(buffer, shape=shape, wraps=False, guarded=guarded, flat=buffer))
+            if len(shape) < 2 or shape != view.shape:
+                flat.remove(buffer)
+    views = {buffer: view for buffer, view in views.items() if buffer in flat}
+    return _Viewer(kernel, views, digits).run(kernel) if views else kernel
 
-    def flattened(self, kernel: Kernel) -> Kernel:
-        """Any kernel that was made from `self.kernel`, on the arrays themselves."""
-        return _Flattener(kernel, self._bases).run(kernel) if self._bases else kernel
+
+def flatten_matrices(kernel: Kernel) -> Kernel:
+    bases = {buffer: buffer.flat for buffer in kernel.body.buffers() if buffer.flat}
+    return _Flattener(kernel, bases).run(kernel) if bases else kernel
 
 
 class _Viewer(Rewriter):

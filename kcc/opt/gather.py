@@ -1,10 +1,33 @@
-"""Turns affine scatters into gathers: each cell recomputes what would have been added to it, and sums it.
+"""Turns affine scatters into gathers: each cell recomputes what would have been added to it, and sums that.
 
-    for i in 0..n { for j in 0..m { y[j] += f(i, j); } }        for j in 0..m { y[j] += sum of f(i, j) for i in 0..n; }
+Before `gather`:
 
-The gather is a kernel of its own. It runs first, while the arrays that it reads are still as they were, or else last,
-on values that the kernel has stashed for it. So a stencil's five atomic adds become five loads, and the adjoint of a
-layer becomes two products. A sum that would only read its arrays a second time is left to the schedule's reductions.
+    kernel k grid(i = 0 to n) {
+      %0 = load x[grid.0]
+      %1 = atomic_add y[grid.0], %0
+      %2 = add grid.0, 1
+      %3 = atomic_add y[%2], %0
+    }
+
+After:
+
+    kernel k_gather_y grid(i = 0 to (n + 1)) {
+      ...
+      %total.1 = load x[grid.0]
+      ...
+      %1 = add grid.0, -1
+      %3 = load x[%1]
+      %total.3 = add %total, %3
+      ...
+      %4 = atomic_add y[grid.0], %total.2
+    }
+
+Each cell then has one thread, so `remove_atomics` makes the last add plain. The gather is a kernel of its own. It runs
+first, while the arrays that it reads are unchanged, or else last, on values that the kernel has saved for it. Gathers
+that share their work are joined by `loop_fusion`.
+
+It does not handle an index that is loaded, or a sum that would only read its arrays a second time. The schedule
+aggregates those atomics instead.
 """
 
 from __future__ import annotations
@@ -42,7 +65,10 @@ from kcc.ir.ops import ATOMIC_COMBINES
 from kcc.ir.remarks import Remark, spoken
 from kcc.ir.rewrite import Rewriter, Values
 from kcc.opt.dead import keep_only, prune_kernel
+from kcc.opt.invariants import hoist_invariants
+from kcc.opt.loop_fusion import fuse_sums
 from kcc.opt.parts import only_adds_sums
+from kcc.opt.simplify import simplify_fully
 from kcc.opt.slices import Slices
 
 _COST_OF_AN_ATOMIC, _COST_OF_A_CONTENDED_ONE = 16, 100
@@ -55,7 +81,15 @@ Stashes = Mapping[Value, tuple[Buffer, Sequence[Counter]]]
 """For each value, its array, and the counters that index it."""
 
 
-def split_gathers(kernel: Kernel) -> tuple[list[Kernel], Kernel, list[Kernel]]:
+def gather(kernel: Kernel) -> list[Kernel]:
+    def fused(gathers: list[Kernel]) -> list[Kernel]:
+        return fuse_sums([hoist_invariants(simplify_fully(each)) for each in gathers])
+
+    before, rest, after = _split(hoist_invariants(kernel))
+    return [*fused(before), rest, *fused(after)]
+
+
+def _split(kernel: Kernel) -> tuple[list[Kernel], Kernel, list[Kernel]]:
     """The gathers that run before what is left of the kernel, that, and those that run after it."""
     before: list[Kernel] = []
     after: list[Kernel] = []

@@ -1,9 +1,37 @@
 """Gives a kernel the grid that it really has, where the source spells that out by hand.
 
-    for i in 0..n { if i < count { f(i); } }                for i in 0..min(n, count) { f(i); }
-    for p in 0..n * m { f(p / m, p % m); }                  for i in 0..n, j in 0..m { f(i, j); }
+Before `narrow_grid`:
 
-Each function gives back its kernel if there is nothing to do. What either leaves behind is for the simplifier.
+    kernel k grid(i = 0 to n) {
+      %0 = lt grid.0, $count
+      if %0 {
+        store y[grid.0], 1.0
+      }
+    }
+
+After:
+
+    kernel k grid(i = 0 to min(n, count)) {
+      store y[grid.0], 1.0
+    }
+
+Before `unflatten_grid`:
+
+    kernel k grid(p = 0 to (n * m)) {
+      %0 = floordiv grid.0, $m
+      %1 = mod grid.0, $m
+      %2 = load x[%0, %1]
+      ...
+    }
+
+After:
+
+    kernel k grid("row of p" = 0 to n, "column of p" = 0 to m) {
+      %0 = load x[grid.0, grid.1]
+      ...
+    }
+
+It does not handle a guard whose bound is loaded from memory, or a divisor that is not a factor of the axis's length.
 """
 
 from __future__ import annotations
@@ -21,6 +49,7 @@ from kcc.ir.nodes import (
     Block,
     Input,
     Kernel,
+    LoopOp,
     MemoryOp,
     Op,
     ReportOp,
@@ -29,7 +58,10 @@ from kcc.ir.nodes import (
     launch_expr,
     launch_value,
 )
+from kcc.ir.ops import OPS
 from kcc.ir.rewrite import Rewriter, Values
+from kcc.opt.axes import order_axes
+from kcc.opt.simplify import simplify_fully
 
 _SHORTEST_AXIS = 16
 
@@ -37,6 +69,11 @@ Conditions = frozenset[tuple[Value, bool]]
 
 
 def narrow_grid(kernel: Kernel) -> Kernel:
+    narrowed = _narrowed(kernel)
+    return kernel if narrowed is kernel else simplify_fully(narrowed)
+
+
+def _narrowed(kernel: Kernel) -> Kernel:
     """Only by the kernel's scalars. A guard on a dimension trims edges, and is cheaper than a grid out of alignment."""
     grid = list(kernel.grid)
     for condition, holds in sorted(_needed(kernel.body) or (), key=lambda pair: repr(pair[0].op and pair[0].op.args)):
@@ -78,6 +115,16 @@ def _needed(block: Block) -> Conditions | None:
 
 
 def unflatten_grid(kernel: Kernel) -> list[Kernel]:
+    split, corner_cases = kernel, list[Kernel]()
+    while (parts := _split_axis(split))[0] is not split:
+        split = simplify_fully(parts[0])
+        corner_cases += parts[1:]
+    # Otherwise a flat grid runs as it is, with less arithmetic.
+    gains = any(isinstance(op, LoopOp) or OPS[op.code].effect == "atomic" for op in kernel.body.walk())
+    return [split, *corner_cases] if split is not kernel and (gains or order_axes(split) is not split) else [kernel]
+
+
+def _split_axis(kernel: Kernel) -> list[Kernel]:
     """Splits one axis. Two negative factors also make points, so unless that cannot be, those get a second kernel."""
     for op in kernel.body.walk():
         if op.code in ("floordiv", "mod") and _is_grid_index(index := op.args[0]):

@@ -1,12 +1,26 @@
-"""Takes sums into half-precision cells in `f32`, and rounds them once.
+"""Takes sums into half-precision cells in `f32`, and rounds them once. Here `y` is `f16`.
 
-An array that is only added to has its sums in scratch, where they can be gathered or reduced like any others:
+Before `widen_half_sums`:
 
-    y[at[i]] += x[i];        clear(sums);  sums[at[i]] += x[i];  for each cell { y[cell] += sums[cell]; }
+    %0 = atomic_add y[], 1.0
 
-If a launch adds to only a sliver of it, `sparse_sums` does that without passing over the whole. Any other array is
-replaced by an `f32` copy, whose cells are rounded as they are read. Arrays under `atomic_cas` are left alone, as are
-`shared` ones whose copies would not fit.
+After:
+
+    clear y_sums
+    kernel k grid(i = 0 to 9) {
+      %0 = atomic_add y_sums[], 1.0
+    }
+    kernel k_add_y {
+      ...
+      %4 = round_f16 %3
+      store y[], %4
+    }
+
+That is for an array that is only added to. Its sums lie in scratch, where they can be gathered or reduced like any
+others. If a launch adds to only a small part of it, `sparse_sums` avoids the pass over the whole array. Any other array
+is replaced by an `f32` copy, whose cells are rounded as they are read.
+
+It does not handle an array under `atomic_cas`, or a `shared` one whose copy would not fit.
 """
 
 from __future__ import annotations

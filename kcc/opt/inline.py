@@ -1,4 +1,17 @@
-"""Puts a function's body in place of each call."""
+"""Puts a function's body in place of each call.
+
+Before `inline`:
+
+    %1 = call twice(%0)
+
+After:
+
+    %1 = add %0, %0
+
+Only `-O0` runs this by itself. Otherwise `simplify` inlines as it goes.
+
+It does not handle a function with a derivative rule of its own until differentiation is over.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,24 @@
-"""Moves out of a loop what is the same in every iteration.
+"""Loop-invariant code motion: moves out of a loop what is the same in every iteration.
+
+Before `hoist_invariants`:
+
+    for %j = 0 to $n {
+      %0 = sin $a:f32
+      store y[%j], %0
+      ...
+    }
+
+After:
+
+    %0 = sin $a:f32
+    for %j = 0 to $n {
+      store y[%j], %0
+      ...
+    }
 
 Arithmetic and guarded loads never trap, so they may run even when the loop, or a branch in it, does not.
+
+It does not handle whole loops or branches, or loads from shared memory or from a buffer that the loop writes.
 """
 
 from __future__ import annotations

@@ -1,9 +1,23 @@
-"""Collects like terms in the sums that differentiation makes.
+"""Collects like terms in the sums that differentiation makes. Here the kernel was `y = a * x * x`, and `%1` is `d_y`.
 
-    y = m * s * s;   d_s = g * (m * s) + (g * s) * m        d_s = (g * (m * s)) * 2
+Before `collect_like_terms`:
 
-The product rule gives one term for each time that a value is a factor. One of them stands for all, so no product is
-made that was not made before. Only derivatives have `scale`, and so the source's own arithmetic stays as it is.
+    %2 = mul $a:f32, %0
+    %3 = scale %1, %0
+    %4 = scale %1, %2
+    %5 = scale %3, $a:f32
+    %6 = add %4, %5
+
+After:
+
+    %2 = mul $a:f32, %0
+    %3 = scale %1, %2
+    %4 = mul %3, 2.0
+
+The product rule gives one term for each time that a value is a factor. The pass keeps one of those terms and multiplies
+it by their number, so it makes no product that was not made before.
+
+It does not handle the source's own arithmetic, which must round as it was written. Only derivatives have `scale`.
 """
 
 from __future__ import annotations

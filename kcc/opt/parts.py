@@ -1,10 +1,27 @@
 """Cuts long sums into parts, along a new first axis of the grid, so that a short grid still fills a device.
 
-    for i in 0..n { y[i] += sum of f(j) for j in 0..m; }
-    for part in 0..parts, i in 0..n { y[i] += sum of f(j) for j in this part of 0..m; }
+Before `split_long_sums`:
 
-The launch works out the number of parts, which is 1 if the grid is long enough. It is for a kernel that may reorder its
-sums, and does nothing with them but add them to memory.
+    kernel k reorder {
+      %s = for %j = 0 to $n, %s.1 = 0.0 {
+        ...
+      }
+      %1 = atomic_add y[], %s
+    }
+
+After:
+
+    kernel k grid(part = 0 to ...
+      ...
+      %s = for %j = %2 to %6, %s.1 = 0.0 {
+        ...
+      }
+      %8 = atomic_add y[], %s
+    }
+
+The launch works out the number of parts, which is 1 if the grid is long enough.
+
+It does not handle a sum that must keep its order, or a kernel that does more with a sum than add it to memory.
 """
 
 from __future__ import annotations

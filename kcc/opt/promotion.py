@@ -1,9 +1,27 @@
-"""Keeps a cell in a register while a loop updates it.
+"""Scalar promotion: keeps a cell in a register while a loop updates it.
 
-    for j in 0..n { y[i] += x[j]; }        var total = y[i]; for j in 0..n { total += x[j]; } y[i] = total;
+Before `promote_cells`:
+
+    for %j = 0 to $m {
+      %0 = load x[%j]
+      %1 = atomic_add y[grid.0], %0
+      ...
+    }
+
+After:
+
+    %total = load y[grid.0]
+    %total.1 = for %j = 0 to $m, %total.2 = %total {
+      %0 = load x[%j]
+      %total.3 = add %total.2, %0
+      ...
+    }
+    store y[grid.0], %total.1
 
 That form is for a cell that the thread owns, and keeps the order of the sum. For a gradient, or a cell that others add
 to, the register starts empty, and is added to the cell after the loop.
+
+It does not handle shared or local arrays, or a cell whose index changes in the loop.
 """
 
 from __future__ import annotations

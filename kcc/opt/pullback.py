@@ -1,11 +1,26 @@
 """Turns an adjoint into a pullback, which is what a framework's backward pass wants.
 
-An adjoint adds to `f32` gradients, and clears its seeds. A pullback leaves a seed alone, and gives a new gradient to
-an array whose cells it visits once each. Both are then in their array's own type.
+Before `pullback`:
 
-    d_x[i] += 2 * d_y[i]; d_y[i] = 0;            d_x[i] = bf16(2 * f32(d_y[i]));
+    %0 = load d_y[grid.0]
+    store d_y[grid.0], 0.0
+    %1 = mul %0, 2.0
+    %2 = load d_x[grid.0]
+    %3 = add %2, %1
+    store d_x[grid.0], %3
 
-Any other gradient stays as it was, as does a seed that is read after it is written.
+After:
+
+    %0 = load d_y[grid.0]
+    %1 = mul %0, 2.0
+    ...
+    store d_x[grid.0], %total
+
+An adjoint adds to `f32` gradients, and clears its seeds. A pullback leaves the seeds alone and stores each gradient, so
+the framework need not copy or clear anything. Both then have their array's own type.
+
+It does not handle a gradient whose cells are not visited exactly once each, or a seed that is read after it is written.
+Those stay as in the adjoint.
 """
 
 from __future__ import annotations

@@ -1,4 +1,24 @@
-"""One walk that inlines, unrolls, folds, shares equal ops and loads, and decides what the ranges of integers settle."""
+"""One walk that inlines, unrolls, folds constants, shares equal ops and loads, and drops checks that must pass.
+
+Before `simplify`:
+
+    %s = load x[grid.0]
+    %s.1 = for %_ = 0 to 2, %s.2 = %s {
+      %0 = load x[grid.0]
+      %s.3 = mul %s.2, %0
+      yield true, %s.3
+    }
+
+After:
+
+    %s = load x[grid.0]
+    %s.1 = mul %s, %s
+    %s.2 = mul %s.1, %s
+
+It also keeps a local array in registers once all its indices are constants.
+
+It does not handle rewrites that would change how the source's floats round, such as reassociating a sum.
+"""
 
 from __future__ import annotations
 
@@ -10,14 +30,22 @@ from kcc.analysis.effects import block_effects, effects
 from kcc.analysis.ranges import Ranges, consequences
 from kcc.diagnostics import error
 from kcc.ir.builder import FALSE, TRUE, Builder
-from kcc.ir.nodes import Buffer, Const, Kernel, LoopOp, MemoryOp, Op, ReportOp, Value, const
+from kcc.ir.nodes import Block, Buffer, Const, Kernel, LoopOp, MemoryOp, Op, ReportOp, Value, const
 from kcc.ir.rewrite import Values
-from kcc.ir.types import BOOL
+from kcc.ir.types import BOOL, I32
 from kcc.limits import OPERATIONS
+from kcc.opt.dead import prune_block, prune_kernel
 from kcc.opt.inline import Inliner
 from kcc.opt.memory import Contents, Promoted, promotable
-from kcc.opt.unroll import WORTH_REGISTERS_IN_DERIVATIVES, constant_indices, unroll, worth_unrolling
+from kcc.opt.unroll import (
+    WORTH_REGISTERS_IN_DERIVATIVES,
+    constant_indices,
+    has_constant_bounds,
+    unroll,
+    worth_unrolling,
+)
 
+_MAX_ROUNDS = 6
 _UNROLLING_BUDGET = 60_000
 """Past this many ops, only loops marked `@unroll` are unrolled."""
 
@@ -149,6 +177,30 @@ class Simplifier(Informed):
 
 def simplify(kernel: Kernel, differentiable: bool, most_unrolled: int = WORTH_REGISTERS_IN_DERIVATIVES) -> Kernel:
     return Simplifier(kernel, differentiable, most_unrolled).run(kernel)
+
+
+def simplify_fully(
+    kernel: Kernel, differentiable: bool = False, most_unrolled: int = WORTH_REGISTERS_IN_DERIVATIVES
+) -> Kernel:
+    """Repeats until no array is left to put in registers, which may in turn make a loop's bounds constant."""
+    loops = -1
+    for _ in range(_MAX_ROUNDS):
+        kernel = prune_kernel(simplify(kernel, differentiable, most_unrolled))
+        before, loops = loops, sum(map(has_constant_bounds, kernel.body.walk()))
+        if not promotable(kernel.body) and loops in (0, before):
+            break
+    return kernel
+
+
+def simplify_function(body: Block) -> Block:
+    """A library function's body, with calls inlined and tables in registers. Its loops stay, to keep it small."""
+    for _ in range(2):
+        simplifier = Simplifier(
+            Kernel("", (), (), I32, body), differentiable=False, most_unrolled=0, unrolling_budget=0
+        )
+        yields = simplifier.block(body, body.params)
+        body = prune_block(simplifier.b.finish(body.params, yields))
+    return body
 
 
 def refuse_rolled_loops(kernel: Kernel) -> None:

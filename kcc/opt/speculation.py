@@ -1,8 +1,32 @@
-"""Runs code that changes nothing on the hope that all is ordinary, and runs it again with care if it was not.
+"""Loop versioning: runs a fast copy of code that has no effects, and the exact code only if the fast copy went wrong.
 
-The hopeful copy has plain products in place of `scale`. The two differ only where the product is NaN. If that NaN can
-only spread to the results, or be dropped by a `select` that would drop the other value too, then results with no NaN
-are already the right ones. Outside loops it also tests all its indices first, and so needs no wrapping and no guards.
+Before `speculate`:
+
+    %1 = for %j = 0 to $m, %2 = -0.0 {
+      %4 = scale %d_s, %3
+      ...
+    }
+
+After:
+
+    %1 = for %j = 0 to $m, %2 = -0.0 {
+      %4 = mul %d_s, %3
+      ...
+    }
+    %9 = isnan %1
+    %10 = if %9 {
+      %11 = for %j.1 = 0 to $m, %12 = -0.0 {
+        %14 = scale %d_s, %13
+        ...
+      }
+    }
+
+`scale` is a product in which a zero gradient wins over a NaN or an infinity, so it differs from `mul` only where `mul`
+gives NaN. If such a NaN must reach the results, then results with no NaN are already right. The straight-line code at
+the start of a kernel is versioned too: its fast copy tests all its indices first, and then needs no wrapping and no
+guards.
+
+It does not handle a loop that writes memory, or code in which a NaN could vanish, as it does in a comparison.
 """
 
 from __future__ import annotations
@@ -20,6 +44,7 @@ from kcc.ir.fold import made_by
 from kcc.ir.idioms import all_of, range_tests
 from kcc.ir.nodes import Block, Kernel, LoopOp, Op, ReportOp, Value, const
 from kcc.ir.rewrite import Rewriter, Values, assign, read
+from kcc.opt.simplify import simplify
 from kcc.opt.unroll import cost
 
 _SPREADS_NAN = frozenset({"add", "sub", "neg", "mul", "mad", "scale", "select", "convert"})
@@ -39,10 +64,10 @@ def speculate(kernel: Kernel) -> Kernel:
     checks = sum(op.code == "check" for op in opening.ops)
     if checks < _WORTHWHILE_CHECKS or cost(opening) > _LARGEST_OPENING or len(opening.yields) > _MOST_RESULTS:
         return _Speculator(kernel, loops).run(kernel) if loops else kernel
-    optimist = _Speculator(kernel, loops)
-    optimist.opening(opening)
-    optimist.block(rest)
-    return replace(kernel, body=optimist.b.finish(), has_rare_path=True)
+    speculator = _Speculator(kernel, loops)
+    speculator.opening(opening)
+    speculator.block(rest)
+    return simplify(replace(kernel, body=speculator.b.finish(), has_rare_path=True), differentiable=False)
 
 
 def _changes_nothing(op: Op) -> bool:
@@ -129,7 +154,7 @@ class _Speculator(Rewriter):
         return read(results)
 
     def opening(self, block: Block) -> None:
-        """The next simplification finds that the hopeful copy's checks hold, and drops them."""
+        """Simplifying then finds that the fast copy's checks hold, and drops them."""
         b = self.b
         checks = [op for op in block.ops if op.code == "check"]
         live = Liveness(block).need(arg for op in checks for arg in op.args)

@@ -1,9 +1,32 @@
 """Cuts a contraction's long sums into parts, where their order is free and it has too few tiles to fill a device.
 
-    for i, j { c[i, j] = f(sum of ...); }       for part, i, j { partial[part, i, j] = this part's sum of ...; }
-                                                for i, j { c[i, j] = f(sum of partial[part, i, j] for part); }
+Before `split_k`:
+
+    kernel k grid(i = 0 to m, j = 0 to n) reorder {
+      %s = for %p = 0 to $l, %s.1 = 0.0 {
+        ...
+      }
+      store c[grid.0, grid.1], %s
+    }
+
+After:
+
+    kernel k grid(part = 0 to ...
+      %s = for %p = %2 to %6, %s.1 = -0.0 {
+        ...
+      }
+      store partial[%10, grid.1, grid.2], %s
+    }
+    kernel k_join ...
+      %total = for %part = 0 to ...
+        %0 = load partial[%part, grid.0, grid.1]
+      }
+      store c[grid.0, grid.1], %s
+    }
 
 The launch works out the number of parts. If that is 1, the first kernel does it all, and the second has no points.
+
+It does not handle a sum that must keep its order, or one whose length the launch cannot work out.
 """
 
 from __future__ import annotations

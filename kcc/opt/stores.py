@@ -1,7 +1,22 @@
 """Moves each store of a constant as late in its block as it can go.
 
-An adjoint loads a gradient and then clears it. A GPU stalls on a store to a line that it is still fetching, and a
-constant waits for nothing, so the clear is best left until what was loaded has been used.
+Before `sink_constant_stores`:
+
+    %v = load x[grid.0]
+    store x[grid.0], 0.0
+    %0 = sin %v
+
+After:
+
+    %v = load x[grid.0]
+    %0 = sin %v
+    ...
+    store x[grid.0], 0.0
+
+An adjoint loads a gradient and then clears it. A GPU stalls on a store to a cache line that it is still fetching, so
+the clear is best left until the loaded value has been used.
+
+It does not handle stores to scratch, and never moves a store past an access that may touch its cell.
 """
 
 from __future__ import annotations

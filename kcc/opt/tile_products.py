@@ -1,7 +1,17 @@
-"""Folds into a product of tiles what a matrix unit does for nothing: adding to it, and transposing it.
+"""Folds into a product of tiles what a matrix unit does at no cost: adding to it, and transposing it.
 
-c * s + a @ b           product(a, b, c * s)
-transpose(a @ b)        transpose(b) @ transpose(a)
+Before `fold_into_products`:
+
+    %3 = tile_product full [16, 16, 16] %t, %t, 0.0
+    %4 = add %t, %3
+
+After:
+
+    %3 = tile_product full [16, 16, 16] %t, %t, %t
+
+In the same way, `transpose(a @ b)` becomes `transpose(b) @ transpose(a)`.
+
+It does not handle a product that has another use, or one in a different block from its use.
 """
 
 from __future__ import annotations

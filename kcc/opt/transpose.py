@@ -1,10 +1,25 @@
-"""Gives a kernel a transposed copy of an array that it reads across the grain, over and over.
+"""Gives a kernel a transposed copy of an array that it reads many times with loads that are not coalesced.
 
-    for i, j { for p { f(right[j, p]) } }        turned[p, j] = right[j, p];  for i, j { for p { f(turned[p, j]) } }
+Before `split_transposes`:
+
+    %1 = load b[grid.1, %p]
+
+After:
+
+    kernel k_turn_b ...
+      %2 = load b[grid.1, %0]
+      store b_turned[%0, grid.1], %2
+    }
+    kernel k grid(i = 0 to m, j = 0 to n) {
+      ...
+      %1 = load b_turned[%p, grid.1]
+    }
 
 Neighbouring threads differ in the grid's last index. If that index picks the row while a loop walks along it, no two of
-them share a cache line. Only the box that the kernel reads is copied, and nothing that a guard may spare it from
-reading. So the copy never costs much more than the first reading would have.
+them share a cache line. Only the box that the kernel reads is copied, so the copy never costs much more than reading it
+once.
+
+It does not handle loads under a guard that might skip most of them.
 """
 
 from __future__ import annotations

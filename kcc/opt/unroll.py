@@ -36,6 +36,10 @@ def _trips(indices: range) -> int:
     return len(indices[: 1 << 30])
 
 
+def has_constant_bounds(op: Op) -> bool:
+    return isinstance(op, LoopOp) and constant_indices(op, op.args) is not None
+
+
 def cost(block: Block) -> int:
     """Roughly how many instructions a block becomes, with its short loops unrolled."""
     return _total(block, _own_cost, lambda op: constant_indices(op, op.args))

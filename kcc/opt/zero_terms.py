@@ -1,10 +1,30 @@
-"""Moves under a branch's condition the adds that are zero without it, and the work that only they need.
+"""Moves adds under the condition without which their terms are zero, along with the work that only they need.
 
-    g = if c { ... } else { 0 }             g = if c { ... } else { 0 }
-    d[j] += scale(g, x)                     if c { d[j] += scale(g, x) }
+Before `guard_zero_terms`:
 
-An adjoint has this shape wherever the kernel computed something, and then tested whether to use it. The adds must be in
-the branch's own block, or in a branch there that has nothing else.
+    %d_v = if %7 {
+      ...
+    } else {
+      yield -0.0
+    }
+    ...
+    %8 = atomic_add d_x[%0, 3], %d_v
+    %9 = atomic_add d_x[%0, 2], %d_v
+
+After:
+
+    %d_v = if %7 {
+      ...
+    }
+    if %7 {
+      ...
+      %8 = atomic_add d_x[%0, 3], %d_v
+      %9 = atomic_add d_x[%0, 2], %d_v
+    }
+
+An adjoint has this shape wherever the kernel computed something, and then tested whether to use it.
+
+It does not handle a single add, or adds in a later loop, or in a later branch that does other work too.
 """
 
 from __future__ import annotations

@@ -78,7 +78,7 @@ class _Writer:
             body = self.block(op.body, (go, *op.carried)[skip:], op.body.yields[skip:])
             self._numbers.update(zip(op.results, map(self._number, op.carried), strict=True))
             yield from self._move(op.initial, op.carried)
-            bounds, index = op.args[: 2 * op.counted], op.body.params[: op.counted]
+            bounds, index = op.bounds, op.body.params[: op.counted]
             yield self._instruction(op.code, [*bounds, go], index, step=op.step, blocks=[body])
         elif op.code == "if":
             blocks, test = [self.block(arm, op.results, arm.yields) for arm in op.blocks], op.args[0].op

@@ -244,7 +244,7 @@ class Lockstep:
         if block_effects(op.body).synchronises:
             self.reducer.flush()
         state = _State(b, op, self._values(op.initial), self._uniformity, diverges)
-        bounds = self._values(op.args[: 2 * op.counted])
+        bounds = self._values(op.bounds)
         if op in self._uniformity.aligned and not _counts_up(op):
             self._countdown(op, masks, bounds, state)
         elif op in self._schedule.staged or op in self._uniformity.aligned:

@@ -81,7 +81,7 @@ class Uniformity:
         """Whether the threads may disagree on a branch, or on a loop's length."""
         if not self.packs_points and any(block_effects(block).synchronises for block in op.blocks):
             return False
-        deciders = (op.go, *op.args[: 2 * op.counted]) if isinstance(op, LoopOp) else op.args
+        deciders = (op.go, *op.bounds) if isinstance(op, LoopOp) else op.args
         return any(map(self.tile.varies, deciders))
 
     def holds_everywhere(self, op: Op, speculates: bool) -> bool:

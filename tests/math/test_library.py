@@ -13,7 +13,7 @@ from kcc.ir.nodes import Function, MemoryOp, ReportOp, Value
 from kcc.ir.ops import OPS
 from kcc.ir.rewrite import Rewriter
 from kcc.ir.types import F32, F64, I32
-from kcc.opt import simplify_function
+from kcc.opt.simplify import simplify_function
 
 LIBRARY = [name for name, info in OPS.items() if info.library]
 

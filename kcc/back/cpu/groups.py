@@ -182,7 +182,7 @@ class GroupEmitter(PrivateEmitter):
             self.together(op.body)
             return self._agreed(op.go), *self._hand_over(op.following, op.carried)
 
-        bounds = [self._agreed(bound) for bound in op.args[: 2 * op.counted]]
+        bounds = [self._agreed(bound) for bound in op.bounds]
         results = iter(self.iterate(op, bounds, self._hand_over(op.initial, op.carried), iteration))
         for param, result in zip(op.carried, op.results, strict=True):
             if not self.varies(param):

@@ -135,7 +135,7 @@ class LaneEmitter(Emitter):
         if op.counted:
             stride = self.stride(op.args[0])
             self.strides[op.body.params[0]] = stride and Stride(stride.step, stride.certain)
-        if self.varies(op.go) or any(self.stride(bound) != UNIFORM for bound in op.args[: 2 * op.counted]):
+        if self.varies(op.go) or any(self.stride(bound) != UNIFORM for bound in op.bounds):
             self._masked_loop(op)
         else:
             super().loop(op)

@@ -95,7 +95,7 @@ class Emitter(ABC):
             self.block(op.body)
             return self.value(op.go), *self.passed(op.following, op.carried)
 
-        bounds = [self.value(bound) for bound in op.args[: 2 * op.counted]]
+        bounds = [self.value(bound) for bound in op.bounds]
         self.finish_loop(op, self.iterate(op, bounds, self.passed(op.initial, op.carried), iteration))
 
     def finish_loop(self, op: LoopOp, results: Terms) -> None:

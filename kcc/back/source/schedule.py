@@ -102,7 +102,7 @@ class Schedule:
             need(op.args, time)
             if isinstance(op, LoopOp):
                 # Bounds are read after the carried variables get their first values.
-                need(op.args[: 2 * op.counted], time + 1)
+                need(op.bounds, time + 1)
             for inner in op.blocks:
                 self._measure(inner, [*loop_ends, self.end[inner]] if isinstance(op, LoopOp) else loop_ends)
 

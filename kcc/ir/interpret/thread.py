@@ -142,7 +142,7 @@ class Code:
                 move_out(r)
 
         go, index = self._slot(decision), self._slot(op.body.params[0] if op.counted else decision)
-        bounds = self._slots(op.args[: 2 * op.counted])
+        bounds = self._slots(op.bounds)
 
         def indices(r: Registers) -> Iterable[int]:
             state = self._state

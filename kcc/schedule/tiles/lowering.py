@@ -128,7 +128,7 @@ class Lowering(Rewriter, ABC):
     def looping(self, op: LoopOp, state: Sequence[Variable]) -> Iterator[Loop]:
         b = self.b
         assign_all(state, op.initial)
-        bounds = [self.value(bound) for bound in op.args[: 2 * op.counted]]
+        bounds = [self.value(bound) for bound in op.bounds]
         with b.counted(bounds[0], bounds[1], op.step, op.body.params[0].name) if bounds else b.repeat() as loop:
             self.values.update(dict.fromkeys(op.body.params[: op.counted], loop.index))
             bind_all(state, op.carried)

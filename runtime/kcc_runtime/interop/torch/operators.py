@@ -43,7 +43,8 @@ def define_programs(name: str, known_as: str, shown_as: str) -> None:
 
 
 def _define(name: str, shown_as: str) -> tuple[Any, Any]:
-    schema, node = "(str spec, Scalar[] numbers, Tensor[] tensors) -> Tensor[]", type(shown_as, (_Recorded,), {})
+    # Saved graphs pass arguments by name, so these must stay.
+    schema, node = "(str recipe, Scalar[] numbers, Tensor[] tensors) -> Tensor[]", type(shown_as, (_Recorded,), {})
     library.define(name + schema, tags=(torch.Tag.pt2_compliant_tag,))
     library.impl(name, _launch_checked, "CompositeExplicitAutograd")
     library.impl(name, _record, "Autograd")

@@ -1,7 +1,18 @@
-"""Turns `a * b + c` into `mad`.
+"""Fuses a product and a sum into one multiply-add.
+
+Before `fuse_multiply_adds`:
+
+    %1 = mul $a:f32, %0
+    %2 = add %1, 1.0
+
+After:
+
+    %2 = mad $a:f32, %0, 1.0
 
 This runs once, before differentiation, and nothing later fuses the source's arithmetic. So an adjoint that replays the
 kernel rounds as the kernel did, and takes the same branches.
+
+It does not handle a product that has another use.
 """
 
 from __future__ import annotations
@@ -31,5 +42,5 @@ class _Fuser(Rewriter):
         return super().compute(op, args)
 
 
-def fuse(kernel: Kernel) -> Kernel:
+def fuse_multiply_adds(kernel: Kernel) -> Kernel:
     return _Fuser(kernel).run(kernel)
