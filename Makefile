@@ -33,6 +33,7 @@ bench: $(VENV)/.bench
 	$(BIN)/python bench/overheads.py --on auto --on cpu || status=1; \
 	$(BIN)/python bench/frameworks.py || status=1; \
 	$(BIN)/python bench/build_time.py || status=1; \
+	$(BIN)/python bench/editor.py || status=1; \
 	if command -v nvidia-smi >/dev/null; then $(BIN)/python bench/first_launch.py || status=1; fi; \
 	if command -v nvidia-smi >/dev/null; then $(BIN)/python bench/c_launch.py || status=1; fi; \
 	for file in bench/forms.k bench/naive.k; do \
@@ -49,7 +50,8 @@ bench: $(VENV)/.bench
 	echo; cat $(SUMMARY); exit $$status
 
 golden: $(VENV)/.tools
-	KCC_REFRESH_GOLDEN=1 $(BIN)/python -m pytest -q tests/test_golden.py tests/front/test_diagnostics.py tests/std/test_reference.py
+	KCC_REFRESH_GOLDEN=1 $(BIN)/python -m pytest -q tests/test_golden.py tests/opt/test_passes.py \
+		tests/front/test_diagnostics.py tests/std/test_reference.py
 
 support: $(VENV)/.tools
 	$(BIN)/python runtime/build_support.py
@@ -72,6 +74,6 @@ $(VENV)/.tools: $(VENV)/.installed tests/install-tools.sh
 	touch $@
 
 $(VENV)/.bench: $(VENV)/.installed
-	$(BIN)/python -m pip install -q -e '.[bench]'
+	$(BIN)/python -m pip install -q -e '.[bench,lsp]'
 	if command -v nvidia-smi >/dev/null; then $(BIN)/python -m pip install -q -e '.[bench-cuda]'; fi
 	touch $@

@@ -15,7 +15,7 @@ from kcc.ir.nodes import Buffer, Kernel, MemoryOp, Op, Site, Value, View, const
 from kcc.ir.ops import OPS
 from kcc.ir.program import Clear, Dispatch, Program
 from kcc.ir.rewrite import Rewriter, Values
-from kcc.ir.types import I32
+from kcc.ir.types import BOOL, I32
 
 _NOBODY, _SEVERAL = 0, -1
 _WAYS = ("read", "write", "atomic")
@@ -51,7 +51,7 @@ class _Watcher(Rewriter):
             shared = self._is_another(b.atomic("atomic_cas", marks, [way, *cell], _NOBODY, self._own))
             with b.when(shared):
                 b.atomic("atomic_exchange", marks, [way, *cell], _SEVERAL)
-            races = shared if _WAYS[way] == "write" else b.ne(self._own, self._own)
+            races = shared if _WAYS[way] == "write" else const(BOOL, False)
             for other in set(range(len(_WAYS))) - {way}:
                 races = b.or_(races, self._is_another(b.atomic("atomic_or", marks, [other, *cell], 0)))
             with b.when(races):

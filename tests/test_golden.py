@@ -1,4 +1,4 @@
-"""Each stage of a few small kernels, against the reviewed copy in `golden/stages`. `make golden` refreshes it."""
+"""Each stage of a few small kernels, as it ships, against the copy in `golden/stages`. `make golden` refreshes it."""
 
 import difflib
 import json
@@ -20,9 +20,8 @@ SUFFIXES = {"k": "adjoint.k", "llvm": "ll", "msl": "metal", "manifest": "json"}
 PROGRAMS = {"spvasm": "spirv-dis", "msl": "spirv-cross"}
 
 
-def render(path, stage):
-    """The targets' code is the plain translation, which is short enough to review."""
-    options = Options(grad=True, optimise=stage in ("k", "ir"), targets=("cuda",))
+def render(path, stage, optimise=True):
+    options = Options(grad=True, optimise=optimise, targets=("cuda",))
     _, text = stages.render(path, options, stage)
     return re.sub(r'"sha256": "\w+"', '"sha256": "..."', text)
 
@@ -33,6 +32,13 @@ def test_stage(name, stage):
     if stage in PROGRAMS:
         need(PROGRAMS[stage])
     compare(render(FOLDER / f"{name}.k", stage), FOLDER / f"{name}.{SUFFIXES.get(stage, stage)}")
+
+
+@pytest.mark.parametrize("stage", ["llvm", "ptx", "spvasm", "msl"])
+def test_the_plain_translation(stage):
+    if stage in PROGRAMS:
+        need(PROGRAMS[stage])
+    compare(render(FOLDER / "newton.k", stage, optimise=False), FOLDER / f"newton.O0.{SUFFIXES.get(stage, stage)}")
 
 
 def test_the_manifests_schema():

@@ -1,12 +1,10 @@
-// metal/k0_scale_strided.metal
+// metal/k0_scale_dense.metal
 // Made by kcc. Compile as Metal 3 or later, with fast math off.
 #pragma STDC FP_CONTRACT OFF
 #if __METAL_VERSION__ >= 320
 #pragma METAL fp math_mode(safe)
 #pragma METAL fp contract(off)
 #endif
-
-#pragma clang diagnostic ignored "-Wmissing-prototypes"
 
 #include <metal_stdlib>
 #include <simd/simd.h>
@@ -27,173 +25,108 @@ struct Arguments
     float at56;
 };
 
-static inline uint kcc_device_cas_uint(ulong address, ulong index, uint expected, uint value)
-{
-    device atomic_uint* cell = reinterpret_cast<device atomic_uint*>(address) + long(index);
-    uint found = expected;
-    // The weak form is all there is, and it may fail although the values match.
-    while (!atomic_compare_exchange_weak_explicit(cell, &found, value, memory_order_relaxed, memory_order_relaxed)
-           && found == expected) {}
-    return found;
-}
-
-static inline void kcc_store_uint(ulong address, ulong index, uint value)
-{
-    *(reinterpret_cast<device volatile uint*>(address) + long(index)) = value;
-}
-
 [[max_total_threads_per_threadgroup(256)]]
-kernel void k0_scale_strided(constant Arguments& arguments [[buffer(0)]], uint gl_LocalInvocationIndex [[thread_index_in_threadgroup]], uint3 gl_WorkGroupID [[threadgroup_position_in_grid]])
+kernel void k0_scale_dense(constant Arguments& arguments [[buffer(0)]], uint3 gl_WorkGroupID [[threadgroup_position_in_grid]], uint gl_LocalInvocationIndex [[thread_index_in_threadgroup]])
 {
-    uint _14 = gl_WorkGroupID.x;
-    uint _16 = _14 * 256u;
-    uint _17 = _16 + gl_LocalInvocationIndex;
-    uint _26 = arguments.at48;
-    bool _28 = _17 < _26;
-    if (_28)
+    uint _11 = gl_WorkGroupID.x;
+    uint _13 = _11 * 1024u;
+    uint _17 = _13 + gl_LocalInvocationIndex;
+    uint _18 = _13 + 1024u;
+    uint _27 = arguments.at48;
+    bool _29 = _18 <= _27;
+    if (_29)
     {
-        uint _33 = arguments.at44;
-        uint _34 = _17 + _33;
-        bool _36 = int(_34) < int(0u);
-        uint _39 = arguments.at52;
-        uint _40 = _34 + _39;
-        uint _41 = _36 ? _40 : _34;
-        bool _42 = _41 < _39;
-        bool _43 = !_42;
-        if (_43)
+        uint _35 = arguments.at44;
+        uint _36 = _17 + _35;
+        uint _38 = _17 + 256u;
+        uint _39 = _38 + _35;
+        uint _41 = _17 + 512u;
+        uint _42 = _41 + _35;
+        uint _44 = _17 + 768u;
+        uint _45 = _44 + _35;
+        ulong _49 = arguments.at8;
+        ulong _50 = ulong(int(_36));
+        device float* _52 = reinterpret_cast<device float*>(_49);
+        long _54 = long(_50);
+        float _56 = _52[_54];
+        ulong _57 = ulong(int(_39));
+        long _58 = long(_57);
+        float _60 = _52[_58];
+        ulong _61 = ulong(int(_42));
+        long _62 = long(_61);
+        float _64 = _52[_62];
+        ulong _65 = ulong(int(_45));
+        long _66 = long(_65);
+        float _68 = _52[_66];
+        float _72 = arguments.at56;
+        float _73 = _72 * _56;
+        float _74 = _72 * _60;
+        float _75 = _72 * _64;
+        float _76 = _72 * _68;
+        float _77 = _73 * _56;
+        float _78 = _74 * _60;
+        float _79 = _75 * _64;
+        float _80 = _76 * _68;
+        ulong _83 = arguments.at24;
+        ulong _84 = ulong(int(_36));
+        device float* _85 = reinterpret_cast<device float*>(_83);
+        long _86 = long(_84);
+        _85[_86] = _77;
+        ulong _88 = ulong(int(_39));
+        long _89 = long(_88);
+        _85[_89] = _78;
+        ulong _91 = ulong(int(_42));
+        long _92 = long(_91);
+        _85[_92] = _79;
+        ulong _94 = ulong(int(_45));
+        long _95 = long(_94);
+        _85[_95] = _80;
+    }
+    else
+    {
+        bool _97 = _17 < _27;
+        if (_97)
         {
-            ulong _47 = ulong(int(0u));
-            ulong _50 = arguments.at0;
-            uint _61 = kcc_device_cas_uint(_50, _47, 0u, 1u);
-            bool _62 = _61 == 0u;
-            if (_62)
+            uint _101 = arguments.at44;
+            float _103 = arguments.at56;
+            ulong _105 = arguments.at8;
+            ulong _107 = arguments.at24;
+            uint _112;
+            _112 = _17;
+            uint _125;
+            uint _128;
+            for (;;)
             {
-                uint _67 = arguments.at40;
-                ulong _68 = ulong(int(1u));
-                kcc_store_uint(_50, _68, _67);
-                uint _78 = 2u + 0u;
-                ulong _79 = ulong(int(_78));
-                kcc_store_uint(_50, _79, _34);
-                uint _81 = 2u + 2u;
-                ulong _82 = ulong(int(_81));
-                kcc_store_uint(_50, _82, _39);
+                uint _113 = _112 + _101;
+                ulong _114 = ulong(int(_113));
+                device float* _115 = reinterpret_cast<device float*>(_105);
+                long _116 = long(_114);
+                float _118 = _115[_116];
+                float _119 = _103 * _118;
+                float _120 = _119 * _118;
+                ulong _121 = ulong(int(_113));
+                device float* _122 = reinterpret_cast<device float*>(_107);
+                long _123 = long(_121);
+                _122[_123] = _120;
+                _125 = _112 + 256u;
+                uint _126 = _27 - _112;
+                bool _127 = 256u < _126;
+                if (_127)
+                {
+                    _112 = _125;
+                    continue;
+                }
+                else
+                {
+                    _128 = _125;
+                    break;
+                }
             }
-        }
-        bool _84 = int(_34) < int(0u);
-        uint _85 = _34 + _39;
-        uint _86 = _84 ? _85 : _34;
-        bool _87 = _86 < _39;
-        float _106;
-        if (_87)
-        {
-            ulong _91 = ulong(int(_86));
-            ulong _93 = arguments.at16;
-            ulong _94 = _91 * _93;
-            ulong _95 = 0ul + _94;
-            ulong _96 = _95 + 0ul;
-            ulong _98 = arguments.at8;
-            device float* _100 = reinterpret_cast<device float*>(_98);
-            long _102 = long(_96);
-            float _104 = _100[_102];
-            _106 = _104;
-        }
-        else
-        {
-            _106 = 0.0;
-        }
-        float _110 = arguments.at56;
-        float _111 = _110 * _106;
-        bool _112 = int(_34) < int(0u);
-        uint _113 = _34 + _39;
-        uint _114 = _112 ? _113 : _34;
-        bool _115 = _114 < _39;
-        bool _116 = !_115;
-        if (_116)
-        {
-            ulong _119 = ulong(int(0u));
-            ulong _121 = arguments.at0;
-            uint _122 = kcc_device_cas_uint(_121, _119, 0u, 2u);
-            bool _123 = _122 == 0u;
-            if (_123)
-            {
-                uint _127 = arguments.at40;
-                ulong _128 = ulong(int(1u));
-                kcc_store_uint(_121, _128, _127);
-                uint _130 = 2u + 0u;
-                ulong _131 = ulong(int(_130));
-                kcc_store_uint(_121, _131, _34);
-                uint _133 = 2u + 2u;
-                ulong _134 = ulong(int(_133));
-                kcc_store_uint(_121, _134, _39);
-            }
-        }
-        bool _136 = int(_34) < int(0u);
-        uint _137 = _34 + _39;
-        uint _138 = _136 ? _137 : _34;
-        bool _139 = _138 < _39;
-        float _155;
-        if (_139)
-        {
-            ulong _143 = ulong(int(_138));
-            ulong _145 = arguments.at16;
-            ulong _146 = _143 * _145;
-            ulong _147 = 0ul + _146;
-            ulong _148 = _147 + 0ul;
-            ulong _150 = arguments.at8;
-            device float* _151 = reinterpret_cast<device float*>(_150);
-            long _152 = long(_148);
-            float _154 = _151[_152];
-            _155 = _154;
-        }
-        else
-        {
-            _155 = 0.0;
-        }
-        float _156 = _111 * _155;
-        bool _157 = int(_34) < int(0u);
-        uint _158 = _34 + _39;
-        uint _159 = _157 ? _158 : _34;
-        bool _160 = _159 < _39;
-        bool _161 = !_160;
-        if (_161)
-        {
-            ulong _165 = ulong(int(0u));
-            ulong _167 = arguments.at0;
-            uint _168 = kcc_device_cas_uint(_167, _165, 0u, 3u);
-            bool _169 = _168 == 0u;
-            if (_169)
-            {
-                uint _173 = arguments.at40;
-                ulong _174 = ulong(int(1u));
-                kcc_store_uint(_167, _174, _173);
-                uint _176 = 2u + 0u;
-                ulong _177 = ulong(int(_176));
-                kcc_store_uint(_167, _177, _34);
-                uint _179 = 2u + 2u;
-                ulong _180 = ulong(int(_179));
-                kcc_store_uint(_167, _180, _39);
-            }
-        }
-        bool _182 = int(_34) < int(0u);
-        uint _183 = _34 + _39;
-        uint _184 = _182 ? _183 : _34;
-        bool _185 = _184 < _39;
-        if (_185)
-        {
-            ulong _188 = ulong(int(_184));
-            ulong _191 = arguments.at32;
-            ulong _192 = _188 * _191;
-            ulong _193 = 0ul + _192;
-            ulong _194 = _193 + 0ul;
-            ulong _196 = arguments.at24;
-            device float* _197 = reinterpret_cast<device float*>(_196);
-            long _198 = long(_194);
-            _197[_198] = _156;
         }
     }
 }
 
-// metal/k0_scale_adjoint_strided.metal
+// metal/k0_scale_strided.metal
 // Made by kcc. Compile as Metal 3 or later, with fast math off.
 #pragma STDC FP_CONTRACT OFF
 #if __METAL_VERSION__ >= 320
@@ -201,7 +134,63 @@ kernel void k0_scale_strided(constant Arguments& arguments [[buffer(0)]], uint g
 #pragma METAL fp contract(off)
 #endif
 
-#pragma clang diagnostic ignored "-Wmissing-prototypes"
+#include <metal_stdlib>
+#include <simd/simd.h>
+
+using namespace metal;
+
+struct Arguments
+{
+    ulong at0;
+    ulong at8;
+    ulong at16;
+    ulong at24;
+    ulong at32;
+    uint at40;
+    uint at44;
+    uint at48;
+    uint at52;
+    float at56;
+};
+
+[[max_total_threads_per_threadgroup(256)]]
+kernel void k0_scale_strided(constant Arguments& arguments [[buffer(0)]], uint3 gl_WorkGroupID [[threadgroup_position_in_grid]], uint gl_LocalInvocationIndex [[thread_index_in_threadgroup]])
+{
+    uint _11 = gl_WorkGroupID.x;
+    uint _13 = _11 * 256u;
+    uint _17 = _13 + gl_LocalInvocationIndex;
+    uint _26 = arguments.at48;
+    bool _28 = _17 < _26;
+    if (_28)
+    {
+        uint _33 = arguments.at44;
+        uint _34 = _17 + _33;
+        ulong _35 = ulong(int(_34));
+        ulong _39 = arguments.at16;
+        ulong _40 = _35 * _39;
+        ulong _43 = arguments.at8;
+        device float* _45 = reinterpret_cast<device float*>(_43);
+        long _47 = long(_40);
+        float _49 = _45[_47];
+        float _53 = arguments.at56;
+        float _54 = _53 * _49;
+        float _55 = _54 * _49;
+        ulong _58 = arguments.at32;
+        ulong _59 = _35 * _58;
+        ulong _62 = arguments.at24;
+        device float* _63 = reinterpret_cast<device float*>(_62);
+        long _64 = long(_59);
+        _63[_64] = _55;
+    }
+}
+
+// metal/k0_scale_adjoint_dense.metal
+// Made by kcc. Compile as Metal 3 or later, with fast math off.
+#pragma STDC FP_CONTRACT OFF
+#if __METAL_VERSION__ >= 320
+#pragma METAL fp math_mode(safe)
+#pragma METAL fp contract(off)
+#endif
 
 #include <metal_stdlib>
 #include <simd/simd.h>
@@ -225,240 +214,261 @@ struct Arguments
     uint at76;
 };
 
-static inline uint kcc_device_cas_uint(ulong address, ulong index, uint expected, uint value)
+[[max_total_threads_per_threadgroup(256)]]
+kernel void k0_scale_adjoint_dense(constant Arguments& arguments [[buffer(0)]], uint3 gl_WorkGroupID [[threadgroup_position_in_grid]], uint gl_LocalInvocationIndex [[thread_index_in_threadgroup]])
 {
-    device atomic_uint* cell = reinterpret_cast<device atomic_uint*>(address) + long(index);
-    uint found = expected;
-    // The weak form is all there is, and it may fail although the values match.
-    while (!atomic_compare_exchange_weak_explicit(cell, &found, value, memory_order_relaxed, memory_order_relaxed)
-           && found == expected) {}
-    return found;
+    uint _11 = gl_WorkGroupID.x;
+    uint _13 = _11 * 1024u;
+    uint _17 = _13 + gl_LocalInvocationIndex;
+    uint _18 = _13 + 1024u;
+    uint _27 = arguments.at64;
+    bool _29 = _18 <= _27;
+    if (_29)
+    {
+        uint _35 = arguments.at60;
+        uint _36 = _17 + _35;
+        uint _38 = _17 + 256u;
+        uint _39 = _38 + _35;
+        uint _41 = _17 + 512u;
+        uint _42 = _41 + _35;
+        uint _44 = _17 + 768u;
+        uint _45 = _44 + _35;
+        ulong _49 = arguments.at8;
+        ulong _50 = ulong(int(_36));
+        device float* _52 = reinterpret_cast<device float*>(_49);
+        long _54 = long(_50);
+        float _56 = _52[_54];
+        ulong _57 = ulong(int(_39));
+        long _58 = long(_57);
+        float _60 = _52[_58];
+        ulong _61 = ulong(int(_42));
+        long _62 = long(_61);
+        float _64 = _52[_62];
+        ulong _65 = ulong(int(_45));
+        long _66 = long(_65);
+        float _68 = _52[_66];
+        ulong _71 = arguments.at24;
+        ulong _72 = ulong(int(_36));
+        device float* _73 = reinterpret_cast<device float*>(_71);
+        long _74 = long(_72);
+        float _76 = _73[_74];
+        ulong _77 = ulong(int(_39));
+        long _78 = long(_77);
+        float _80 = _73[_78];
+        ulong _81 = ulong(int(_42));
+        long _82 = long(_81);
+        float _84 = _73[_82];
+        ulong _85 = ulong(int(_45));
+        long _86 = long(_85);
+        float _88 = _73[_86];
+        float _92 = arguments.at72;
+        float _93 = _92 * _56;
+        float _94 = _92 * _60;
+        float _95 = _92 * _64;
+        float _96 = _92 * _68;
+        bool _98 = _76 == 0.0;
+        float _99 = _76 * _93;
+        float _100 = _98 ? 0.0 : _99;
+        bool _101 = _80 == 0.0;
+        float _102 = _80 * _94;
+        float _103 = _101 ? 0.0 : _102;
+        bool _104 = _84 == 0.0;
+        float _105 = _84 * _95;
+        float _106 = _104 ? 0.0 : _105;
+        bool _107 = _88 == 0.0;
+        float _108 = _88 * _96;
+        float _109 = _107 ? 0.0 : _108;
+        float _111 = _100 * 2.0;
+        float _112 = _103 * 2.0;
+        float _113 = _106 * 2.0;
+        float _114 = _109 * 2.0;
+        uint _117 = arguments.at76;
+        bool _119 = _117 != 0u;
+        if (_119)
+        {
+            ulong _124 = arguments.at40;
+            ulong _125 = ulong(int(_36));
+            device float* _126 = reinterpret_cast<device float*>(_124);
+            long _127 = long(_125);
+            float _129 = _126[_127];
+            ulong _130 = ulong(int(_39));
+            long _131 = long(_130);
+            float _133 = _126[_131];
+            ulong _134 = ulong(int(_42));
+            long _135 = long(_134);
+            float _137 = _126[_135];
+            ulong _138 = ulong(int(_45));
+            long _139 = long(_138);
+            float _141 = _126[_139];
+            float _142 = _129 + _111;
+            float _143 = _133 + _112;
+            float _144 = _137 + _113;
+            float _145 = _141 + _114;
+            ulong _146 = ulong(int(_36));
+            long _147 = long(_146);
+            _126[_147] = _142;
+            ulong _149 = ulong(int(_39));
+            long _150 = long(_149);
+            _126[_150] = _143;
+            ulong _152 = ulong(int(_42));
+            long _153 = long(_152);
+            _126[_153] = _144;
+            ulong _155 = ulong(int(_45));
+            long _156 = long(_155);
+            _126[_156] = _145;
+        }
+        ulong _158 = ulong(int(_36));
+        long _159 = long(_158);
+        _73[_159] = 0.0;
+        ulong _161 = ulong(int(_39));
+        long _162 = long(_161);
+        _73[_162] = 0.0;
+        ulong _164 = ulong(int(_42));
+        long _165 = long(_164);
+        _73[_165] = 0.0;
+        ulong _167 = ulong(int(_45));
+        long _168 = long(_167);
+        _73[_168] = 0.0;
+    }
+    else
+    {
+        bool _170 = _17 < _27;
+        if (_170)
+        {
+            uint _174 = arguments.at60;
+            float _176 = arguments.at72;
+            uint _178 = arguments.at76;
+            ulong _180 = arguments.at8;
+            ulong _182 = arguments.at24;
+            ulong _184 = arguments.at40;
+            uint _221;
+            uint _224;
+            uint _189 = _17;
+            for (;;)
+            {
+                uint _190 = _189 + _174;
+                ulong _191 = ulong(int(_190));
+                device float* _192 = reinterpret_cast<device float*>(_180);
+                long _193 = long(_191);
+                float _195 = _192[_193];
+                ulong _196 = ulong(int(_190));
+                device float* _197 = reinterpret_cast<device float*>(_182);
+                long _198 = long(_196);
+                float _200 = _197[_198];
+                float _201 = _176 * _195;
+                bool _202 = _200 == 0.0;
+                float _203 = _200 * _201;
+                float _204 = _202 ? 0.0 : _203;
+                float _205 = _204 * 2.0;
+                bool _206 = _178 != 0u;
+                if (_206)
+                {
+                    ulong _209 = ulong(int(_190));
+                    device float* _210 = reinterpret_cast<device float*>(_184);
+                    long _211 = long(_209);
+                    float _213 = _210[_211];
+                    float _214 = _213 + _205;
+                    ulong _215 = ulong(int(_190));
+                    long _216 = long(_215);
+                    _210[_216] = _214;
+                }
+                ulong _218 = ulong(int(_190));
+                long _219 = long(_218);
+                _197[_219] = 0.0;
+                _221 = _189 + 256u;
+                uint _222 = _27 - _189;
+                bool _223 = 256u < _222;
+                if (_223)
+                {
+                    _189 = _221;
+                    continue;
+                }
+                else
+                {
+                    _224 = _221;
+                    break;
+                }
+            }
+        }
+    }
 }
 
-static inline void kcc_store_uint(ulong address, ulong index, uint value)
-{
-    *(reinterpret_cast<device volatile uint*>(address) + long(index)) = value;
-}
+// metal/k0_scale_adjoint_strided.metal
+// Made by kcc. Compile as Metal 3 or later, with fast math off.
+#pragma STDC FP_CONTRACT OFF
+#if __METAL_VERSION__ >= 320
+#pragma METAL fp math_mode(safe)
+#pragma METAL fp contract(off)
+#endif
 
-static inline float kcc_device_add_float(ulong address, ulong index, float value)
+#include <metal_stdlib>
+#include <simd/simd.h>
+
+using namespace metal;
+
+struct Arguments
 {
-    device atomic_float* cell = reinterpret_cast<device atomic_float*>(address) + long(index);
-    return atomic_fetch_add_explicit(cell, value, memory_order_relaxed);
-}
+    ulong at0;
+    ulong at8;
+    ulong at16;
+    ulong at24;
+    ulong at32;
+    ulong at40;
+    ulong at48;
+    uint at56;
+    uint at60;
+    uint at64;
+    uint at68;
+    float at72;
+    uint at76;
+};
 
 [[max_total_threads_per_threadgroup(256)]]
-kernel void k0_scale_adjoint_strided(constant Arguments& arguments [[buffer(0)]], uint gl_LocalInvocationIndex [[thread_index_in_threadgroup]], uint3 gl_WorkGroupID [[threadgroup_position_in_grid]])
+kernel void k0_scale_adjoint_strided(constant Arguments& arguments [[buffer(0)]], uint3 gl_WorkGroupID [[threadgroup_position_in_grid]], uint gl_LocalInvocationIndex [[thread_index_in_threadgroup]])
 {
-    uint _14 = gl_WorkGroupID.x;
-    uint _16 = _14 * 256u;
-    uint _17 = _16 + gl_LocalInvocationIndex;
+    uint _11 = gl_WorkGroupID.x;
+    uint _13 = _11 * 256u;
+    uint _17 = _13 + gl_LocalInvocationIndex;
     uint _26 = arguments.at64;
     bool _28 = _17 < _26;
     if (_28)
     {
         uint _33 = arguments.at60;
         uint _34 = _17 + _33;
-        bool _36 = int(_34) < int(0u);
-        uint _39 = arguments.at68;
-        uint _40 = _34 + _39;
-        uint _41 = _36 ? _40 : _34;
-        bool _42 = _41 < _39;
-        bool _43 = !_42;
-        if (_43)
+        ulong _35 = ulong(int(_34));
+        ulong _39 = arguments.at16;
+        ulong _40 = _35 * _39;
+        ulong _43 = arguments.at8;
+        device float* _45 = reinterpret_cast<device float*>(_43);
+        long _47 = long(_40);
+        float _49 = _45[_47];
+        ulong _52 = arguments.at32;
+        ulong _53 = _35 * _52;
+        ulong _56 = arguments.at24;
+        device float* _57 = reinterpret_cast<device float*>(_56);
+        long _58 = long(_53);
+        float _60 = _57[_58];
+        float _64 = arguments.at72;
+        float _65 = _64 * _49;
+        bool _67 = _60 == 0.0;
+        float _68 = _60 * _65;
+        float _69 = _67 ? 0.0 : _68;
+        float _71 = _69 * 2.0;
+        uint _74 = arguments.at76;
+        bool _76 = _74 != 0u;
+        if (_76)
         {
-            ulong _47 = ulong(int(0u));
-            ulong _50 = arguments.at0;
-            uint _61 = kcc_device_cas_uint(_50, _47, 0u, 1u);
-            bool _62 = _61 == 0u;
-            if (_62)
-            {
-                uint _67 = arguments.at56;
-                ulong _68 = ulong(int(1u));
-                kcc_store_uint(_50, _68, _67);
-                uint _78 = 2u + 0u;
-                ulong _79 = ulong(int(_78));
-                kcc_store_uint(_50, _79, _34);
-                uint _81 = 2u + 2u;
-                ulong _82 = ulong(int(_81));
-                kcc_store_uint(_50, _82, _39);
-            }
+            ulong _81 = arguments.at48;
+            ulong _82 = _35 * _81;
+            ulong _85 = arguments.at40;
+            device float* _86 = reinterpret_cast<device float*>(_85);
+            long _87 = long(_82);
+            float _89 = _86[_87];
+            float _90 = _89 + _71;
+            long _91 = long(_82);
+            _86[_91] = _90;
         }
-        bool _84 = int(_34) < int(0u);
-        uint _85 = _34 + _39;
-        uint _86 = _84 ? _85 : _34;
-        bool _87 = _86 < _39;
-        float _106;
-        if (_87)
-        {
-            ulong _91 = ulong(int(_86));
-            ulong _93 = arguments.at16;
-            ulong _94 = _91 * _93;
-            ulong _95 = 0ul + _94;
-            ulong _96 = _95 + 0ul;
-            ulong _98 = arguments.at8;
-            device float* _100 = reinterpret_cast<device float*>(_98);
-            long _102 = long(_96);
-            float _104 = _100[_102];
-            _106 = _104;
-        }
-        else
-        {
-            _106 = 0.0;
-        }
-        bool _107 = int(_34) < int(0u);
-        uint _108 = _34 + _39;
-        uint _109 = _107 ? _108 : _34;
-        bool _110 = _109 < _39;
-        bool _111 = !_110;
-        if (_111)
-        {
-            ulong _114 = ulong(int(0u));
-            ulong _116 = arguments.at0;
-            uint _117 = kcc_device_cas_uint(_116, _114, 0u, 2u);
-            bool _118 = _117 == 0u;
-            if (_118)
-            {
-                uint _122 = arguments.at56;
-                ulong _123 = ulong(int(1u));
-                kcc_store_uint(_116, _123, _122);
-                uint _125 = 2u + 0u;
-                ulong _126 = ulong(int(_125));
-                kcc_store_uint(_116, _126, _34);
-                uint _128 = 2u + 2u;
-                ulong _129 = ulong(int(_128));
-                kcc_store_uint(_116, _129, _39);
-            }
-        }
-        bool _131 = int(_34) < int(0u);
-        uint _132 = _34 + _39;
-        uint _133 = _131 ? _132 : _34;
-        bool _134 = _133 < _39;
-        float _150;
-        if (_134)
-        {
-            ulong _138 = ulong(int(_133));
-            ulong _140 = arguments.at16;
-            ulong _141 = _138 * _140;
-            ulong _142 = 0ul + _141;
-            ulong _143 = _142 + 0ul;
-            ulong _145 = arguments.at8;
-            device float* _146 = reinterpret_cast<device float*>(_145);
-            long _147 = long(_143);
-            float _149 = _146[_147];
-            _150 = _149;
-        }
-        else
-        {
-            _150 = 0.0;
-        }
-        bool _151 = int(_34) < int(0u);
-        uint _152 = _34 + _39;
-        uint _153 = _151 ? _152 : _34;
-        bool _154 = _153 < _39;
-        bool _155 = !_154;
-        if (_155)
-        {
-            ulong _159 = ulong(int(0u));
-            ulong _161 = arguments.at0;
-            uint _162 = kcc_device_cas_uint(_161, _159, 0u, 3u);
-            bool _163 = _162 == 0u;
-            if (_163)
-            {
-                uint _167 = arguments.at56;
-                ulong _168 = ulong(int(1u));
-                kcc_store_uint(_161, _168, _167);
-                uint _170 = 2u + 0u;
-                ulong _171 = ulong(int(_170));
-                kcc_store_uint(_161, _171, _34);
-                uint _173 = 2u + 2u;
-                ulong _174 = ulong(int(_173));
-                kcc_store_uint(_161, _174, _39);
-            }
-        }
-        bool _176 = int(_34) < int(0u);
-        uint _177 = _34 + _39;
-        uint _178 = _176 ? _177 : _34;
-        bool _179 = _178 < _39;
-        float _196;
-        if (_179)
-        {
-            ulong _183 = ulong(int(_178));
-            ulong _186 = arguments.at32;
-            ulong _187 = _183 * _186;
-            ulong _188 = 0ul + _187;
-            ulong _189 = _188 + 0ul;
-            ulong _191 = arguments.at24;
-            device float* _192 = reinterpret_cast<device float*>(_191);
-            long _193 = long(_189);
-            float _195 = _192[_193];
-            _196 = _195;
-        }
-        else
-        {
-            _196 = 0.0;
-        }
-        bool _197 = int(_34) < int(0u);
-        uint _198 = _34 + _39;
-        uint _199 = _197 ? _198 : _34;
-        bool _200 = _199 < _39;
-        if (_200)
-        {
-            ulong _203 = ulong(int(_199));
-            ulong _205 = arguments.at32;
-            ulong _206 = _203 * _205;
-            ulong _207 = 0ul + _206;
-            ulong _208 = _207 + 0ul;
-            ulong _210 = arguments.at24;
-            device float* _211 = reinterpret_cast<device float*>(_210);
-            long _212 = long(_208);
-            _211[_212] = 0.0;
-        }
-        float _217 = arguments.at72;
-        float _218 = _217 * _106;
-        bool _219 = _196 == 0.0;
-        float _221 = _219 ? 0.0 : (_196 * _150);
-        bool _222 = _196 == 0.0;
-        float _223 = _196 * _218;
-        float _224 = _222 ? 0.0 : _223;
-        uint _227 = arguments.at76;
-        bool _228 = _227 != 0u;
-        if (_228)
-        {
-            bool _231 = int(_34) < int(0u);
-            uint _232 = _34 + _39;
-            uint _233 = _231 ? _232 : _34;
-            bool _234 = _233 < _39;
-            if (_234)
-            {
-                ulong _237 = ulong(int(_233));
-                ulong _240 = arguments.at48;
-                ulong _241 = _237 * _240;
-                ulong _242 = 0ul + _241;
-                ulong _243 = _242 + 0ul;
-                ulong _246 = arguments.at40;
-                float _254 = kcc_device_add_float(_246, _243, _224);
-            }
-        }
-        bool _255 = _221 == 0.0;
-        float _256 = _221 * _217;
-        float _257 = _255 ? 0.0 : _256;
-        bool _258 = _227 != 0u;
-        if (_258)
-        {
-            bool _261 = int(_34) < int(0u);
-            uint _262 = _34 + _39;
-            uint _263 = _261 ? _262 : _34;
-            bool _264 = _263 < _39;
-            if (_264)
-            {
-                ulong _267 = ulong(int(_263));
-                ulong _269 = arguments.at48;
-                ulong _270 = _267 * _269;
-                ulong _271 = 0ul + _270;
-                ulong _272 = _271 + 0ul;
-                ulong _274 = arguments.at40;
-                float _275 = kcc_device_add_float(_274, _272, _257);
-            }
-        }
+        long _93 = long(_53);
+        _57[_93] = 0.0;
     }
 }

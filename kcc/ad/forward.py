@@ -34,7 +34,7 @@ from kcc.ir.nodes import Block, Buffer, CallOp, LoopOp, MemoryOp, Op, Role, Tile
 from kcc.ir.program import Clear, Copy, Dispatch, Program, Step
 from kcc.ir.rewrite import Rewriter, Values
 
-_TANGENT_ROLES: dict[Role, Role] = {"value": "tangent", "grad": "grad_tangent"}
+TANGENT_ROLES: dict[Role, Role] = {"value": "tangent", "grad": "grad_tangent"}
 
 
 def tangent(program: Program, is_differentiated: Callable[[Buffer], bool], suffix: str, optimise: bool) -> Program:
@@ -42,7 +42,7 @@ def tangent(program: Program, is_differentiated: Callable[[Buffer], bool], suffi
     written = {buffer for kernel in program.kernels for buffer in block_effects(kernel.body).writes}
     active = find_active(program, seen, (buffer for buffer in seen if buffer in written))
     tangents = {
-        buffer: rules.companion(buffer, "t", _TANGENT_ROLES[buffer.view.role] if is_differentiated(buffer) else None)
+        buffer: rules.companion(buffer, "t", TANGENT_ROLES[buffer.view.role] if is_differentiated(buffer) else None)
         for buffer in program.buffers()
         if buffer in active and buffer.view
     }

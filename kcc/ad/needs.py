@@ -35,15 +35,6 @@ def differentiated_slice(kernel: Kernel, active: Active) -> Kernel:
     return keep_only(kernel, live.need(list(checks(kernel.body))))
 
 
-class _Given(Liveness):
-    """Liveness where some values are at hand, so that needing one needs nothing else."""
-
-    def __init__(self, block: Block, given: Collection[Value]) -> None:
-        super().__init__(block, through_memory=False)
-        for value in given:
-            self._needs[value].clear()
-
-
 class Needs:
     def __init__(self, kernel: Kernel, active: Active, reloaded: Collection[Buffer], reports: bool) -> None:
         """`reloaded` has the global buffers in which a load may see an earlier write.
@@ -97,7 +88,7 @@ class Needs:
 
     def _of_block(self, block: Block, given: frozenset[Value] = frozenset()) -> Liveness:
         """What to run before a block is reversed. A write counts only if a needed load comes after it."""
-        live = _Given(block, given)
+        live = Liveness(block, through_memory=False).given(given)
         contents: dict[Buffer, Hashable] = {}
         roots: list[Hashable] = []
         for op in block.ops:

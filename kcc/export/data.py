@@ -28,7 +28,7 @@ class Data:
 
     def words(self, contents: bytes) -> str:
         padded = contents + bytes(8 - len(contents) % 8)
-        text = ",".join(f"{word:#x}" for (word,) in struct.iter_unpack("<Q", padded)).split(",")
+        text = [f"{word:#x}" for (word,) in struct.iter_unpack("<Q", padded)]
         lines = (",".join(text[start : start + 6]) for start in range(0, len(text), 6))
         return self._named("uint64_t", "\n" + textwrap.indent(",\n".join(lines), "    ") + "\n")
 

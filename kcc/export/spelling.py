@@ -48,11 +48,12 @@ class Names:
         return _unique(f"{self.prefix}_{_ascii(name) or 'x'}".upper(), self._taken)
 
     def local(self, name: str, taken: set[str]) -> str:
-        """For a parameter or a member, which must not be a keyword, a type, or what a system's macros are called."""
+        """For a parameter or a member, which must not be named like a keyword, a type, a table or a system's macro."""
         name = re.sub(r"^(?![A-Za-z])", "x", _ascii(name))
         is_macro = name == "I" or re.match(r"[A-Z][A-Z_]", name) is not None
         is_type = name.endswith("_t") or name.startswith(f"{self.prefix}_")
-        return _unique(name + "_" * (name in _RESERVED or is_macro or is_type), taken)
+        is_table = re.fullmatch(r"table\d+", name) is not None
+        return _unique(name + "_" * (name in _RESERVED or is_macro or is_type or is_table), taken)
 
 
 def string(text: str) -> str:

@@ -8,16 +8,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
+from kcc.ad.forward import TANGENT_ROLES
 from kcc.host import effects
 from kcc.host.activity import refuse
 from kcc.ir import host
 from kcc.ir.builder import Builder
 from kcc.ir.host import HostOp, HostRewriter, Use
-from kcc.ir.nodes import Block, Const, Role, Value
+from kcc.ir.nodes import Block, Const, Value
 from kcc.ir.rewrite import Values
 
 _KINDS = {"forward": "tangent", "adjoint": "second"}
-_ROLES: dict[Role, Role] = {"value": "tangent", "grad": "grad_tangent"}
 
 
 class Tangent(HostRewriter):
@@ -70,7 +70,9 @@ class Tangent(HostRewriter):
         uses, moving = op.detail.uses, list[tuple[Value, Use]]()
         for use, tangent in zip(uses, tangents, strict=True):
             if use.view and use.is_active and not host.is_absent(tangent):
-                moving.append((tangent, replace(use, view=replace(use.view, role=_ROLES[use.view.role]), fills=False)))
+                moving.append(
+                    (tangent, replace(use, view=replace(use.view, role=TANGENT_ROLES[use.view.role]), fills=False))
+                )
         detail = replace(op.detail, kind=_KINDS[op.detail.kind], uses=(*uses, *(use for _, use in moving)))
         host.emit(self.b, "launch", [*args[: len(uses)], *(x for x, _ in moving), *args[len(uses) :]], (), detail)
 

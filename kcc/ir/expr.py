@@ -82,16 +82,6 @@ def operation(expr: Expr) -> tuple[str, Expr, Expr] | None:
     return None
 
 
-def offset_name(expr: Expr) -> tuple[str, int] | None:
-    """An expression such as `n` or `rows + 1`, as its name and its constant."""
-    match expr:
-        case str(name):
-            return name, 0
-        case ("+" | "-" as symbol, str(name), int(offset)):
-            return name, offset if symbol == "+" else -offset
-    return None
-
-
 def leaves(expr: Expr) -> Iterator[Expr]:
     """The names and questions to the launch that an expression depends on."""
     if parts := operation(expr):

@@ -321,6 +321,7 @@ _pure("assume", 3, INTEGER, lambda x, low, high: x)
 # An atomic returns the old value. `atomic_cas` takes the expected value, then the new one, and compares bits.
 ATOMIC_COMBINES = {f"atomic_{name}": name for name in ("add", "min", "max", "and", "or", "xor")}
 SUBGROUP_OPS = frozenset({"shuffle", "any"})
+GROUP_REDUCTIONS = {"add": "group_sum", "min": "group_min", "max": "group_max"}
 GROUP_COMBINES = {"group_sum": "add", "group_min": "min", "group_max": "max", "group_scan": "add"}
 
 for _info in (

@@ -55,15 +55,19 @@ def rename(workspace: Workspace, here: Analysis, definition: Definition, name: s
     if definition.kind != "variable":  # the new name may take over a use in a file that has no edit
         others = workspace.mentioning(unicodedata.normalize("NFKC", name))
         seeing += (each for each in others if definition.at.source in each.files and each not in seeing)
+    is_item = any(node.span == definition.node.span for node in here.files[definition.at.source].nodes)
     for before in seeing:
         after = renamed.analysis(before.source.path)
         rows = zip(before.names.occurrences, _bindings(before), _bindings(after), strict=False)
         for clash in (occurrence.at for occurrence, old, new in rows if old != new):
             raise error(f"`{name}` would clash with the name at {clash.source.name}:{clash.line}", None)
-        if len(after.diagnostics) > len(before.diagnostics):
-            known = {each.message for each in before.diagnostics}
-            new = next((each for each in after.diagnostics if each.message not in known), after.diagnostics[-1])
-            raise error(f"after that, {new.message}", None)
+        own = (file for ring in before.file.rings for file in ring if not file.is_library)
+        if is_item and any(name in file.items or name in file.modules for file in own):
+            raise error(f"`{name}` is already defined", None)
+    if not is_item and definition.kind != "variable":  # two parameters or members may now have one name
+        old, new = (each.analysis(definition.at.source.path).diagnostics for each in (workspace, renamed))
+        for message in {each.message for each in new} - {each.message for each in old} if len(new) > len(old) else ():
+            raise error(f"after that, {message}", None)
     return places
 
 

@@ -18,6 +18,7 @@ from kcc.ir import expr, idioms
 from kcc.ir.builder import FALSE, TRUE, Builder, Var
 from kcc.ir.fold import split_constant
 from kcc.ir.nodes import Buffer, Const, MemoryOp, Value, const, launch_value
+from kcc.ir.ops import GROUP_REDUCTIONS
 from kcc.ir.rewrite import Rewriter, Values
 from kcc.ir.types import I32
 from kcc.schedule.bounds import assume_in_range
@@ -30,7 +31,6 @@ Key = TypeVar("Key")
 _MOST_COMPONENTS, _MOST_ELEMENTS = 4, 2
 _MOST_BYTES_HELD = 128
 _ZERO = const(I32, 0)
-_GROUP_FUNCTIONS = {"add": "group_sum", "min": "group_min", "max": "group_max"}
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Reducer:
             term = Term(op, tuple(map(rebuilt, op.indices)), total.get())
             b.position = op.position
             if not any(map(self._uniformity.threads.varies, op.indices)):
-                term = replace(term, value=b.group(_GROUP_FUNCTIONS[term.by], term.value), mask=b.eq(self._thread, 0))
+                term = replace(term, value=b.group(GROUP_REDUCTIONS[term.by], term.value), mask=b.eq(self._thread, 0))
             with b.when(b.and_(term.mask, changes(b, term.by, term.value, self._fast))):
                 self._to_memory(term)
         self.tables.flush()

@@ -31,6 +31,7 @@ from kcc.ir.nodes import (
     input_value,
     launch_expr,
 )
+from kcc.ir.ops import GROUP_REDUCTIONS
 from kcc.ir.rewrite import Rewriter, Values, assign, read
 from kcc.ir.types import I32
 from kcc.opt.dead import prune_kernel
@@ -44,7 +45,6 @@ _MOST_OVERLAPPED = 120
 
 Partition = Literal["single", "overlapped", "blocks"]
 """How threads take iterations: one at a time; several, op by op; or a block of neighbouring ones."""
-_GROUP_FUNCTIONS = {"add": "group_sum", "min": "group_min", "max": "group_max"}
 
 
 def spread_loops(kernel: Kernel, loops: dict[LoopOp, SpreadLoop], size: int, partition: Partition) -> Kernel:
@@ -113,7 +113,7 @@ class _Spreader(Rewriter):
             self._cyclic(op, start, stop, state)
         self._inside = False
         pairs = zip(read(state), spread.any_order, strict=True)
-        return [self._passed(_GROUP_FUNCTIONS[by], value) if by else value for value, by in pairs]
+        return [self._passed(GROUP_REDUCTIONS[by], value) if by else value for value, by in pairs]
 
     def _length(self, start: Value, stop: Value) -> Value:
         b = self.b

@@ -87,14 +87,14 @@ class Function(torch.library.CustomOpDef):  # type: ignore[misc]
             for at, dtypes in enumerate(self._dtypes):
                 operands[at] = self._cast(operands[at], dtypes)
         if torch.compiler.is_compiling():
-            new = self._opoverload(*_pack(self._layout.slots, operands))
+            new = self._opoverload(*_pack(self._layout.placeholders, operands))
         else:
             new = (_eager if _frame_hook() is None else _eager_untraced)(self._calls, operands)
         return self._layout.results(operands, new, self._bundles)
 
     def operands(self, /, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
         """A call's arguments as the registered operator takes them, with bundles and structs flattened."""
-        return tuple(_pack(self._layout.slots, self._layout.flatten(arguments, keywords)))
+        return tuple(_pack(self._layout.placeholders, self._layout.flatten(arguments, keywords)))
 
     def _cast(self, tensor: Any, dtypes: Sequence[Any]) -> Any:
         if not dtypes or tensor is None or tensor.dtype not in (torch.float32, torch.bfloat16, torch.float16):
@@ -105,13 +105,15 @@ class Function(torch.library.CustomOpDef):  # type: ignore[misc]
         return tensor.to(wanted if wanted in dtypes else dtypes[0])
 
     def _define(self) -> Any:
-        slots, calls = self._layout.slots, self._calls
+        placeholders, calls = self._layout.placeholders, self._calls
         name = "k" * (not self._name[0].isascii()) + re.sub(r"[^A-Za-z0-9_]", "_", self._name)
         if not hasattr(torch.ops.kcc, name):
             operators.define_programs(self._name, name, self._kernel.name)
-            operators.library.define(f"{name}({_schema(slots)}) -> Tensor[]", tags=(torch.Tag.pt2_compliant_tag,))
+            operators.library.define(
+                f"{name}({_schema(placeholders)}) -> Tensor[]", tags=(torch.Tag.pt2_compliant_tag,)
+            )
             for key in ("CompositeImplicitAutograd", "FuncTorchBatchedDecomposition"):
-                operators.library.impl(name, lambda *packed: _decomposed(calls, _unpack(slots, packed)), key)
+                operators.library.impl(name, lambda *packed: _decomposed(calls, _unpack(placeholders, packed)), key)
         return getattr(torch.ops.kcc, name).default
 
 
@@ -160,25 +162,25 @@ def _decomposed(calls: Calls, operands: Sequence[Any]) -> Sequence[Any]:
     return operators.apply(numbers, spec, tensors)
 
 
-def _schema(slots: Sequence[Placeholder]) -> str:
-    if len(slots) > _MOST_OPERANDS:
+def _schema(placeholders: Sequence[Placeholder]) -> str:
+    if len(placeholders) > _MOST_OPERANDS:
         return "Tensor[] tensors, Scalar[] numbers, int[] counts"
     return ", ".join(
-        f"{_TYPES[slot.kind]}{'?' * slot.optional} a{at}{'=None' * all(later.optional for later in slots[at:])}"
-        for at, slot in enumerate(slots)
+        f"{_TYPES[each.kind]}{'?' * each.optional} a{at}{'=None' * all(later.optional for later in placeholders[at:])}"
+        for at, each in enumerate(placeholders)
     )
 
 
-def _pack(slots: Sequence[Placeholder], operands: Sequence[Any]) -> Sequence[Any]:
+def _pack(placeholders: Sequence[Placeholder], operands: Sequence[Any]) -> Sequence[Any]:
     """Too many operands go in two lists, with how many items each has there."""
-    if len(slots) <= _MOST_OPERANDS:
+    if len(placeholders) <= _MOST_OPERANDS:
         return operands
     tensors: list[Any] = []
     numbers: list[Any] = []
     counts = []
-    for at, slot in enumerate(slots):
-        items = operands[at] if slot.kind == "numbers" else [] if operands[at] is None else [operands[at]]
-        if _TYPES[slot.kind] == "Tensor":
+    for at, placeholder in enumerate(placeholders):
+        items = operands[at] if placeholder.kind == "numbers" else [] if operands[at] is None else [operands[at]]
+        if _TYPES[placeholder.kind] == "Tensor":
             tensors += items
         else:
             numbers += items
@@ -186,11 +188,11 @@ def _pack(slots: Sequence[Placeholder], operands: Sequence[Any]) -> Sequence[Any
     return tensors, numbers, counts
 
 
-def _unpack(slots: Sequence[Placeholder], packed: Sequence[Any]) -> list[Any]:
-    if len(slots) <= _MOST_OPERANDS:
-        return [*packed, *[None] * (len(slots) - len(packed))]
+def _unpack(placeholders: Sequence[Placeholder], packed: Sequence[Any]) -> list[Any]:
+    if len(placeholders) <= _MOST_OPERANDS:
+        return [*packed, *[None] * (len(placeholders) - len(packed))]
     tensors, numbers, operands = iter(packed[0]), iter(packed[1]), []
-    for slot, count in zip(slots, packed[2], strict=True):
-        items = [next(tensors if _TYPES[slot.kind] == "Tensor" else numbers) for _ in range(count)]
-        operands.append(items if slot.kind == "numbers" else items[0] if items else None)
+    for placeholder, count in zip(placeholders, packed[2], strict=True):
+        items = [next(tensors if _TYPES[placeholder.kind] == "Tensor" else numbers) for _ in range(count)]
+        operands.append(items if placeholder.kind == "numbers" else items[0] if items else None)
     return operands

@@ -230,6 +230,7 @@ async def test_a_rename_that_would_change_the_meaning_is_refused(client, tmp_pat
         ("let |length", "body", "clash"),
         ("|energy(", "length", "clash"),
         ("|mass = ", "pos", "already defined"),
+        ("kernel |weigh", "Cloud", "already defined"),
         ("let |length", "for", "reserved"),
         ("let |length", "a b", "not a name"),
         ("random.|uniform", "flat", "standard library"),

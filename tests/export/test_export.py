@@ -218,6 +218,14 @@ def test_names_and_comments_stay_text(compiler, tmp_path):
     assert "int injected" in (tmp_path / "sim.h").read_text()
 
 
+def test_a_parameter_named_like_a_generated_table(tmp_path):
+    listed = ", ".join(f"table{number}: f32" for number in range(120))
+    write_export(
+        build(tmp_path, f"kernel f({listed}, y: mut f32[]) {{ y[] = 1; }}", "build", "-t", "cpu"), tmp_path, "sim"
+    )
+    subprocess.run([need("gcc"), *STRICT, "-Wshadow", "-fsyntax-only", tmp_path / "sim.c"], check=True)
+
+
 def test_two_exports_link_into_one_program_and_one_is_of_format_1(tmp_path):
     kcc("export", build(tmp_path, CHECKED, "build", "-t", "cpu"), "-o", tmp_path / "c")
     kcc("export", ROOT / "tests" / "format1" / "kernels.kmod", "-o", tmp_path / "c", "--name", "old")

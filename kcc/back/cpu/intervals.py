@@ -112,6 +112,6 @@ class Intervals:
             slack = b.select(when, low, _FAR)
             signs = b.or_(signs, slack)
             if step < 0:
-                turns = b.op("udiv", b.convert(slack, I64.unsigned), -step)
-                length = b.op("min", length, b.add(b.convert(turns, I64), 1))
+                points = b.op("udiv", b.convert(slack, I64.unsigned), -step)
+                length = b.op("min", length, b.add(b.convert(points, I64), 1))
         return b.convert(b.select(b.lt(signs, 0), 0, length), most.type)

@@ -142,17 +142,17 @@ class LaneEmitter(Emitter):
 
     def iterate(self, op: LoopOp, bounds: Terms, initial: Terms, iteration: Iteration) -> list[Term]:
         def counting(index: Term | None, carried: Terms) -> Terms:
-            self._count_turn(op)
+            self._count_iteration(op)
             return iteration(index, carried)
 
         return super().iterate(op, bounds, initial, iteration if self.countdown.is_light(op) else counting)
 
-    def _count_turn(self, op: LoopOp) -> None:
+    def _count_iteration(self, op: LoopOp) -> None:
         if not self.countdown.is_brief(op):
             self.countdown.spend(self.countdown.operations(op.body))
 
-    def turns(self, op: LoopOp, bounds: Terms, trips: Term, initial: Terms, iteration: Iteration) -> list[Term]:
-        f, run = self.f, super().turns
+    def run_counted(self, op: LoopOp, bounds: Terms, trips: Term, initial: Terms, iteration: Iteration) -> list[Term]:
+        f, run = self.f, super().run_counted
         if not self.countdown.is_light(op):
             return run(op, bounds, trips, initial, iteration)
         if self.countdown.counts_ahead(op):
@@ -185,7 +185,7 @@ class LaneEmitter(Emitter):
             mask, counters = mask.restricted(runs), [self.value(op.args[0]), blank(op.args[0].type)]
 
         def iteration(carried: list[Term]) -> Terms:
-            self._count_turn(op)
+            self._count_iteration(op)
             running, state = f.compare("icmp slt", carried[0], 0), carried[1:]
             self.receive(op.carried, state[count : 2 * count])
             if op.counted:

@@ -22,7 +22,7 @@ _BRIEF = 1 << 16
 _KEEPS_SIZE = frozenset({"add", "sub", "neg", "min", "max", "convert", "udiv", "shr_within"})
 
 
-def _turns(loop: LoopOp) -> float:
+def _trips(loop: LoopOp) -> float:
     start, stop = loop.args[:2] if loop.counted else (None, None)
     if isinstance(start, Const) and isinstance(stop, Const):
         return max(1, (stop.value - start.value) / loop.step)
@@ -80,12 +80,12 @@ class Countdown:
 
     def _of(self, op: Op) -> int:
         if isinstance(op, LoopOp):
-            return int(_turns(op) * self.operations(op.body)) if self.is_brief(op) else 1
+            return int(_trips(op) * self.operations(op.body)) if self.is_brief(op) else 1
         return 1 + sum(map(self.operations, op.blocks))
 
     def is_brief(self, loop: LoopOp) -> bool:
         """Whether the loop's total work is constant and so small that the code around it can account for it."""
-        return _turns(loop) * self.operations(loop.body) <= _BRIEF
+        return _trips(loop) * self.operations(loop.body) <= _BRIEF
 
     def counts_ahead(self, loop: LoopOp) -> bool:
         """Whether to charge the whole loop before it starts. A light loop bounded by array extents ends soon enough."""

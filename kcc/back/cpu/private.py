@@ -24,7 +24,7 @@ from kcc.ir.types import I32
 from kcc.legalise.machine import Legalised
 
 _MOST_SUMS, _MOST_TILES = 32, 16
-_FEWEST_TURNS = 8
+_FEWEST_TRIPS = 8
 
 
 class PrivateEmitter(EffectEmitter):
@@ -140,7 +140,7 @@ class PrivateEmitter(EffectEmitter):
         if not loop.counted or block_effects(loop.body).has_loop or any(map(self.varies, loop.args[:2])):
             return ALWAYS
         _, trips = self.trips(loop, *map(self.value, loop.args[:2]))
-        return self.f.compare("icmp uge", trips, _FEWEST_TURNS)
+        return self.f.compare("icmp uge", trips, _FEWEST_TRIPS)
 
     def _through_tile(self, op: MemoryOp, tile: Tile, place: Place) -> None:
         f, memory, mask = self.f, self.memory, self.mask

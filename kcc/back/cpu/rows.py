@@ -51,7 +51,9 @@ def find_rows(loop: LoopOp, varies: Callable[[Value], bool], taken: Container[Op
             return None
         for inner in reversed(loops):
             if moving := [term for term in terms if term in changing(inner)]:
-                return terms[moving[0]] * turn if not moving[1:] and (turn := _step(inner, moving[0])) else None
+                return (
+                    terms[moving[0]] * increment if not moving[1:] and (increment := _step(inner, moving[0])) else None
+                )
         return 0
 
     for buffer, found in sites.items():

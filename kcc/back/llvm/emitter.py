@@ -107,9 +107,9 @@ class Emitter(ABC):
         if not op.counted:
             return f.repeat(initial, lambda carried: iteration(None, carried))
         runs, trips = self.trips(op, *bounds)
-        return f.choose(runs, lambda: self.turns(op, bounds, trips, initial, iteration)[2:], lambda: initial)
+        return f.choose(runs, lambda: self.run_counted(op, bounds, trips, initial, iteration)[2:], lambda: initial)
 
-    def turns(self, op: LoopOp, bounds: Terms, trips: Term, initial: Terms, iteration: Iteration) -> list[Term]:
+    def run_counted(self, op: LoopOp, bounds: Terms, trips: Term, initial: Terms, iteration: Iteration) -> list[Term]:
         """Runs a `for` loop that is not empty. It gives the next index, the last `go`, and then the results."""
         f = self.f
 

@@ -63,8 +63,9 @@ static kcc_status bind_facts(kcc_device *device, const Kernel *kernel, const kcc
     for (int k = 0; k < kernel->scalar_count; k++) {
         const Scalar *scalar = &kernel->scalars[k];
         const char *value = (const char *)values[scalar->value];
-        if (!value)
+        if (!value) {
             return fail(device, KCC_BAD_ARGUMENT, "kernel '%s': argument '%s' is null", kernel->name, scalar->name);
+        }
         Number number = load_number(scalar->rounds ? KCC_F32 : scalar->type, value + scalar->offset);
         facts[kernel->first_scalar + k] = scalar->rounds ? real(scalar->type, number.f) : number;
     }

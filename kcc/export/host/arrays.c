@@ -46,8 +46,9 @@ kcc_status kcc_wrap(kcc_device *device, kcc_type type, int rank, const int64_t *
                     void *data, kcc_array *array) {
     Block block = {(uintptr_t)data, 0, 0, 0, NULL};
     TRY(enter(device));
-    if (device->target == VULKAN)
+    if (device->target == VULKAN) {
         return fail(device, KCC_BAD_ARGUMENT, "a Vulkan device wraps a buffer, not a pointer");
+    }
     return leave(device, wrap(device, type, rank, shape, strides, block, 0, array));
 }
 
@@ -85,9 +86,10 @@ static kcc_status exchange(kcc_device *device, const kcc_array *array, const voi
     if (!size) return KCC_OK;
     kcc_array packed = *array;
     int is_copy = !is_contiguous(array);
-    if (is_copy)
+    if (is_copy) {
         TRY(in ? new_array(device, array->type, array->rank, array->shape, &packed)
                : duplicate(device, array, &packed));
+    }
     kcc_status status = in ? device->driver->upload(device, packed.memory->block, packed.address, in, size)
                            : device->driver->download(device, packed.memory->block, packed.address, out, size);
     if (!status && is_copy && in) status = transfer(device, COPYING, *array, packed);

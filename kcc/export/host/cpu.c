@@ -109,8 +109,9 @@ static kcc_status cpu_dispatch(kcc_device *device, const Variant *variant, Routi
     uint64_t chunk = (points / (16 * (uint64_t)cpu->seat_count * grain) + 1) * grain;
     (void)size;
     TRY(grow_workspace(device, cpu->seats, variant->workspace));
-    if (cpu->seat_count == 1 || points <= chunk)
+    if (cpu->seat_count == 1 || points <= chunk) {
         return run_points(cpu->seats, routine, block, 0, points, ALONE), KCC_OK;
+    }
     int64_t began = nanoseconds(), spent = 0;
     for (uint64_t step = chunk; first < points && !routine->was_long && spent < PATIENCE_NS; step *= 4) {
         uint64_t last = (uint64_t)smaller((int64_t)(first + step), points);

@@ -89,8 +89,9 @@ static kcc_status run_dispatch(kcc_device *device, const Kernel *kernel, const D
         if (!fits_index(kernel, larger(~start, stop))) return too_long(device, kernel, "its grid", "", stop);
         points = times(points, lengths[axis] = combine(NODE_SUB, stop, start));
     }
-    if (points >> 50)
+    if (points >> 50) {
         return fail(device, KCC_BAD_ARGUMENT, "kernel '%s': so large a grid would never end", kernel->name);
+    }
     TRY(choose(device, dispatch, frame, &variant));
 
     /* The last axes stay whole if they can. */

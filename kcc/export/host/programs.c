@@ -61,8 +61,9 @@ static kcc_status take_operand(kcc_device *device, const Program *program, const
     for (int axis = 0; axis < view->rank; axis++) {
         differs |= (shape[axis] = frame->nodes[view->shape[axis]]) != given->shape[axis];
     }
-    if (differs)
+    if (differs) {
         return complain_of_view(device, program, view, ""), wrong_shape(device, shape, given->shape, view->rank);
+    }
     if (view->writes && packed < given->rank && overlaps_itself(given)) {
         return complain_of_view(device, program, view, " is written, but its elements overlap");
     }
@@ -115,8 +116,9 @@ static kcc_status run_steps(kcc_device *device, const Program *program, const Fr
     for (int adds = 0; adds < 2; adds++) {
         for (int k = 0; k < program->view_count; k++) {
             const View *view = &program->views[k];
-            if (view->adds != adds || !view->writes || !operands[k].given || operands[k].array == operands[k].given)
+            if (view->adds != adds || !view->writes || !operands[k].given || operands[k].array == operands[k].given) {
                 continue;
+            }
             TRY(transfer(device, adds && !view->is_fresh ? ADDING : COPYING, *operands[k].given, *operands[k].array));
         }
     }

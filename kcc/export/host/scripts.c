@@ -99,8 +99,9 @@ static kcc_status check_indices(const Machine *machine, const Instruction *instr
         int64_t index = machine->slots[instruction->args[k]].number.i;
         int64_t extent = machine->slots[instruction->args[rank + k]].number.i;
         int is_huge = index < 0 && !is_signed(machine->registers[instruction->args[k]].type);
-        if (is_huge || index < times(extent, -instruction->detail) || index >= extent)
+        if (is_huge || index < times(extent, -instruction->detail) || index >= extent) {
             return report(machine, instruction);
+        }
     }
     return KCC_OK;
 }
@@ -131,9 +132,10 @@ static kcc_status read_cell(const Machine *machine, const kcc_array *array, Numb
     kcc_device *device = machine->device;
     uint64_t bits = 0;
     TRY(synchronize(device));
-    if (array)
+    if (array) {
         TRY(device->driver->download(device, array->memory->block, array->address, &bits,
                                      (size_t)size_of(array->type)));
+    }
     *number = load_number(array ? array->type : KCC_I64, &bits);
     return KCC_OK;
 }
@@ -141,8 +143,9 @@ static kcc_status read_cell(const Machine *machine, const kcc_array *array, Numb
 /* All at once, since a result's register may be an argument's too. */
 static kcc_status move_or_duplicate(const Machine *machine, const Instruction *instruction) {
     for (int k = 0; k < instruction->arg_count; k++) machine->moving[k] = shared(machine->slots[instruction->args[k]]);
-    for (int k = 0; k < instruction->arg_count; k++)
+    for (int k = 0; k < instruction->arg_count; k++) {
         assign(&machine->slots[instruction->results[k]], machine->moving[k]);
+    }
     for (int k = 0; instruction->op == OP_DUPLICATE && k < instruction->result_count; k++) {
         const kcc_array *source = array_in(machine, instruction->results[k]);
         kcc_array copy;
@@ -179,8 +182,9 @@ static kcc_status run_on_arrays(const Machine *machine, const Instruction *instr
     kcc_array made;
     switch (op) {
     case OP_NEW:
-        for (int k = 0; k < instruction->arg_count; k++)
+        for (int k = 0; k < instruction->arg_count; k++) {
             shape[k] = larger(machine->slots[instruction->args[k]].number.i, 0);
+        }
         TRY(new_array(device, machine->registers[result].type, instruction->arg_count, shape, &made));
         return hand_over(machine, result, &made);
     case OP_EXTENT:

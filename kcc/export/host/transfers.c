@@ -53,8 +53,9 @@ static kcc_status transfer_by_kernel(kcc_device *device, int action, kcc_array t
         source.strides[axis] = own < 0 ? 0 : source.strides[own];
     }
     target.rank = source.rank = KERNEL_RANK;
-    for (int k = 0; k < program->view_count; k++)
+    for (int k = 0; k < program->view_count; k++) {
         frame->operands[k].given = program->views[k].array ? &target : &source;
+    }
     return run_program(device, program, 0);
 }
 

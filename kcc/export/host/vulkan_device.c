@@ -67,8 +67,9 @@ static void note_matrices(kcc_device *device) {
     for (int k = 0; k < MOST_LISTED; k++) offers[k].sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR;
     if (list(v->handles.physical_device, &count, offers) < 0) return;
     for (const VkCooperativeMatrixPropertiesKHR *x = offers; x < offers + count; x++) {
-        if (x->MSize != 16 || x->NSize != 16 || x->scope != VK_SCOPE_SUBGROUP_KHR || x->saturatingAccumulation)
+        if (x->MSize != 16 || x->NSize != 16 || x->scope != VK_SCOPE_SUBGROUP_KHR || x->saturatingAccumulation) {
             continue;
+        }
         for (int k = 0; k < COUNT(shapes) && x->AType == x->BType && x->CType == x->ResultType; k++) {
             int matches = x->KSize == shapes[k].depth && x->AType == shapes[k].operand && x->CType == shapes[k].sum;
             if (matches && !lacking_feature(device, shapes[k].needs)) append(&device->features, "%s ", shapes[k].name);
@@ -220,8 +221,9 @@ static kcc_status create_ring(kcc_device *device) {
         TRY(vulkan_check(device, v->vk.create_fence(handle, &fence, NULL, &batch->fence), "make a fence"));
     }
     v->staging.size = BATCHES * STAGING_BYTES;
-    if (new_buffer(device, &v->staging, visible | VK_MEMORY_PROPERTY_HOST_CACHED_BIT))
+    if (new_buffer(device, &v->staging, visible | VK_MEMORY_PROPERTY_HOST_CACHED_BIT)) {
         TRY(new_buffer(device, &v->staging, visible));
+    }
     TRY(vulkan_check(device, v->vk.map_memory(handle, v->staging.allocation, 0, v->staging.size, 0, &mapped),
                      "map memory"));
     v->mapped = (char *)mapped;
@@ -249,8 +251,9 @@ static kcc_status probe_fusing(kcc_device *device, int type, uint32_t *fuses) {
 static kcc_status vulkan_open(kcc_device *device, int number, const kcc_vulkan *given) {
     Vulkan *v = (Vulkan *)(device->state = calloc(1, sizeof(Vulkan)));
     if (!v) return no_host_memory(device);
-    if (!(v->library = open_library(VULKAN_LIBRARY)))
+    if (!(v->library = open_library(VULKAN_LIBRARY))) {
         return fail(device, KCC_UNAVAILABLE, "the Vulkan loader is not installed");
+    }
     TRY(find_functions(device, &v->find, "vkGetInstanceProcAddr", find_symbol, v->library));
     if (given) v->handles = *given;
     else v->owns_device = 1;
@@ -279,8 +282,9 @@ static void vulkan_close(kcc_device *device) {
     if (!v) return;
     void *handle = v->handles.device;
     if (v->layout) {
-        for (int k = 0; k < package.variant_count; k++)
+        for (int k = 0; k < package.variant_count; k++) {
             v->vk.destroy_pipeline(handle, device->routines[k].object, NULL);
+        }
         for (int k = 0; k < BATCHES; k++) v->vk.destroy_fence(handle, v->batches[k].fence, NULL);
         vulkan_release(device, &v->staging);
         v->vk.destroy_pool(handle, v->pool, NULL);

@@ -74,8 +74,9 @@ static kcc_status next_command(kcc_device *device, uint64_t work, uint64_t stage
     Vulkan *v = vulkan_of(device);
     VkCommandBufferBeginInfo info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, NULL,
                                      VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT, NULL};
-    if (v->commands >= MOST_COMMANDS || v->work >= MOST_WORK || v->staged + staged > STAGING_BYTES)
+    if (v->commands >= MOST_COMMANDS || v->work >= MOST_WORK || v->staged + staged > STAGING_BYTES) {
         TRY(vulkan_submit(device));
+    }
     *commands = v->batches[v->current].commands;
     if (!v->commands) {
         TRY(finish_batch(device, &v->batches[v->current]));
@@ -115,8 +116,9 @@ static kcc_status new_buffer(kcc_device *device, Block *block, uint32_t properti
         if (!block->buffer && v->vk.create_buffer(v->handles.device, &info, NULL, &block->buffer)) break;
         v->vk.get_requirements(v->handles.device, block->buffer, &needs);
         VkMemoryAllocateInfo asked = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &flags, needs.size, type};
-        if (needs.memoryTypeBits >> type & 1)
+        if (needs.memoryTypeBits >> type & 1) {
             result = v->vk.allocate_memory(v->handles.device, &asked, NULL, &block->allocation);
+        }
         if (result) block->allocation = 0;
     }
     if (!result) result = v->vk.bind_memory(v->handles.device, block->buffer, block->allocation, 0);

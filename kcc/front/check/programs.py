@@ -28,7 +28,7 @@ from kcc.front.types import (
     has_floats,
     is_integer,
 )
-from kcc.ir.expr import offset_name
+from kcc_runtime.package.expression import offset_name
 
 COMPANIONS = {"grad": ("adjoint",), "tangent": ("tangent",), "result": ("adjoint", "tangent")}
 """With the rules in which each may be used."""

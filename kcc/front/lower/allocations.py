@@ -15,6 +15,7 @@ from kcc.front.types import AnyType, Array, Bundle, Members, Reference
 from kcc.ir import expr as launch
 from kcc.ir import host
 from kcc.ir.nodes import Buffer, Value, View, launch_value
+from kcc_runtime.package.expression import offset_name
 
 
 def lower(a: expressions.Activation, expr: t.Allocation | t.Duplicate | t.NewBundle) -> Binding:
@@ -95,7 +96,7 @@ def _bundle(a: expressions.Activation, expr: t.NewBundle) -> Binding:
         if isinstance(view := members.get(name), ArrayView):
             members[name] = view = arrays.whole(b, view)
             for extent, size in zip(member.extents, view.extents, strict=True):
-                if (found := launch.offset_name(extent)) and found[0] in contents.dimensions:
+                if (found := offset_name(extent)) and found[0] in contents.dimensions:
                     members.setdefault(found[0], kernels.scalar(b.sub(size, found[1])))
     for name, member in contents.members.items():
         if not isinstance(member.type, Array):

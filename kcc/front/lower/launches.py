@@ -23,6 +23,7 @@ from kcc.ir.nodes import Axis, Const, Input, Kernel, Value, View, launch_value
 from kcc.ir.program import Argument, DataType, Entry, Parameter, Signature
 from kcc.ir.serial import serialise
 from kcc.ir.types import I64, Type
+from kcc_runtime.package.expression import offset_name
 
 Given = Mapping[str, ArrayView | Sequence[Value]]
 """For each argument: an array, or a value's scalars in memory order."""
@@ -60,7 +61,7 @@ def _launch(b: HostEmitter, entry: Entry, given: Given) -> None:
             message = f"`{view.name}` is `indexed`, and `{argument.name}` of `{signature.name}` is not"
             raise error(message, b.position, "declare that `indexed` too, or pass a copy")
         for extent, size in zip(argument.shape or (), view.extents, strict=True):
-            if found := launch.offset_name(extent):
+            if found := offset_name(extent):
                 sizes.setdefault(found[0], (size, found[1]))
         leaves = (View(argument.name, "value", leaf.path) for leaf in argument.type.leaves())
         own = dict(zip(leaves, programs.device_arrays(b, view), strict=True))

@@ -39,8 +39,12 @@ class Calls:
         self._read, self._outline, self._traced = attrgetter(*framework.attributes), framework.outline, framework.traced
         signatures = [kernel._overload_number(number).signature for number in range(len(kernel._builds))]
         static = {at for each in signatures for at, value in each.values.items() if {*value.facts} & {*each.facts}}
-        self._tensors = [at for at, slot in enumerate(layout.slots) if slot.kind in ("array", "index")]
-        self._static = [at for at, slot in enumerate(layout.slots) if at in static or slot.kind == "dimension"]
+        self._tensors = [
+            at for at, placeholder in enumerate(layout.placeholders) if placeholder.kind in ("array", "index")
+        ]
+        self._static = [
+            at for at, placeholder in enumerate(layout.placeholders) if at in static or placeholder.kind == "dimension"
+        ]
         self._free = [at for at in signatures[0].values if at not in static and kernel._generics.chosen_by_arrays]
         self._known = lru_cache(maxsize=1024, typed=True)(self._prepare)
 
@@ -51,7 +55,7 @@ class Calls:
             if seen[at] is not None:
                 seen[at] = self._read(seen[at])
         for at in self._static:
-            seen[at] = self._concrete(self._layout.slots[at], seen[at])
+            seen[at] = self._concrete(self._layout.placeholders[at], seen[at])
         key = [None if at in self._free else each for at, each in enumerate(seen)] if self._free else seen
         try:
             found = self._known(*key)
@@ -69,17 +73,17 @@ class Calls:
             raise ValueError(f"kernel '{signature.name}': no build of it takes by-value arguments of these sizes")
         return signature.checked(numbers, self._traced)
 
-    def _concrete(self, slot: Placeholder, number: Any) -> Any:
+    def _concrete(self, placeholder: Placeholder, number: Any) -> Any:
         """A number that shapes depend on. A JAX array gives its value, unless it is being traced."""
         if isinstance(number, list):
-            return tuple(self._concrete(slot, each) for each in number)
+            return tuple(self._concrete(placeholder, each) for each in number)
         if not isinstance(getattr(number, "dtype", None), np.dtype) or number.dtype.kind not in "iu":
             return number
         try:
             return index(number)
         except TypeError:
             advice = "so it cannot be traced: make it static"
-            raise TypeError(f"kernel '{self._kernel.name}': shapes depend on '{slot.name}', {advice}") from None
+            raise TypeError(f"kernel '{self._kernel.name}': shapes depend on '{placeholder.name}', {advice}") from None
 
     def _prepare(self, *key: Any) -> _Prepared:
         kernel, layout = self._kernel, self._layout
@@ -88,7 +92,7 @@ class Calls:
             try:
                 seen[at] = self._outline(*key[at])
             except TypeError as error:
-                raise TypeError(f"kernel '{kernel.name}': argument '{layout.slots[at].name}' {error}") from None
+                raise TypeError(f"kernel '{kernel.name}': argument '{layout.placeholders[at].name}' {error}") from None
         picks = {x: y for x, y in zip(layout.sizes[::-1], seen[::-1], strict=False) if y is not None}
         number = kernel._generics.choose(seen, picks) if picks or len(kernel._builds) > 1 else 0
         signature, given, lengths = kernel._overload_number(number).signature, dict[Key, int](), list[Any]()

@@ -52,21 +52,28 @@ class Operands:
         """`as_tensor` gives None for what is no tensor. `as_numbers` makes a framework's own values plain."""
         self._name, self._as_tensor, self._as_numbers = kernel.name, as_tensor, as_numbers
         self._parameters, first = kernel._parameters, kernel._builds[0]
-        self.slots, self._written, indices = list[Placeholder](), list[bool](), list[Placeholder]()
+        self.placeholders, self._written, indices = list[Placeholder](), list[bool](), list[Placeholder]()
         for choices in zip(*(build.arguments for build in kernel._builds), strict=True):
             name, shape, declared = choices[0].name, choices[0].shape, choices[0].declared
             self._written.append(any(each.writes for each in choices))
             if shape is None:
                 nesting, *others = (Value(kernel._package, each).nesting for each in choices)
                 nesting = nesting if all(other == nesting for other in others) else None
-                self.slots.append(Placeholder("number" if nesting == [] else "numbers", name, False, declared, nesting))
+                self.placeholders.append(
+                    Placeholder("number" if nesting == [] else "numbers", name, False, declared, nesting)
+                )
             else:
-                self.slots.append(
+                self.placeholders.append(
                     Placeholder("array", name, choices[0].mut, declared, None, len(shape) * choices[0].indexed)
                 )
-                indices += (Placeholder("index", f"{name}.{axis}", True) for axis in range(self.slots[-1].indexed_axes))
-        self._arguments, self._outputs = len(self.slots), [at for at, slot in enumerate(self.slots) if slot.optional]
-        inputs = {slot.name.partition(".")[0] for slot in self.slots if not slot.optional}
+                indices += (
+                    Placeholder("index", f"{name}.{axis}", True) for axis in range(self.placeholders[-1].indexed_axes)
+                )
+        self._arguments, self._outputs = (
+            len(self.placeholders),
+            [at for at, placeholder in enumerate(self.placeholders) if placeholder.optional],
+        )
+        inputs = {placeholder.name.partition(".")[0] for placeholder in self.placeholders if not placeholder.optional}
         defaults, names = self._parameters.defaults, self._parameters.names
         self._optional = [name not in inputs or name in defaults for name in names]
         self._nothing = tuple(map(defaults.get, names))
@@ -76,7 +83,7 @@ class Operands:
         picked = () if kernel._generics.chosen_by_arrays else kernel._generics.keywords
         self.sizes = [name for name in picked if all(build.generics[name].isdigit() for build in kernel._builds)]
         self.dimensions += self.sizes
-        self.slots += [*indices, *(Placeholder("dimension", name, True) for name in self.dimensions)]
+        self.placeholders += [*indices, *(Placeholder("dimension", name, True) for name in self.dimensions)]
 
     def python_signature(self) -> inspect.Signature:
         """`mut` parameters at the end default to None, and dimensions that only they have are keywords."""
@@ -94,40 +101,44 @@ class Operands:
         if not named and len(arguments) >= self._required:
             arguments = (*arguments, *self._nothing[len(arguments) :])
         flat, indices = [], []
-        for slot, value in zip(self.slots, self._parameters.flatten(arguments, named, self._optional), strict=False):
-            if value is None and not slot.optional and "." in slot.name:
-                raise TypeError(self.complaint(slot, "is missing from its bundle, which is an object or a mapping"))
-            if slot.kind != "array":
-                flat.append(self._numbers(slot, value))
+        for placeholder, value in zip(
+            self.placeholders, self._parameters.flatten(arguments, named, self._optional), strict=False
+        ):
+            if value is None and not placeholder.optional and "." in placeholder.name:
+                raise TypeError(
+                    self.complaint(placeholder, "is missing from its bundle, which is an object or a mapping")
+                )
+            if placeholder.kind != "array":
+                flat.append(self._numbers(placeholder, value))
                 continue
-            if slot.indexed_axes or type(value) is IndexedTensor:
-                indices += self._indices(slot, value)
+            if placeholder.indexed_axes or type(value) is IndexedTensor:
+                indices += self._indices(placeholder, value)
                 value = value.base if type(value) is IndexedTensor else value
             tensor = None if value is None else self._as_tensor(value)
-            if tensor is None and not (value is None and slot.optional):
-                raise TypeError(self.complaint(slot, f"needs a tensor, but got {describe(value)}"))
+            if tensor is None and not (value is None and placeholder.optional):
+                raise TypeError(self.complaint(placeholder, f"needs a tensor, but got {describe(value)}"))
             flat.append(tensor)
         for name in self.dimensions:
             indices.append(keywords.get(name))
         return flat + indices
 
-    def _indices(self, slot: Placeholder, value: Any) -> list[Any]:
+    def _indices(self, placeholder: Placeholder, value: Any) -> list[Any]:
         chosen = value.indices if type(value) is IndexedTensor else ()
-        if "indexed " not in slot.declared:
-            raise TypeError(self.complaint(slot, "is not declared `indexed`, but got an indexed view"))
-        if len(chosen) > slot.indexed_axes:
-            raise ValueError(self.complaint(slot, f"can be indexed only on {slot.indexed_axes} axes"))
-        return [*chosen, *[None] * (slot.indexed_axes - len(chosen))]
+        if "indexed " not in placeholder.declared:
+            raise TypeError(self.complaint(placeholder, "is not declared `indexed`, but got an indexed view"))
+        if len(chosen) > placeholder.indexed_axes:
+            raise ValueError(self.complaint(placeholder, f"can be indexed only on {placeholder.indexed_axes} axes"))
+        return [*chosen, *[None] * (placeholder.indexed_axes - len(chosen))]
 
-    def complaint(self, slot: Placeholder, text: str) -> str:
-        return f"kernel '{self._name}': argument '{slot.name}' ({slot.declared}) {text}"
+    def complaint(self, placeholder: Placeholder, text: str) -> str:
+        return f"kernel '{self._name}': argument '{placeholder.name}' ({placeholder.declared}) {text}"
 
-    def _numbers(self, slot: Placeholder, value: Any) -> Any:
+    def _numbers(self, placeholder: Placeholder, value: Any) -> Any:
         try:
-            found = parts(value, slot.nesting, self._as_numbers)
+            found = parts(value, placeholder.nesting, self._as_numbers)
         except (TypeError, ValueError) as error:
-            raise type(error)(self.complaint(slot, f"is passed by value, but {error}")) from None
-        return found[0] if slot.kind == "number" else found
+            raise type(error)(self.complaint(placeholder, f"is passed by value, but {error}")) from None
+        return found[0] if placeholder.kind == "number" else found
 
     def made(self, operands: Sequence[Any]) -> list[int]:
         """The outputs that need new tensors. The others are members of a bundle that the kernel leaves alone."""
@@ -143,14 +154,16 @@ class Operands:
 
     def _bundled(self, values: Sequence[Any]) -> list[Any]:
         """Each parameter that has an output, with a bundle as a dict of all its members."""
-        changed = [self.slots[at].name.split(".")[0] for at in self._outputs]
+        changed = [self.placeholders[at].name.split(".")[0] for at in self._outputs]
         nested: dict[str, Any] = {}
-        for at, slot in enumerate(self.slots[: self._arguments]):
-            path, holder = slot.name.split("."), nested
+        for at, placeholder in enumerate(self.placeholders[: self._arguments]):
+            path, holder = placeholder.name.split("."), nested
             if path[0] in changed:
                 for name in path[:-1]:
                     holder = holder.setdefault(name, {})
-                holder[path[-1]] = _nest(list(values[at]), slot.nesting) if slot.kind == "numbers" else values[at]
+                holder[path[-1]] = (
+                    _nest(list(values[at]), placeholder.nesting) if placeholder.kind == "numbers" else values[at]
+                )
         return list(nested.values())
 
 

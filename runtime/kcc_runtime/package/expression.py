@@ -59,7 +59,7 @@ def as_fact(expr: Expr) -> Fact | None:
     return expr if isinstance(expr, str) else None
 
 
-def offset_name(expr: Expr) -> tuple[str, int] | None:
+def offset_name(expr: object) -> tuple[str, int] | None:
     """An expression such as `n` or `rows + 1`, as its name and its constant."""
     match expr:
         case str(name):

@@ -37,7 +37,7 @@ def common_device(spec: CallSpec, tensors: Sequence[Any]) -> Any:
     return first
 
 
-class _Launcher:
+class _TensorCall:
     """A run on one of PyTorch's devices."""
 
     def __init__(self, run: Run, where: Any) -> None:
@@ -77,7 +77,7 @@ class _Launcher:
         return [buffers[at] if dtype is None else buffers[at].to(dtype) for at, dtype in self._results]
 
 
-_launcher = lru_cache(maxsize=4096)(_Launcher)
+_launcher = lru_cache(maxsize=4096)(_TensorCall)
 
 
 def launch(spec: CallSpec, numbers: Sequence[Any], tensors: Sequence[Any]) -> list[Any]:
