@@ -4,8 +4,10 @@
 |---|---|
 | any with `title="a.file"` | written to that file, or if it is a `diff`, applied to it in a copy of the source |
 | `title="output"` | part of what the last block printed |
-| any with another title | left alone |
-| `k`, `python`, `sh` | checked, run in the page's one namespace, or run by the shell |
+| `title="on a GPU"` | run only where there is an NVIDIA GPU |
+| `k`, `python`, `ipython`, `sh` | checked, run in the page's one namespace, run as a notebook cell, or run by `sh` |
+
+Any other block fails the test, apart from the README's commands for a clone, which the scripts in `ELSEWHERE` run.
 """
 
 import os
@@ -13,6 +15,8 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -23,12 +27,16 @@ from kcc.front import load
 from kcc.options import Options
 from needs import need
 
-BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
 PAGES = {
     str(path.relative_to(ROOT)): blocks
-    for path in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")))
+    for path in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), *ROOT.glob("examples/*/*.md"))
     if (blocks := BLOCK.findall(path.read_text(encoding="utf-8")))
 }
+ELSEWHERE = {"in a clone": ".ci/run", "the same on Windows": "tests/windows.sh"}
+PROGRAMS = {'"clang"': "clang", "-t metal": "spirv-cross"}
+"""What a page needs, if a block has this text."""
+MODULES = {"import warp": "warp", "import taichi": "taichi", "%load_ext": "IPython"}
 
 
 def apply(diff, path):
@@ -50,27 +58,41 @@ def shell(script):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_the_code_on_a_page(page, tmp_path, monkeypatch, capsys):
-    if any('"clang"' in text for _, _, text in PAGES[page]):
-        need("clang")
+    code = "".join(text for _, _, text in PAGES[page])
+    for program in (program for text, program in PROGRAMS.items() if text in code):
+        need(program)
+    for module in (module for text, module in MODULES.items() if text in code and not find_spec(module)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{module} is not installed")
+    monkeypatch.setenv("TI_SKIP_VERSION_CHECK", "ON")  # or Taichi asks its makers' server
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("KCC_DEVICE", "cpu")
     if any(language == "diff" for language, _, _ in PAGES[page]):
         for folder in ("kcc", "grammar", "runtime"):
             shutil.copytree(ROOT / folder, folder)
-    names, printed = {"__name__": "page"}, ""
+    names, printed, notebook = {"__name__": "page"}, "", None
     for language, title, text in PAGES[page]:
         if title == "output":
-            assert text in printed
+            assert text.removesuffix("\n") in printed
         elif "." in title:
             apply(text, Path(title)) if language == "diff" else Path(title).write_text(text)
-        elif title:
-            continue
-        elif language == "k":
+        elif title in ELSEWHERE:
+            script = (ROOT / ELSEWHERE[title]).read_text()
+            assert title in script or all(line.partition("#")[0].strip() in script for line in text.splitlines())
+        elif title == "on a GPU":
+            printed = shell(f"export KCC_DEVICE=cuda\n{text}") if shutil.which("nvidia-smi") else ""
+        elif (language, title) == ("k", ""):
             load(Source(page, page, text), Options())
-        elif language == "python":
+        elif (language, title) == ("python", ""):
             exec(compile(text, page, "exec"), names)
             printed = capsys.readouterr().out
-        elif language == "sh":
+        elif (language, title) == ("ipython", ""):
+            notebook = notebook or import_module("IPython").InteractiveShell()
+            notebook.run_cell(text).raise_error()
+            notebook.restore_sys_module_state()
+            printed = capsys.readouterr().out
+        else:
+            assert (language, title) == ("sh", ""), "nothing runs this block"
             printed = shell(text)
 
 
