@@ -14,6 +14,8 @@ if [ ! -e "$home/.installed" ]; then
         --only-binary :all: $packages editables hatchling pytest
     # Wine 8 crashes in the WMI query behind `platform.machine()`, which works without it.
     rm "$python/DLLs/_wmi.pyd"
+    # It also lacks `CopyFile2`, which `shutil` uses only if it is there.
+    sed -i 's/hasattr(_winapi, "CopyFile2")/False/' "$python/Lib/shutil.py"
     wine winecfg -v win10
     touch "$home/.installed"
 fi
