@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from kcc.ir.nodes import Kernel
 from kcc.ir.program import Program
-from kcc.ir.verify import InvalidIR, verify, verify_program
+from kcc.ir.verify import InvalidIR, verify
 
 IR = TypeVar("IR", Kernel, Program)
 Watcher = Callable[[str, Kernel | Program | None, Kernel | Program], None]
@@ -34,10 +34,14 @@ def watching(watcher: Watcher) -> Iterator[None]:
 
 def verifier(name: str, before: Kernel | Program | None, after: Kernel | Program) -> None:
     """A watcher that checks each kernel that a pass has changed."""
+    unchanged = set(_kernels(before))
     try:
-        if isinstance(after, Program):
-            verify_program(after, before.kernels if isinstance(before, Program) else ())
-        elif after is not before:
-            verify(after)
+        for kernel in _kernels(after):
+            if kernel not in unchanged:
+                verify(kernel)
     except InvalidIR as failure:
         raise InvalidIR(f"after the pass `{name}`, {failure}") from None
+
+
+def _kernels(ir: Kernel | Program | None) -> list[Kernel]:
+    return ir.kernels if isinstance(ir, Program) else [ir] if ir else []

@@ -14,7 +14,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from kcc.ir.nodes import (
     Block,
@@ -58,7 +58,7 @@ def verify(kernel: Kernel) -> None:
     _verify_rules(checker.functions)
 
 
-def verify_program(program: Program, verified: Collection[Kernel] = ()) -> None:
+def verify_program(program: Program) -> None:
     checker = _Checker("program", None, {})
     seen: dict[View | None, Buffer] = {}
     for buffer in program.buffers():
@@ -68,12 +68,11 @@ def verify_program(program: Program, verified: Collection[Kernel] = ()) -> None:
         if isinstance(step, Copy | Clear):
             checker.require(bool(step.target.view and step.target.view.role == "scratch"), "a step's target is scratch")
             checker.require(isinstance(step, Clear) or _same_cells(step.source, step.target), "a copy's views agree")
-        elif step.kernel not in verified:
+        else:
             verify(step.kernel)
 
 
 def _same_cells(first: Buffer, second: Buffer) -> bool:
-    first, second = first.flat or first, second.flat or second
     return (first.element, first.shape) == (second.element, second.shape)
 
 

@@ -54,6 +54,13 @@ class Analysis:
         errors = (each for each in self._checked.diagnostics.values() if not each.message.startswith("-D "))
         return list(dict.fromkeys([*self._found.diagnostics, *errors, *self._checked.warnings]))
 
+    @property
+    def flags(self) -> list[str]:
+        """For a build of this file. A `-D` that is meant for the workspace's other files would be an error."""
+        used = dict.fromkeys(self._checked.overrides.values())
+        defines = (f"-D{name}={self._options.defines[name]}" for name in used)
+        return [*(f"-I{folder}" for folder in self._options.include), *defines]
+
     @cached_property
     def names(self) -> Resolution:
         def is_function(at: Position) -> bool:

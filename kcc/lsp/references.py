@@ -45,6 +45,8 @@ def rename(workspace: Workspace, here: Analysis, definition: Definition, name: s
     """The places to change. Raises a `CompileError` if the program would then mean something else."""
     if not name.isidentifier() or name == "_":
         raise error(f"`{name}` is not a name", None)
+    if name == definition.name:
+        return []
     if name in RESERVED:
         raise error(f"`{name}` is a reserved word", None)
     seeing, places = _seeing(workspace, here, definition), references(workspace, here, definition)

@@ -24,20 +24,19 @@ class Saved:
     """Each finding follows its line through later edits, until that line itself is changed."""
 
     source: Source
+    flags: list[str]
     diagnostics: list[Diagnostic] = field(default_factory=list)
     remarks: list[dict[str, Any]] = field(default_factory=list)
 
     async def check(self, workspace: Workspace) -> None:
-        for each in await _run(workspace, "check", "--grad", self.source.path):
+        for each in await _run("check", "--grad", *self.flags, self.source.path):
             source = self.source if self._is_here(each) else workspace.read(each["file"])
             at = each["line"] and Position(source, each["line"], each["column"], each["length"])
             self.diagnostics.append(Diagnostic(each["message"], at, each["hint"] or "", each["severity"]))
 
-    async def explain(self, workspace: Workspace, target: str) -> None:
-        has_errors = any(each.severity == "error" for each in self.diagnostics)
-        found = await _run(
-            workspace, "explain", "--no-grad" if has_errors else "--grad", "-t", target, self.source.path
-        )
+    async def explain(self, target: str) -> None:
+        grad = "--no-grad" if any(each.severity == "error" for each in self.diagnostics) else "--grad"
+        found = await _run("explain", grad, "-t", target, *self.flags, self.source.path)
         self.remarks = list(filter(self._is_here, found))
 
     def _is_here(self, record: dict[str, Any]) -> bool:
@@ -69,12 +68,10 @@ def _moved_lines(old: Source, new: Source) -> dict[int, int]:
     return {block.a + k: block.b + k for block in blocks for k in range(1, block.size + 1)}
 
 
-async def _run(workspace: Workspace, command: str, *words: str) -> Sequence[dict[str, Any]]:
-    options = workspace.options
-    flags = [*(f"-I{folder}" for folder in options.include), *(f"-D{x}={y}" for x, y in options.defines.items())]
+async def _run(command: str, *words: str) -> Sequence[dict[str, Any]]:
     # With -P, nothing is imported from the folder that is being edited.
     process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "kcc", command, "--json", *flags, *words),
+        *(sys.executable, "-P", "-m", "kcc", command, "--json", *words),
         stdin=asyncio.subprocess.DEVNULL,
         stdout=asyncio.subprocess.PIPE,
     )

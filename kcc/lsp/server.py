@@ -104,11 +104,11 @@ class Server(LanguageServer):
             return
         if any(read_source(Path(source.path), source.name) != source for source in analysis.files):
             return  # one of its files has changes that are not saved
-        saved = Saved(analysis.source)
+        saved = Saved(analysis.source, analysis.flags)
         await saved.check(self.files)
         self.saved[path] = saved
         self._publish(path)
-        await saved.explain(self.files, self.target)
+        await saved.explain(self.target)
 
     def _publish(self, path: str) -> None:
         try:

@@ -38,7 +38,7 @@ def meaning(source):
     ops = [op for entry in unit.entries if not isinstance(entry, Entry) for op in entry.body.walk()]
     kernels += (op.detail.callee.kernel for op in ops if isinstance(op, HostOp) and op.detail.callee)
     steps = [(op.code, getattr(op, "site", None) and op.site.text) for op in ops]
-    return repr(unit.constants), [serialise(kernel)[0] for kernel in kernels], steps
+    return repr(unit.constants), [serialise(kernel)[0] for kernel in dict.fromkeys(kernels)], steps
 
 
 def check(source):

@@ -85,3 +85,10 @@ def test_no_request_fails_on_damaged_text(path):
 def test_every_built_in_and_attribute_is_described():
     assert set(builtins.FUNCTIONS) == {*checked_builtins.NAMES, *tiles.NAMES, "threads"}
     assert set(builtins.ATTRIBUTES) == {*kernels.ATTRIBUTES, *loops.ATTRIBUTES, *rules.MODES}
+
+
+def test_a_define_reaches_only_the_files_that_have_it():
+    workspace = Workspace(Options(defines={"N": "0"}))
+    workspace.open = {"with": "const N = 1; type T = f32[N];", "without": "const M = 1;"}
+    assert workspace.analysis("with").flags == ["-DN=0"] and workspace.analysis("with").diagnostics
+    assert workspace.analysis("without").flags == workspace.analysis("without").diagnostics == []
