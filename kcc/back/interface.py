@@ -39,7 +39,7 @@ class Part(NamedTuple):
 
     layout: Layout
     features: frozenset[str] | None = None
-    """Those of the devices that it is for, where the code depends on them."""
+    """The features of the devices that this part is for, if the code depends on them."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Job:
     name: str = ""
     """What a tuning file calls it."""
     choices: dict[str, str] = field(default_factory=dict)
-    """The schedule that such a file names for each target."""
+    """For each target, the name of the schedule that the tuning file chose."""
     _addressed: dict[tuple[Kernel, Layout], Kernel] = field(default_factory=dict, repr=False)
     legalised: dict[Hashable, Legalised] = field(default_factory=dict, repr=False)
     """What one part's back end keeps for the next."""
@@ -119,7 +119,7 @@ class Job:
     def _with_choice(
         self, defaults: list[AnySchedule], target: Target, device: frozenset[str] | None
     ) -> list[AnySchedule]:
-        """A chosen schedule comes before the others of its level, and they stay for launches that it is wrong for."""
+        """Puts the tuning file's choice before the defaults of its level, which stay for launches it does not suit."""
         if not (choice := self.choices.get(target.name)):
             return defaults
         if not (chosen := self.candidates(target, None).get(choice)):
@@ -188,7 +188,7 @@ class Variant:
     workspace: int = 0
     """Bytes that the launch supplies: for each call on a CPU, and for each group on CUDA and Metal."""
     most_groups: int = 0
-    """If not 0, any more groups than this end at once."""
+    """If not 0, only this many groups have work, and any others exit at once."""
     when: Condition = field(default_factory=Condition)
     groups: Expr | None = None
     """As `most_groups`, where only the launch knows the number."""
@@ -197,13 +197,13 @@ class Variant:
 @dataclass(frozen=True)
 class Output:
     files: Mapping[str, bytes]
-    """By their names in the package, each under a folder named after the target."""
+    """File contents by path in the package. Each path is under a folder named after the target."""
     variants: Sequence[Variant]
     """Best first."""
 
 
 class Backend(Protocol):
-    """A module. If parts give files of the same name, it also has `link_file(name, pieces)`, which makes them one."""
+    """A back end's module. If its parts emit files of the same name, it merges them in `link_file(name, pieces)`."""
 
     def parts(self, layouts: Sequence[Layout], options: Options) -> Sequence[Part]:
         """Best first."""

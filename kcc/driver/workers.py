@@ -26,7 +26,7 @@ from kcc.driver.cache import Cache
 from kcc.stack import deep
 
 Memo = dict[Hashable, Any]
-"""What the tasks of one group may leave for the next that the same process runs."""
+"""Values that a task saves for later tasks of its group that run in the same process."""
 
 _MOST_PROCESSES = 16
 _FIRST_START, _BETWEEN_STARTS = 0.1, 0.03
@@ -40,7 +40,7 @@ workers.serve()"""
 @dataclass(frozen=True, eq=False)
 class Task:
     key: str
-    """In the cache."""
+    """The key of its result in the build cache."""
     doing: str
     work: Callable[[Memo], object]
     """It can be pickled."""

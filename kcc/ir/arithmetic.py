@@ -74,7 +74,7 @@ def fused(type: Type, a: float, b: float, c: float) -> float:
 
 
 def interpolate(type: Type, low: float, high: float, t: float) -> float:
-    """From the nearer end, so that both are exact. Ends too far apart to subtract are weighted instead."""
+    """Interpolates from the nearer end, so both ends are exact. Uses a weighted sum if `high - low` is not finite."""
     if not math.isfinite(span := type.coerce(high - low)):
         return fused(type, t, high, type.coerce(type.coerce(1 - t) * low))
     return fused(type, t, span, low) if t < 0.5 else fused(type, type.coerce(t - 1), span, high)

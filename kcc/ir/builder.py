@@ -130,7 +130,7 @@ class Builder:
         return op.result
 
     def reuse(self, key: Hashable, make: Callable[[], tuple[Value, ...]]) -> tuple[Value, ...]:
-        """What `make` gave for an equal key that is still in scope; or else what it gives now."""
+        """The result of `make()`, cached under `key` while the current block is open, if `simplify` is on."""
         if not self.simplify:
             return make()
         if (known := self._reusable.get(key)) is None:
@@ -386,7 +386,7 @@ class Builder:
 
 
 def _substitute(block: Block, values: dict[Value, Value]) -> Block:
-    """Put in the values of variables that a loop turned out only to read. Nobody else holds these ops yet."""
+    """Replaces the parameters of variables that a loop only read. It mutates the ops, which are not shared yet."""
     for op in block.ops:
         op.args = tuple([values.get(arg, arg) for arg in op.args])
         if op.blocks:

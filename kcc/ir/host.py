@@ -76,18 +76,18 @@ class Use:
 @dataclass(frozen=True)
 class Detail:
     name: str = ""
-    """Of a new array; of what a launch or a rule runs; or the mode of a `derivative`."""
+    """The name of a new array or of what a launch or a rule runs. For a `derivative`, its mode."""
     axis: int = 0
     callee: Entry | None = None
     kind: str = "forward"
-    """Which of the callee's programs. A `rule` that was a `pullback` has `adjoint`."""
+    """Which of the callee's programs to run. It is `adjoint` for a `rule` made from a `pullback`."""
     uses: tuple[Use, ...] = ()
     """A launch's scalars come after these arrays: each dimension; for each axis of an `indexed` argument, whether it
     has an index array, and the extent under that; and the by-value arguments, in memory order."""
     modes: tuple[str, ...] = ()
     """What a rule's later blocks are: `adjoint` or `tangent`."""
     explicit: int = 0
-    """How many of a rule's arrays are its parameters. It has the rest only through the kernels that it is given."""
+    """How many of a rule's first arrays are explicit parameters. The rest are captured by kernels passed to it."""
     is_optional: bool = False
     """A `clear` of zeros that nothing will read. Analyses take it for a fill, and a script leaves it out."""
     nograd: bool = False
@@ -232,7 +232,7 @@ def get(b: Builder, table: Value, key: Operand, type: Type, name: str = "") -> V
 
 
 def free_arrays(*blocks: Block) -> list[Value]:
-    """Those that the blocks use, and do not define."""
+    """The arrays that the blocks use but do not define."""
     ops = [op for block in blocks for op in block.walk()]
     inner = (*blocks, *(block for op in ops for block in op.blocks))
     defined = {*(x for op in ops for x in op.results), *(x for block in inner for x in block.params)}

@@ -385,7 +385,7 @@ WORD_OPS = {
 WAITS = frozenset({"commit_copies", "wait_copies", "fence_copies", "order_arguments"})
 """In tiles that move words, a barrier orders accesses to arguments only if `order_arguments` comes just before it."""
 SQUARE_PITCH = 24
-"""In words, of the 16 rows in which a warp exchanges cells with a cooperative matrix. It spares bank conflicts."""
+"""The pitch, in words, of the 16 shared rows that stage a cooperative matrix. The padding avoids bank conflicts."""
 UNIT_OPS = WAITS | {"load_matrices", "mma", "wgmma", "wait_wgmma", "cooperative_product", "fragment_cells", "pin"}
 OPS |= WORD_OPS | {name: OpInfo(name, "group", result="given") for name in sorted(UNIT_OPS)}
 

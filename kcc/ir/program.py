@@ -83,7 +83,7 @@ class Signature:
     parameters: tuple[Parameter, ...]
     arguments: tuple[Argument, ...]
     dimensions: tuple[str, ...]
-    """Each is an extent of some argument, or that less a constant. Those made for `_` contain a `#`."""
+    """The dimensions' names. Each is an argument's extent, or that less a constant. Names made for `_` contain `#`."""
     generics: tuple[tuple[str, str], ...] = ()
     doc: str = ""
     nograd: bool = False
@@ -96,7 +96,7 @@ class Entry:
     signature: Signature
     kernel: Kernel
     targets: tuple[str, ...] = ()
-    """If only these need it."""
+    """The targets that need this kernel. Empty means all of them."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class Unit:
     customised: tuple[Function, ...] = ()
     """When floats are widened for checking: the user's functions that have rules, whether or not they are called."""
     texts: tuple[tuple[str, str, tuple[int, ...]], ...] = ()
-    """All that was read: each file's name and text, and the places here of those that it imports."""
+    """For each source file: its name, its text, and the indices in this tuple of the files that it imports."""
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ class Translated:
     differentiates: tuple[str, ...]
     order_dependent: bool
     pullback: Program | None = None
-    """The adjoint again, for frameworks."""
+    """A version of the adjoint for frameworks, which need only the gradients of read-only arguments."""
     fresh: frozenset[Buffer] = frozenset()
     """What `forward` and the pullback fill without reading it."""
     targets: tuple[str, ...] = ()
@@ -36,7 +36,7 @@ class Script:
 
     body: Block
     buffers: Mapping[Value, Buffer]
-    """For each parameter but a table, which is what `record` leaves for `reverse`."""
+    """The buffer of each array parameter. A table parameter, which `record` fills for `reverse`, has none."""
     written: frozenset[Value]
 
 
@@ -44,7 +44,7 @@ class Script:
 class Compiled:
     entry: HostEntry
     scripts: Mapping[str, Script]
-    """As a kernel's programs, and with an adjoint, its halves `record` and `reverse`."""
+    """Keyed like a kernel's programs. An adjoint also has its two halves here, `record` and `reverse`."""
     differentiates: tuple[str, ...]
     order_dependent: bool
     uses: Mapping[View, Use]

@@ -48,7 +48,7 @@ class Machine:
     watches_loops: bool = False
     """Report a loop that the device ended early."""
     subgroup_size: int = 0
-    """If it keeps subgroup ops: their size, or 0 if only the device knows."""
+    """The subgroup size, if the machine keeps subgroup ops. 0 if only the device knows it."""
 
 
 class SiteTable:

@@ -416,7 +416,7 @@ class _Chooser:
         # A thread that reads its own row over and over needs all the cache that it has.
         if any(not access.moves_with(counter_of(access.loops[0])) for access in own):
             return False
-        # Along a row, staging shares as much. So coarsening pays only in a tiny loop with no divergent guard.
+        # Along a row, staging saves as many loads. So coarsening pays only in a tiny loop with no divergent guard.
         is_guarded = any(self._accesses.slopes(op.args[0]) for each in own for op in each.around if op.code == "if")
         return any(across or (cost(access.loops[-1].body) <= _TINY_LOOP and not is_guarded) for access in shared)
 
@@ -427,7 +427,7 @@ class _Chooser:
             tile = Tile(_GROUP_SIZE, row_axes, 2 * coarsening if across else coarsening, across)
             yield self.complete(tile, self._long_rows(row_axes, _GROUP_SIZE * (1 if across else coarsening) // 2))
         elif coarsening > 1 and self._is_narrow and (row_axes := len(self._kernel.grid) - 1):
-            # Such a point has so few bytes that dividing to find its row would take longer than moving them.
+            # A point moves so few bytes that the division to find its row would cost more than its accesses.
             size = _GROUP_SIZE // 2
             yield self.complete(Tile(size, row_axes, coarsening), self._long_rows(row_axes, size * coarsening))
         scatters = any(math.isnan(add.stride(self._accesses.grid[-1])) for add in self._adds)

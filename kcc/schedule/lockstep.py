@@ -307,7 +307,7 @@ class Lockstep:
                     iterate(lambda _: loop.index, 1)
 
     def _countdown(self, op: LoopOp, masks: Values, bounds: Rows, state: _State) -> None:
-        """It starts at the highest start, and each point joins in at its own."""
+        """Emits a descending loop from the highest of the points' starts. Each point is masked until its own start."""
         b, starts = self.b, [row[0] for row in bounds]
         own = reduce(partial(b.op, "max"), (b.select(m, x, x.type.lowest) for m, x in zip(masks, starts, strict=True)))
         first = b.group("group_max", own) if op in self._whole_group else self._subgroup.reduce("max", own)

@@ -131,7 +131,7 @@ class _Spreader(Rewriter):
             assign(state, self.block(op.body, [index, *read(state)])[1:])
 
     def _in_blocks(self, op: LoopOp, start: Value, stop: Value, state: Sequence[Var]) -> None:
-        """The threads then add to different lines of memory."""
+        """Gives each thread blocks of consecutive iterations, so that the threads add to different cache lines."""
         b, length = self.b, self._length(start, stop)
         with b.counted(b.mul(b.convert(self._thread, length.type), _BLOCK), length, _BLOCK * self._size) as block:
             end = b.add(block.index, b.op("min", b.sub(length, block.index), _BLOCK))

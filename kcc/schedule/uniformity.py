@@ -30,7 +30,7 @@ class Uniformity:
         """Loops to a common stop from starts that differ: a triangle, or the adjoint of a loop with a `break`."""
         spread = self._spread()
         self.tile: Divergence = spread.of([*points, *thread_indices, *coarsened])
-        """Between any two of the tile's threads and points."""
+        """What may differ between any two of the tile's threads and points."""
         if not self.packs_points and (aligned := {op for op in self._blocks if self._aligns(op, accesses)}):
             self.aligned = aligned
             spread = self._spread()
@@ -38,11 +38,11 @@ class Uniformity:
         skipped = list(self._skipped())
         self._garbage = spread.of(skipped)
         self.threads = spread.of([*skipped, *points, *thread_indices])
-        """Between the group's threads."""
+        """What may differ between the group's threads."""
         self.points = spread.of([*skipped, *points]) if thread_indices else self.threads
-        """Between threads of different points that have the same `threads` index."""
+        """What may differ between threads of different points that have the same `threads` index."""
         self.coarsened = spread.of([*skipped, *coarsened])
-        """Between one thread's points."""
+        """What may differ between one thread's points."""
 
     def _spread(self) -> Spread:
         spread = Spread(self._kernel.body, self._may_change, self.packs_points, self.aligned)

@@ -9,7 +9,7 @@ from kcc.ir.nodes import Block, Const, Input, LoopOp, Op, Value
 from kcc.legalise.machine import Legalised
 
 POLL = Term("ptr", 0, "%poll")
-"""Where the host's function lies, or null."""
+"""Points to the address of the host's poll function. Null if the host does not poll."""
 STRIP = 1 << 14
 """The most iterations that a strip-mined light loop runs between two updates of the budget."""
 LONGEST = 1 << 24

@@ -55,7 +55,7 @@ class Reduction:
         self._lanes = memory.lanes or memory.isa.lanes
         self._table: Partials | None = None
         self._queues: dict[int, Queue] = {}
-        """By the number of components."""
+        """A queue for each number of components that an update has."""
 
     @property
     def gains_from_a_table(self) -> bool:

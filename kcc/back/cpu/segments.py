@@ -291,5 +291,5 @@ class _Splitter(Rewriter):
 
 
 def _is_likelier(x: Interval, y: Interval) -> bool:
-    """An index that moves is likelier than one that is clamped, and one that rises than its reflection."""
+    """Whether a `select` more likely picks `x`: a moving index beats a fixed one, and a rising one a falling one."""
     return (x.step != 0, x.step) > (y.step != 0, y.step)

@@ -38,7 +38,7 @@ class Tile:
     lanes: int
     array: Term
     count: Term
-    """The array's cells, as an `i64`."""
+    """How many cells the array has, as an `i64`."""
     pays: Term
     """Whether the loop is long enough to use it."""
 

@@ -72,7 +72,7 @@ def _longest_polynomial(kernel: Kernel) -> int:
 
 
 def _check_local_memory(ptx: bytes, kernel: Kernel) -> None:
-    """Only LLVM knows which local arrays could share their space."""
+    """Checks the PTX's frame size against the limit, since only LLVM knows which local arrays can share space."""
     frame = re.search(rb"__local_depot\d+\[(\d+)\]", ptx)
     if frame and int(frame[1]) > _LOCAL_LIMIT:
         raise error(

@@ -78,7 +78,7 @@ def _most_carried(legal: Legalised) -> int:
 
 
 def _is_scheduled_by_hand(legal: Legalised, schedule: AnySchedule) -> bool:
-    """Whether it is a group that holds a block of sums in registers, or has many loads in flight at once."""
+    """Whether the kernel's `threads` are the whole hardware group, and it has many carried values or wide loads."""
     is_a_group = bool(schedule.kernel.threads) and schedule.group_size == schedule.kernel.group_size
     return is_a_group and max(_most_carried(legal), len(legal.wide_loads)) >= _MANY_VALUES
 
@@ -117,7 +117,7 @@ class _KernelEmitter(Emitter):
 
     def op(self, op: Op) -> None:
         for load in self._reloads.get(op, ()):
-            # As inline PTX, and not `.nc`, so that no compiler finds it equal to the first.
+            # Inline PTX without `.nc`, so that neither LLVM nor ptxas merges the reload with the original load.
             like = blank(load.buffer.element)
             text = f'"ld.global.b{load.buffer.element.bits} $0, [$1];", "={register(like)},l"'
             self.values[load.result] = self.f.emit(

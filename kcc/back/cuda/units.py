@@ -22,7 +22,7 @@ def instruction(f: Function, op: TileOp, args: Terms) -> list[Term]:
         case "wait_wgmma":
             return assembly(f, "wgmma.wait_group.sync.aligned 0;", results, args, tied=len(results))
         case "order_arguments":
-            return []  # every barrier does
+            return []  # on CUDA, every barrier already orders accesses to arguments
         case "pin":
             text = "mov.b32 $0, $1;"
         case "wait_copies":

@@ -117,7 +117,7 @@ class Arithmetic:
             # Unless it is frozen, strength reduction divides again before each loop that uses the result.
             result = f.binary(code, x, divisor)
             return result if y.is_constant else f.emit(result, f"freeze {result}")
-        # No vector unit divides integers, and a double is too precise to round a quotient up to a whole number.
+        # SIMD units have no integer division. For operands of up to 32 bits, a truncated `f64` quotient is exact.
         exact = f.binary("fdiv", *(f.cast("uitofp", term, "double") for term in (x, divisor)))
         quotient = f.cast("fptoui", exact, x.element)
         return quotient if code == "udiv" else f.binary("sub", x, f.binary("mul", quotient, divisor))

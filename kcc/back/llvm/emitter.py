@@ -46,7 +46,7 @@ class Emitter(ABC):
         return self.values[value]
 
     def passed(self, values: Sequence[Value], receivers: Sequence[Value]) -> list[Term]:
-        """Values in the form that the results or parameters which receive them have."""
+        """The terms to pass to these results or block parameters. A SIMD emitter broadcasts scalars as needed."""
         return [self.value(value) for value in values]
 
     def receive(self, receivers: Sequence[Value], terms: Terms) -> None:

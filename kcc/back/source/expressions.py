@@ -72,7 +72,7 @@ class Expressions:
         return made_by(value, code) if value in self._schedule.folded else ()
 
     def operands(self, values: Sequence[Value]) -> list[Text]:
-        """Values of one type, of which at least one says what that is."""
+        """Spells operands of one type. If all are untyped literals, the first gets an explicit type."""
         texts = [self.value(value) for value in values]
         return [texts[0].anchored(), *texts[1:]] if all(text.loose for text in texts) else texts
 
@@ -147,12 +147,12 @@ class Expressions:
     def _binary(self, symbol: str, x: Value, y: Value) -> Text:
         if symbol == "+" and isinstance(y, Const) and _is_negative(y):
             symbol, y = "-", const(y.type, -y.value)
-        # A factor comes first, and what is compared with comes last.
+        # A constant goes on the left of a product, and on the right of a comparison.
         if symbol in _MIRRORED and isinstance(y if symbol == "*" else x, Const):
             symbol, x, y = _MIRRORED[symbol], y, x
         left, right = self.operands([x, y])
         if symbol in ("<<", ">>"):
-            left = left.anchored()  # a count does not give it its type
+            left = left.anchored()  # a literal cannot take its type from the shift count
         return binary(left, _LOGICAL.get(symbol, symbol) if x.type is BOOL else symbol, right)
 
 

@@ -151,7 +151,7 @@ class Parameters:
         return type.lowest <= expr <= type.highest if isinstance(expr, int) else self._leaf(expr)[1] is type
 
     def _leaf(self, leaf: Expr) -> tuple[str, Type]:
-        """A name and a type for a name or a question to the launch."""
+        """The parameter name and type for a leaf of a launch expression."""
         match leaf:
             case ("part", str(argument), int(number)):
                 return self._parts[argument][number]

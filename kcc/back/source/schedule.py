@@ -15,13 +15,13 @@ from kcc.ir.nodes import Block, Buffer, Input, LoopOp, MemoryOp, Op, Value
 from kcc.ir.ops import OPS
 
 _LARGEST_EXPRESSION = 12
-"""In ops. A longer one reads better in pieces."""
+"""The most ops folded into one expression. A longer one reads better in pieces."""
 
 
 class Schedule:
     def __init__(self, body: Block) -> None:
         self.ops: dict[Block, list[Op]] = {}
-        """Without what only the dropped checks used."""
+        """Each block's ops, without those that only the dropped checks used."""
         self.uses: Counter[Value] = Counter()
         self.folded: set[Value] = set()
         self.start: dict[Op, int] = {}

@@ -46,7 +46,7 @@ class _Variable:
     free_at: int = 0
     """The time of the last use of what it holds."""
     let: tuple[Statements, int] | None = None
-    """Where it is defined, for as long as it has never been assigned."""
+    """The block and line of its `let`, which becomes `var` on the first assignment. None if it is a `var`."""
 
 
 def format_body(body: Block, schedule: Schedule, parameters: Parameters, names: Names) -> list[str]:
@@ -280,7 +280,7 @@ class _Writer:
         out += _conditional(*heads, *arms)
 
     def loop(self, op: LoopOp, wishes: Mapping[Value, str], out: Statements) -> None:
-        targets: dict[str, Value | None] = {}  # each carried variable, and the first value that it still needs
+        targets: dict[str, Value | None] = {}  # each carried variable, and its initial value if not yet assigned
         for param, first, result in zip(op.carried, op.initial, op.results, strict=True):
             if name := self.vacant(
                 param, self.schedule.start[op], [self.homes.get(first), wishes.get(result)], targets

@@ -75,7 +75,7 @@ class Text:
         return self.text if self.level >= level else f"({self.text})"
 
     def anchored(self) -> Text:
-        """The same, with a type that needs no context."""
+        """This expression, wrapped in an explicit conversion if its type would otherwise come from the context."""
         return apply(str(self.loose), self) if self.loose else self
 
 

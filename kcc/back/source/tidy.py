@@ -63,7 +63,7 @@ def _with_blocks(op: Op, *blocks: Block) -> Op:
 
 
 def _conditional_sum(op: Op) -> Op:
-    """An `accumulate` of zero touches nothing, so one of `c ? v : 0` is an add under `if c`."""
+    """Rewrites an `accumulate` of `c ? v : 0` as one of `v` under `if c`, since adding zero touches nothing."""
     choice = made_by(op.args[-1], "select") if op.code == "accumulate" else ()
     if not (choice and isinstance(choice[2], Const) and choice[2].value == 0):
         return op
@@ -75,7 +75,7 @@ def _conditional_sum(op: Op) -> Op:
 def _merged(ops: Iterable[Op], is_movable: Callable[[Op], bool]) -> list[Op]:
     merged: list[Op] = []
     run: list[Op] = []
-    """`if`s with one condition and no results, held back past ops that can move."""
+    """The `if`s waiting to be merged: they share a condition and have no results. Movable ops go ahead of them."""
 
     def flush() -> None:
         if run:
@@ -93,7 +93,7 @@ def _merged(ops: Iterable[Op], is_movable: Callable[[Op], bool]) -> list[Op]:
 
 
 def _exit_decided_in_arms(body: Block) -> Block:
-    """Where the last `if` tests the loop's own condition, its arms say whether to go on, so it is used only once."""
+    """If the last `if` tests the loop's continue condition, its arms yield true and false, leaving that one use."""
     last = body.ops[-1] if body.ops else None
     if not (last and last.code == "if" and last.args[0] is body.yields[0]):
         return body

@@ -66,7 +66,7 @@ class Emitter:
         return "inline" if self.legalised.block.size <= self.inline_limit else "address"
 
     def binary(self) -> bytes:
-        """Call it once."""
+        """Emits the kernel and returns the module's bytes. Call it only once."""
         self._block(self.legalised.kernel.body)
         self.function.code.add(Opcode.Return)
         return self.module.binary(self.function, self.entry, self.execution_modes())
@@ -181,7 +181,7 @@ class Emitter:
     # Memory
 
     def element(self, address: Id, type: Type, index: Id, read_only: bool) -> Id:
-        """A pointer to the scalar that lies a signed 64-bit `index` of them after a device address."""
+        """A pointer to element `index` (signed, 64 bits) of the array of scalars at a device address."""
         pointer = self.module.device_pointer(type)
         base = self.scoped((address, pointer), lambda: self.function.compute(Opcode.ConvertUToPtr, pointer, address))
         signed = self.function.compute(Opcode.Bitcast, self.module.type(Opcode.TypeInt, 64, 1), index)
@@ -247,7 +247,7 @@ class Emitter:
         scope, operands = self.module.number(U32, Scope.Subgroup), [self.value(arg) for arg in op.args]
         if op.code == "any":
             return self.compute(Opcode.GroupNonUniformAny, BOOL, scope, *operands)
-        # Where the device's subgroup is wider than the kernel's, the lane's high bits are the thread's own.
+        # The device's subgroup may be wider than the kernel's, so take the source lane's high bits from this lane.
         size, own = self.value(input_value(I32, "subgroup", 0)), self._read(BuiltIn.SubgroupLocalInvocationId)
         low = self.compute(Opcode.ISub, U32, size, self.module.number(U32, 1))
         high = self.compute(Opcode.BitwiseAnd, U32, own, self.compute(Opcode.Not, U32, low))
@@ -350,7 +350,7 @@ class Emitter:
         return None
 
     def enters(self, go: Id) -> Id:
-        """Whether such a loop goes from its header into its body, given the last iteration's `go`."""
+        """For a loop that exits from its header: whether to enter the body, given the last iteration's `go`."""
         return go
 
     def _read_inputs(self, body: Block) -> None:

@@ -45,6 +45,6 @@ class MemoryUse:
         return (self._has_barrier and "load" in codes) or not codes <= {"load", "store"}
 
     def cell_type(self, buffer: Buffer) -> Type:
-        """What a buffer is declared to hold. A shared array has one type, so floats that are swapped lie as bits."""
+        """The declared element type. Shared floats that take an exchange or a compare-and-swap become integers."""
         swapped = buffer.space == "shared" and self._accesses(buffer) & _ON_BITS
         return buffer.element.unsigned if swapped and buffer.element.is_float else buffer.element

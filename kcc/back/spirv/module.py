@@ -190,7 +190,7 @@ class Module:
         return result
 
     def function(self, name: str, result: Id, parameters: Sequence[Id] = (), control: int = 0) -> Function:
-        """Its writer ends the last block, with `Return` or `ReturnValue`."""
+        """Starts a function. The caller must end its last block with `Return` or `ReturnValue`."""
         self._functions.append(function := Function(self, result, parameters, control))
         self.name(function.id, name)
         return function

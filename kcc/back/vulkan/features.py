@@ -33,7 +33,7 @@ def atomic_feature(op: MemoryOp) -> str | None:
 
 
 def needed_features(emitter: Emitter) -> set[str]:
-    """After the emitter has written its module."""
+    """The device features that a module needs. Call it after the emitter has written the module."""
     body, group_size = emitter.legalised.kernel.body, emitter.legalised.group_size
     features = {name for capability, name in _BY_CAPABILITY.items() if capability in emitter.module.capabilities}
     for op in body.walk():

@@ -86,7 +86,7 @@ class TileEmitter(DirectEmitter):
         return self.compute(Opcode.IAdd, U64, self.value(self.memory.addresses[op.buffer]), offset)
 
     def _pieces(self, op: MemoryOp, count: int) -> list[tuple[Id, int, tuple[int, ...]]]:
-        """Each has a pointer, how many words that takes, and the operands of an access to it."""
+        """Splits an access of `count` words into pieces, each a pointer, a word count and the memory operands."""
         flags = self.memory_operands(op.buffer)
         if op.buffer is not self._tiles:
             pointer = self.words_at(self._address(op), self._vector(count), self.memory.is_read_only(op.buffer))

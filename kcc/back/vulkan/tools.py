@@ -11,7 +11,7 @@ from kcc.diagnostics import error
 
 
 def validate(modules: Mapping[str, bytes]) -> None:
-    """Where `spirv-val` is installed."""
+    """Runs `spirv-val` on the modules, if it is installed."""
     if shutil.which("spirv-val"):
         for name, spirv in modules.items():
             if b"SPV_KHR_cooperative_matrix" not in spirv or _knows_matrices():

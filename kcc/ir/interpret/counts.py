@@ -17,17 +17,17 @@ _LANES, _SECTOR_BYTES = 32, 32
 class Counts:
     def __init__(self) -> None:
         self.operations = 0
-        """Each counts once for all the threads that issue it together."""
+        """Ops executed. An op counts once for all the threads that issue it together."""
         self.sectors = 0
-        """Of global memory. Each counts once for an access that threads issue together."""
+        """Sectors of global memory touched. A sector counts once for an access that threads issue together."""
         self.atomics: Counter[Hashable] = Counter()
-        """For each global cell, how many it has taken."""
+        """How many atomics each global cell has received."""
         self._iterations: dict[int, list[int]] = defaultdict(list)
         self._issued: set[Hashable] = set()
 
     @property
     def most_atomics(self) -> int:
-        """On any one cell."""
+        """The most atomics that any one cell has received."""
         return max(self.atomics.values(), default=0)
 
     def iterate(self, indices: Iterable[int], thread: int) -> Iterator[int]:

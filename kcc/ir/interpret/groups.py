@@ -19,7 +19,7 @@ def run_group(code: Code, group: Sequence[Registers], turns: Sequence[int], subg
         subgroups.setdefault(thread // subgroup_size, []).append(thread)
 
     def advance(number: int) -> set[Op | None]:
-        """Up to the ops that involve the whole group."""
+        """Runs one subgroup until it ends or reaches an op for the whole group. Returns where its threads stopped."""
         while True:
             reached = set()
             for state.thread in subgroups[number]:

@@ -43,7 +43,7 @@ class Memory:
     buffer: Buffer
     cells: list[Number]
     address: int
-    """Made up. Shared memory starts at 0, since only one shared array is ever asked for its address."""
+    """A simulated address. It is 0 for shared memory, since only one shared array ever has its address taken."""
 
 
 class State:

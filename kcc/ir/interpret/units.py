@@ -32,7 +32,7 @@ def run_unit_op(op: TileOp, state: State, warp: int, args: Lanes) -> Lanes:
 
 
 def _numbers(data: Array, precision: Precision) -> Array:
-    """From bytes along the last axis."""
+    """Decodes the bytes along the last axis as numbers of this precision."""
     data = np.ascontiguousarray(data, np.uint8)
     if precision == "bf16":
         return (data.view("<u2").astype("<u4") << 16).view("<f4").astype(np.float64)
@@ -42,13 +42,13 @@ def _numbers(data: Array, precision: Precision) -> Array:
 
 
 def _operand(words: Array, precision: Precision) -> Array:
-    """From each lane's words: four for 16 rows, or two for 8."""
+    """Assembles an operand matrix from the lanes' words. Each lane has four for 16 rows, or two for 8."""
     rows = words.astype("<u4").reshape(8, 4, 2, -1).transpose(3, 0, 2, 1).reshape(-1, 8)
     return _numbers(np.ascontiguousarray(rows).view(np.uint8), precision)
 
 
 def _dealt(sums: Array) -> Array:
-    """Each lane's cells of 16 rows."""
+    """Distributes 16 rows of sums among a warp's lanes, giving each lane's cells."""
     return sums.reshape(2, 8, -1, 4, 2).transpose(1, 3, 2, 0, 4).reshape(WARP, -1)
 
 
@@ -102,7 +102,7 @@ class _Warp:
         return np.ascontiguousarray(words.view(np.uint8)[addresses - 4 * low])
 
     def _settle(self, unfinished: list[Array]) -> None:
-        """A product that was not waited for reads its panels until now."""
+        """Records the reads of the warp's previous asynchronous product, which last until now, and tracks the next."""
         for addresses in self._state.unfinished.pop(self._warp, ()):
             self._touch(addresses // 4)
         self._state.unfinished[self._warp] = unfinished

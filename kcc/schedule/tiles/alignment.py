@@ -15,7 +15,7 @@ from kcc.ir.ops import OPS
 from kcc.schedule.tiles.facts import Facts
 
 Multiples = frozenset[tuple[Value, int]] | None
-"""Scalars that must be multiples, each after adding a constant. None where no test would do."""
+"""Pairs `(scalar, constant)` whose sums must be multiples of the run's length. None if no test would suffice."""
 
 _ALWAYS: Multiples = frozenset()
 
@@ -56,7 +56,7 @@ class Alignment:
         return is_taken and self.facts.moves_words(op) and self.length * op.buffer.element.size >= 4
 
     def is_steady(self, value: Value) -> bool:
-        """Whether all the cells of a run agree on it, if the test holds."""
+        """Whether the value is the same in all the cells of a run, given that the test holds."""
         needs = self._is_steady(value)
         return needs is not None and needs <= self.multiples
 

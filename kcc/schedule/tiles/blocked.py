@@ -93,7 +93,7 @@ class _Blocker:
 
     @contextmanager
     def _each(self, lines: Value, cells: Value) -> Iterator[tuple[Value, Value]]:
-        """Whole vectors, so the last may pass the end."""
+        """Loops over each line's cells a vector at a time. The last vector may reach past the end of the line."""
         b, lanes = self._b, self._lanes
         with b.counted(0, lines, name="line") as line, b.counted(0, cells, lanes.count) as vector:
             yield line.index, b.add(vector.index, lanes.own)

@@ -46,7 +46,7 @@ _DEFAULTS = {
 """By the kind of unit, or else by the target. Best first."""
 _FEWEST_CELLS, _MOST_TERMS = 64, 1 << 30
 _MOST_SUMS = 128
-"""For each thread."""
+"""The most accumulators that one thread holds."""
 
 
 def precisions(kernel: Kernel, found: Contraction | None) -> set[Precision]:

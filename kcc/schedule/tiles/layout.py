@@ -75,7 +75,7 @@ def _layout(rows: tuple[int, int, int], columns: tuple[int, int, int], warps_dow
 
 
 def for_units(warps_down: int, warps: int) -> Layout:
-    """As `mma` and `wgmma` leave their sums."""
+    """The layout in which `mma` and `wgmma` hold their accumulators."""
     return _layout((1, 8, 2), (2, 4, 2), warps_down, warps)
 
 

@@ -24,7 +24,7 @@ class Variable(Protocol):
         """Computes a value, and gives the action that assigns it."""
 
     def bind(self, target: Value) -> None:
-        """Lets a value stand for what it has now."""
+        """Maps `target` to the variable's current value."""
 
 
 class _Scalar:
@@ -63,7 +63,7 @@ class Lowering(Rewriter, ABC):
 
     @abstractmethod
     def wait(self, op: Op) -> None:
-        """For a lazy op on tiles, which may be left until its cells are asked for."""
+        """Handles a lazy op on tiles: either runs it now, or defers it until its cells are asked for."""
 
     @abstractmethod
     def each_cell(self, op: Op) -> None:
@@ -71,7 +71,7 @@ class Lowering(Rewriter, ABC):
 
     @abstractmethod
     def local(self, op: MemoryOp) -> None:
-        """For a local array of tiles."""
+        """Lowers an op on a local array of tiles."""
 
     @abstractmethod
     def reduce(self, op: TileOp) -> None: ...

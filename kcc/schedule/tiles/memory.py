@@ -40,7 +40,7 @@ class Lanes:
         return self._arrays.declare(Buffer(name, element, shape, "shared" if self.count > 1 else "local"))
 
     def column(self, first: Value) -> Value:
-        """This lane's, in the vector that starts there."""
+        """This lane's column, in the vector that starts at column `first`."""
         root, skipped = split_constant(first)
         return self.b.add(self.b.add(root, self.own), skipped)
 
@@ -152,7 +152,7 @@ class _Memory(Lowering):
         return _Tile(self, like)
 
     def wait(self, op: Op) -> None:
-        """What is loaded, or used twice, is kept."""
+        """Computes the op into an array now if it reads memory or has a float result with several users."""
         if effects(op).reads or any(x.type.is_float and len(self.facts.users[x]) > 1 for x in op.results):
             self.each_cell(op)
 
@@ -211,7 +211,7 @@ class _Memory(Lowering):
         self.barrier()
 
     def transpose(self, op: TileOp) -> None:
-        """Any cell of an array can be read."""
+        """Emits nothing: the tile is in an array, so its users can read it with the indices swapped."""
 
     def product(self, op: TileOp) -> None:
         b, count, (rows, columns, depth) = self.b, self.lanes.count, op.sizes

@@ -306,7 +306,7 @@ class Fetch:
                     b.access("copy_async", self._group.shared, [self._panel.word(b, start, *run[0])], address, inside)
 
     def now(self, start: Value) -> None:
-        """Asynchronous copies are only started."""
+        """Fills the panel now. Asynchronous copies are only started, and must be waited for."""
         if self.is_async:
             self._copy(start)
         else:

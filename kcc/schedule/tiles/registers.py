@@ -154,7 +154,7 @@ class _Registers(Lowering):
         return _Tile(self, like)
 
     def wait(self, op: Op) -> None:
-        """What is loaded for use in registers is loaded now, and once."""
+        """Runs a load now if its result is needed in registers, so that it is loaded only once."""
         if effects(op).reads and any(self._is_needed_in_registers(result) for result in op.results):
             self.each_cell(op)
 
@@ -230,7 +230,7 @@ class _Registers(Lowering):
             yield _Operand(source, shape, depth_axis, side)
 
     def unit(self, op: TileOp) -> Unit:
-        """A thread holds too few neighbouring cells to make a word of bytes."""
+        """No matrix unit takes an `i8` operand from registers: a thread has too few adjacent cells to fill a word."""
         is_fetched = all(self.facts.is_recomputable(each.source) for each in self._operands(op))
         return unit_for(self.threads, op, is_fetched or op.precision != "i8")
 

@@ -34,7 +34,7 @@ def remarks_on_tiles(schedule: TiledSchedule) -> Iterator[Remark]:
 
 
 def _remedy(found: Contraction | None) -> str:
-    """Only for operands that lose nothing by it."""
+    """Suggests `@reorder`, but only if a matrix unit's narrow types hold the operands exactly."""
     if not found or found.kernel.units != "none":
         return ""
     values = (value for each in found.products for value in (*each.left.values, *each.right.values))

@@ -35,7 +35,7 @@ class Terms:
         self.depth: Value = const(found.kernel.index.unsigned, 0)
         self._batch: dict[Value, Value] = {}
         self._loops: list[tuple[Value, Value]] = []
-        """Each one's start, and its length, unsigned."""
+        """The start and the unsigned length of each loop that is summed over."""
 
     def _size(self, axes: Sequence[int]) -> Value:
         return reduce(self.b.mul, [const(U32, 1), *(self._counts[axis] for axis in axes)])
@@ -80,7 +80,7 @@ class Terms:
 
     @contextmanager
     def at(self, side: int, place: Value, term: Value) -> Iterator[Recomputer]:
-        """Under the branch that says that there is such a row or column, and such a term."""
+        """Opens a branch on the row or column and the term being in range, and yields a `Recomputer` for them."""
         b, index = self.b, self._kernel.index
         with b.when(b.and_(b.lt(place, self.extents[side]), b.lt(term, self.depth))):
             known = self._indices(self.found.sides[side], place)
@@ -130,7 +130,7 @@ class Terms:
 
     @contextmanager
     def cell(self, row: Value, column: Value) -> Iterator[dict[Value, Value]]:
-        """Under the branch that says that there is such a cell. It gives the grid's indices."""
+        """Opens a branch on the cell being in range, and yields its grid indices."""
         b = self.b
         with b.when(b.and_(b.lt(row, self.extents[0]), b.lt(column, self.extents[1]))):
             yield self._batch | self._indices(self.found.sides[0], row) | self._indices(self.found.sides[1], column)
@@ -159,7 +159,7 @@ class Terms:
 
 
 def _updates(found: Contraction) -> Iterator[tuple[Op, Value]]:
-    """Only for gradients, since an atomic flushes subnormals."""
+    """Finds each `x[i] += v` that can be an atomic add, and its `v`. Only for gradients: atomics flush subnormals."""
     for op in accesses(found.kernel.body):
         is_gradient_store = op.code == "store" and is_gradient(op.buffer) and op.buffer.element is F32
         if is_gradient_store and (terms := made_by(op.operands[0], "add")):

@@ -119,7 +119,7 @@ def export(view: ArrayView, stream: int | None, max_version: tuple[int, int] | N
 def _capsule(producer: Any, max_version: tuple[int, int], **keywords: object) -> object:
     try:
         return producer.__dlpack__(max_version=max_version, **keywords)
-    except TypeError:  # it is older than versioned capsules
+    except TypeError:  # the producer predates versioned capsules
         return producer.__dlpack__(**keywords)
 
 

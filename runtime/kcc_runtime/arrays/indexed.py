@@ -64,7 +64,7 @@ class Indexed:
         return [np.arange(extent) if indices is None else np.asarray(indices) for indices, extent in pairs]
 
     def _addresses(self) -> NDArray[np.int64]:
-        """Those of its elements, less any that is out of range."""
+        """The addresses of the selected elements, skipping indices that are out of range."""
         found = np.array([self.base._view.address], np.int64)
         for indices, extent, stride in zip(self._positions(), self.base.shape, self.base.strides, strict=True):
             inside = indices[(indices >= -extent) & (indices < extent)].astype(np.int64)

@@ -123,7 +123,7 @@ def announce(step: Step) -> None:
         view = step.views[place]
         if graph:
             graph.will_write(view)
-        if len(view.storage.watchers) > len(tapes):  # each of those watches it by now
+        if len(view.storage.watchers) > len(tapes):  # recording tapes all watch it, so any more are other tapes
             tell_watchers(view)
 
 

@@ -144,7 +144,7 @@ def _discover(target: str) -> list[Candidate]:
                 raise Error(f"its bindings do not load ({error}): install the [{target}] extra") from None
             if not adapters:
                 raise Error("its driver found no device")
-            if target != "cuda":  # whose numbers are the ones that other libraries use
+            if target != "cuda":  # CUDA devices keep the numbers that other libraries use
                 adapters.sort(key=lambda adapter: (_KINDS.index(adapter.kind), -adapter.memory))
             _candidates[target] = [
                 Candidate(f"{target}:{number}" if number else target, target, adapter)

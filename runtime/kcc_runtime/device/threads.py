@@ -18,7 +18,7 @@ class _Context(threading.local):
     tapes: tuple[Listener, ...] = ()
     graph: Recording | None = None
     pool: Pool | None = None
-    """Has the temporaries of the program that is running."""
+    """The pool for the running program's temporaries."""
     gradients: dict[Array, Array] | None = None
     """Stand in for `.grad` while a hand-written step of a tape runs."""
     recording = False

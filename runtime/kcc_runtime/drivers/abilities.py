@@ -20,7 +20,7 @@ class Conditionals(Protocol):
     def has_conditionals(self) -> bool: ...
 
     def conditional(self, flag: Memory, offset: int, work: Callable[[], object], repeats: bool) -> None:
-        """Inside `record`. It does the work if an `i32` flag is set; or with `repeats`, once and then while it is."""
+        """Call inside `record`. Runs `work` if the `i32` flag is set, or with `repeats`, as a do-while loop on it."""
 
 
 class Streams(Protocol):

@@ -57,7 +57,7 @@ def apart(views: Sequence[ArrayView]) -> bool:
 
 
 def overlapping_pairs(views: Sequence[ArrayView], written: Sequence[bool]) -> Iterator[tuple[int, int]]:
-    """The places of two views that share a cell, the earlier first, for each such pair of which one is written."""
+    """Yields the indices, lower first, of each pair of views that share a cell and of which at least one is written."""
     open_views: dict[bool, list[int]] = {False: [], True: []}
     for place in sorted(range(len(views)), key=lambda place: views[place].low):
         view, low = views[place], views[place].low

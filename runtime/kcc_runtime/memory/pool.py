@@ -11,7 +11,7 @@ from kcc_runtime.memory.view import Storage
 
 _MOST_WASTE, _SMALL, _PATIENCE = 4, 256, 8
 _Block = tuple[int, int, Memory]
-"""Its number in order of age, the round in which it was last used, and its memory."""
+"""A block's serial number, the round in which it was last used, and its memory."""
 
 
 class _Lent(Storage):

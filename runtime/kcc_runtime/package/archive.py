@@ -49,7 +49,7 @@ class Package:
         self._structs: dict[str, DType] = {}
 
     def _read_file(self) -> bytes:
-        """Of a file that is not a zip file, only the start."""
+        """The file's bytes, or only its first few if it is not a zip file."""
         try:
             with open(self.name, "rb") as file:
                 start = file.read(len(_MAGIC))

@@ -22,7 +22,7 @@ _ROLES = {
     "tangent": ("tangent",),
     "second": ("grad", "tangent", "grad_tangent"),
 }
-"""Besides values, indices and scratch."""
+"""The roles that each kind of program's views may have, besides values, indices and scratch."""
 _FLOAT_FIELDS = {"f16": "f32", "bf16": "f32", "f32": "f32", "f64": "f64"}
 _FILE_NAME = re.compile(r"\w+/\w[\w.-]*", re.ASCII)
 _MOST_AXES = 32

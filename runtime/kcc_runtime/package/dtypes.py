@@ -20,7 +20,7 @@ _NUMPY_NAMES = {"bool": "bool", "bf16": "bfloat16"} | {
     for bits in widths
 }
 SCALARS = {name: 1 if name == "bool" else int(name.lstrip("bfiu")) // 8 for name in _NUMPY_NAMES}
-"""With their sizes."""
+"""Each scalar type's size in bytes."""
 
 
 @cache

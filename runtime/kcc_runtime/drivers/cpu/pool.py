@@ -112,7 +112,7 @@ class _Team:
         return raised
 
     def start_helpers(self) -> None:
-        """If the system refuses a thread, those that it gave will do."""
+        """Starts the helper threads. If the system refuses one, the pool runs with those already started."""
         self.complete, serve = True, system.for_the_host(self._image.address("kcc_serve"))
         for seat in self._seats[1:]:
             seat.pool, seat.lock = self.address, _python("PyThread_allocate_lock", c_void_p)()
@@ -163,7 +163,7 @@ class CpuRoutine(Routine):
     def __init__(self, image: Image, code: Code) -> None:
         self._image, self._grain, self._workspace = image, max(code.group_points, 1), code.workspace
         self._polls = "kcc_poll" in image
-        """The first release's images do not, and their entries would take the flag for another."""
+        """Whether the image can poll. Older images cannot, and their entries would misread the poll flag."""
         self._entry = _Entry(image.address(code.entry), self._grain)
         self._address = ctypes.addressof(self._entry)
 

@@ -36,20 +36,20 @@ def physical_memory() -> int:
 
 
 def for_the_host(address: int) -> int:
-    """Where the host calls a function of an image."""
+    """The address through which the host calls an image's function."""
     return address
 
 
 def for_an_image(function: Any) -> int:
-    """Where an image calls a function of the host."""
+    """The address through which an image calls a host function."""
     return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
 def give_way() -> int:
-    """Where an image calls to let another thread run."""
+    """The address of the function that an image calls to yield to another thread."""
     return for_an_image(ctypes.CDLL(None).sched_yield)
 
 
 def clock() -> tuple[int, int]:
-    """Where an image calls `clock_gettime`, and with which clock."""
+    """The address of `clock_gettime` for an image to call, and the id of the clock to pass."""
     return for_an_image(ctypes.CDLL(None).clock_gettime), time.CLOCK_MONOTONIC

@@ -54,7 +54,7 @@ class CudaDriver(Driver):
         self._context_handle = int(self._context)
         self._stream = cu.CUstream(_LEGACY_STREAM)
         self.work_stream = self._stream
-        """Takes launches, copies and clears. While a graph is recorded, it is one that captures them."""
+        """The stream for launches, copies and clears. While a graph is recorded, it is the capturing stream."""
         self._recorded_blocks: list[Memory] | None = None
         # A last reference may go at any moment, so it only queues what it frees, and the next call here does the rest.
         self._released: deque[int] = deque()
@@ -145,7 +145,7 @@ class CudaDriver(Driver):
 
     def _collect(self) -> None:
         self._free(self._released, len(self._released))
-        if self._visitors is not None:  # the rest follows the work on our own stream
+        if self._visitors is not None:  # the rest needs our own stream, so it waits until the visit ends
             return
         if count := len(self._released_elsewhere):
             call("cuCtxSynchronize")

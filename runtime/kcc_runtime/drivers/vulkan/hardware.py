@@ -28,7 +28,7 @@ _SWITCHES = {
 }
 """The features that must be switched on, each with its struct in `_Switches` and its member there."""
 _MEMORY_MODEL = (("v12", "vulkanMemoryModel"), ("v12", "vulkanMemoryModelDeviceScope"))
-"""Once the first is on, every other shader's atomics need the second."""
+"""With `vulkanMemoryModel` on, device-scope atomics in any shader need `vulkanMemoryModelDeviceScope` too."""
 _MATRIX_SWITCHES = {
     name: (("matrices", "cooperativeMatrix"), *_MEMORY_MODEL, own)
     for name, own in (
@@ -97,7 +97,7 @@ class Hardware:
     max_buffer: int
     max_groups: int
     family: int
-    """Of the queue."""
+    """The index of the queue family."""
     timestamp_bits: int
     timestamp_seconds: float
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 _PREFIXES = ("/opt/homebrew", "/usr/local")
-"""Homebrew's on Apple silicon; and on Intel, which is also where the SDK installs itself for the whole system."""
+"""Where Homebrew installs the loader, on Apple silicon and on Intel. A system-wide Vulkan SDK uses the second too."""
 
 
 class _Redirected:

@@ -9,7 +9,7 @@ from kcc_runtime.drivers.vulkan.instance import get_instance
 
 MATRICES, BFLOAT16 = vk.VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME, "VK_KHR_shader_bfloat16"
 _BFLOAT16_NUMBER = 1000141000
-"""Of the extension's struct of features, and of its component type. The `vulkan` package is older than it."""
+"""The enum value of both the extension's feature struct and its component type. The `vulkan` package lacks them."""
 _SHAPES = {
     "matrix_f16": (16, lib.VK_COMPONENT_TYPE_FLOAT16_KHR, lib.VK_COMPONENT_TYPE_FLOAT32_KHR),
     "matrix_bf16": (16, _BFLOAT16_NUMBER, lib.VK_COMPONENT_TYPE_FLOAT32_KHR),

@@ -35,7 +35,7 @@ class Pipelines:
         info = vk.VkPipelineLayoutCreateInfo(pPushConstantRanges=[pushed])
         self.layout = create("VkPipelineLayout", lib.vkCreatePipelineLayout, device, info, "make a pipeline layout")
         self._constants = ffi.new("VkBool32[]", (hardware.driver == lib.VK_DRIVER_ID_MESA_LLVMPIPE, False))
-        """Of specialisation: whether the device is lavapipe, and whether it fuses `Fma`."""
+        """The specialisation constants: whether the device is lavapipe, and whether it fuses `Fma`."""
         self._specialisation = vk.VkSpecializationInfo(
             pMapEntries=[vk.VkSpecializationMapEntry(k, 4 * k, 4) for k in range(len(self._constants))],
             dataSize=ffi.sizeof(self._constants),

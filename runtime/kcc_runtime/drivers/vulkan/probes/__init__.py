@@ -20,7 +20,7 @@ def probe(name: str, block_size: int) -> Code:
 
 
 def _run(driver: Driver, name: str, cells: NDArray[Any], places: tuple[int, ...], rest: bytes = b"") -> list[float]:
-    """The cells after a kernel whose block has the addresses of those at `places`, and then `rest`."""
+    """Runs a probe on `cells` and returns them. It is passed the addresses of the cells at `places`, then `rest`."""
     memory = driver.allocate(cells.nbytes)
     driver.upload(memory, 0, cells.view(np.uint8))
     block = b"".join(struct.pack("<Q", memory.address + place * cells.itemsize) for place in places) + rest
