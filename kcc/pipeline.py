@@ -111,7 +111,7 @@ def jobs(translation: Translation, options: Options) -> list[Job]:
 
 
 def _pass_names(names: Iterable[str], generics: Mapping[str, str]) -> Iterator[str]:
-    """What a tuning file calls each dispatch of one kernel. A pullback goes by its adjoint's."""
+    """The name of each of a kernel's dispatches in a tuning file. A pullback uses its adjoint's name."""
     counts = Counter[str]()
     for name in names:
         counts[name] += 1

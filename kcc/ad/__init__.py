@@ -72,7 +72,7 @@ def _can_differentiate(argument: Argument) -> bool:
 
 
 def _names(argument: Argument) -> Iterator[str]:
-    """Its own name, and those of the bundles that it is in."""
+    """The argument's name, and the names of the bundles that contain it."""
     parts = argument.name.split(".")
     return (".".join(parts[: count + 1]) for count in range(len(parts)))
 
@@ -106,7 +106,7 @@ def asked_kinds(signature: Signature, options: Options) -> list[str]:
 def differentiate(
     kernel: Kernel, names: frozenset[str], kinds: Collection[str], optimise: bool, debug: bool, twice: bool
 ) -> dict[str, Program]:
-    """With `twice`, the results stay right when they are differentiated again. `second` needs that, and `adjoint`."""
+    """With `twice`, the results stay right when differentiated again. Kind `second` needs `twice` and `adjoint`."""
 
     def is_differentiated(buffer: Buffer) -> bool:
         return buffer.view is not None and buffer.view.role in ("value", "grad") and buffer.view.array in names

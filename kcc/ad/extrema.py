@@ -97,7 +97,7 @@ def linearise(kernel: Kernel, active: Active) -> tuple[list[Step], list[Kernel]]
 
 
 class _Rehearsal(Rewriter):
-    """The kernel, writing only copies."""
+    """Rewrites the kernel into a dry run, which writes only copies of its buffers."""
 
     def __init__(self, contests: dict[Buffer, _Contest], copies: dict[Buffer, Buffer]) -> None:
         super().__init__(Builder())
@@ -106,14 +106,14 @@ class _Rehearsal(Rewriter):
 
     def rehearse(self, kernel: Kernel, label: str) -> Iterable[Step]:
         for buffer in block_effects(kernel.body).writes:
-            if buffer.space == "shared":  # its own, so that no derivative seems to flow from here into the real run
+            if buffer.space == "shared":  # a separate buffer, so activity analysis sees no flow into the real run
                 self.buffers[buffer] = replace(buffer)
             elif buffer.space == "global":
                 yield Copy(buffer, self.buffers.setdefault(buffer, scratch(f"{buffer.name}_copy", buffer)))
         yield Dispatch(replace(self.run(kernel), name=f"{kernel.name}_{label}"))
 
     def report(self, op: ReportOp, args: Values) -> None:
-        """The real run reports."""
+        """Drops the report, since the real run makes it."""
 
 
 class _Settling(_Rehearsal):
@@ -186,7 +186,7 @@ class _Adding(Rewriter):
 
 
 def take_in_turn(b: Builder, code: str, buffer: Buffer, run: Buffer, indices: Values, value: Value) -> None:
-    """A minimum or maximum into a cell that no other thread is touching. `run` counts the ties with what it holds."""
+    """A minimum or maximum into a cell that no other thread is touching. `run` counts ties with the cell's value."""
     old, earlier = b.load(buffer, indices), b.load(run, indices)
     new = b.op("detach", b.op(ATOMIC_COMBINES[code], old, value))
     ties = b.select(b.ne(value, new), earlier, b.select(b.eq(old, new), b.add(earlier, 1), 0))

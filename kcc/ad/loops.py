@@ -68,7 +68,7 @@ class LoopReversal:
                 with replay.storages.scope():
                     Chunks(replay, self._plan, args, trips, backward).run()
             elif op.counted and op.go is TRUE and abs(op.step) == 1:
-                # Keeping the bounds, and mirroring the index, keeps what is known of its range.
+                # Mirror the index within the original bounds, so that range analysis still knows its range.
                 with b.counted(args[0], args[1], op.step, unroll=op.unroll) as loop:
                     self._undo([named(b.add(args[0], b.sub(b.sub(args[1], loop.index), op.step)), op)], backward)
             else:

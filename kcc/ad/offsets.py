@@ -215,7 +215,7 @@ class Offsets:
         return total
 
     def _merge(self, result: Value, options: Sequence[Value], siblings: Mapping[Value, Sequence[Value]]) -> Kind:
-        """One of two values. `siblings` are the choices that are made with it, one of which may be its offset."""
+        """The kind of a choice between two values. `siblings` are choices made with it; one may be its offset."""
         kinds = [self.kinds.get(option) for option in options]
         if not any(isinstance(kind, Scaled) for kind in kinds):
             return offset(result) if any(kinds) else None
@@ -251,7 +251,7 @@ class Offsets:
             self.escapes = escaped
             if self.keeps(op, entering):
                 return self.passed(entering, op.carried, op.results)
-            # What starts from a constant may take the kind of what it becomes.
+            # A carried value that starts as a constant may take the kind of its next value.
             for place, (first, later) in enumerate(zip(op.initial, map(self.kinds.get, op.following), strict=True)):
                 if isinstance(later, Shifted) or (is_zero(first) and inside.isdisjoint(x for x, _ in _form(later))):
                     kinds[place] = kinds[place] or later

@@ -258,7 +258,7 @@ class Replay(Rewriter):
         return super().access(op, indices, operands)
 
     def report(self, op: ReportOp, args: Values) -> None:
-        """A check is made once, when its block is swept for reversing."""
+        """Drops the report: each check runs only once, in the forward sweep of its block."""
 
     def iteration(self, op: LoopOp, args: Values, params: Values) -> Values:
         if observer := self.observers.pop(op, None):

@@ -131,7 +131,7 @@ class _Smoothing(Rewriter):
         known = [each for arg in args if (each := self._expansions.get(arg))]
         if not known:
             return None
-        # What has a kink in another vector is only a coefficient here.
+        # An operand that is expanded in a different vector is treated as a plain coefficient.
         first = min(known, key=lambda each: each.is_smooth)
         operands = [
             each.series if (each := self._expansions.get(arg)) and each.vector == first.vector else {_ONE: arg}

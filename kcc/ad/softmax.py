@@ -216,7 +216,7 @@ class _Flattening(Rewriter):
         return super().compute(op, args)
 
     def _at_last(self, op: Op, known: dict[Op, Value]) -> Recursion[Value]:
-        """An op on shifted values, with the last offset in place of the others."""
+        """Re-emits an op on shifted values, with every offset replaced by the final one."""
         if op not in known:
             args = []
             for old, kind in zip(op.args, self._found.body.operands[op], strict=True):
@@ -228,7 +228,7 @@ class _Flattening(Rewriter):
         return known[op]
 
     def _scale(self, form: Form, value: Callable[[Value], Value], like: Value) -> Value:
-        """What a value of this scale is multiplied by, to have the last offset in place of its own."""
+        """The factor that rescales a value of scale `form` from its own offset to the final offset."""
         b, exponent = self.b, rules.zero(like.type)
         for (name, factors), size in form.items():
             gap = b.sub(b.convert(value(name), like.type), b.convert(self._last, like.type))

@@ -233,7 +233,7 @@ class StoragePool:
         return buffer.space == "global" or (buffer.space == "shared" and not together)
 
     def bytes_for_each_slot(self, buffer: Buffer, together: bool) -> int:
-        """In each thread's local memory."""
+        """The bytes of each thread's local memory that one checkpoint of the buffer takes."""
         if self.needs_scratch(buffer, together):
             return self._kernel.index.size
         return max(buffer.element.size, 4) * -(

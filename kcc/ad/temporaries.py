@@ -78,7 +78,7 @@ def _loads_follow_stores(body: Block, buffer: Buffer) -> bool:
 
 
 def _boxes(op: Op, buffer: Buffer, sweeps: Mapping[Value, Expr]) -> Iterator[Box]:
-    """What an op surely stores to. `sweeps` has the indices of the loops around it, which run from 0 to these."""
+    """The boxes that an op surely stores to. `sweeps` maps each enclosing loop's index, from 0, to its stop."""
     if isinstance(op, MemoryOp) and op.code == "store" and op.buffer is buffer:
         whole = [sweeps.get(index) == extent for index, extent in zip(op.indices, buffer.shape, strict=True)]
         if Counter(compress(op.indices, whole)) == Counter(sweeps.keys()):

@@ -13,7 +13,7 @@ from kcc.target import Precision
 
 
 def refuse_reloads(kernel: Kernel) -> None:
-    """A replay puts memory back thread by thread, which overlapping tiles would defeat."""
+    """Refuses a tile kernel that may read its own writes: a replay restores memory per thread, but tiles overlap."""
     reloaded = reloaded_buffers(kernel.body) if kernel.has_tiles else set()
     for op in reversed([op for op in accesses(kernel.body) if op.code == "load" and op.buffer in reloaded]):
         message = f"a kernel with tiles may read `{op.buffer.name}` here after writing it, so it has no adjoint"

@@ -40,7 +40,7 @@ class Access:
     frequency: float
     """A guess at how often it runs for each point."""
     slopes: tuple[Slopes, ...]
-    """Of each index."""
+    """The slopes of each index."""
 
     @property
     def buffer(self) -> Buffer:
@@ -58,7 +58,7 @@ class Access:
         return any(counter in slopes for slopes in self.slopes)
 
     def tells(self, counter: Hashable) -> bool:
-        """Whether each value of the counter has cells of its own."""
+        """Whether different values of the counter access different cells."""
         return any(abs(slopes.get(counter, 0)) >= 1 for slopes in self.slopes)
 
     def stride(self, counter: Hashable) -> float:
@@ -216,7 +216,7 @@ def _unknown(*operands: Slopes) -> Slopes:
 
 
 def _either(condition: Slopes, *choices: Slopes) -> Slopes:
-    """A value that is one of several. A condition on counters alone seldom changes between neighbours."""
+    """The slopes of a choice between values. A condition on counters alone seldom differs between neighbours."""
     found = dict(_unknown(condition) if _DATA in condition else _scaled(dict.fromkeys(condition, 1), 1 / FAR))
     for slopes in choices:
         for key, slope in slopes.items():

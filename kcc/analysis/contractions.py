@@ -103,7 +103,7 @@ class Contraction:
         return None if None in lengths else expr.product(length for length in lengths if length is not None)
 
     def fits(self, value: Value, side: int) -> bool:
-        """Whether one side can compute it by itself."""
+        """Whether the value can be recomputed without the other side's grid axes."""
         other = {input_value(self.kernel.index, "grid", axis) for axis in self.sides[1 - side]}
         return self.dependence.is_pure(value) and other.isdisjoint(self.dependence.counters(value))
 
@@ -148,7 +148,7 @@ class Dependence:
 
 
 def is_short(length: object) -> bool:
-    """Whether it is known to be so short that unrolling serves better."""
+    """Whether a length is a constant so small that unrolling is better than tiling."""
     return isinstance(length, int) and length < _SHORTEST
 
 
@@ -299,7 +299,7 @@ class _Reader:
     # The polynomial
 
     def _holds(self, value: Value, total: Value) -> bool:
-        """Whether a value has the running total in it."""
+        """Whether the value depends on the running total."""
         ops = self._definitions.slice([value])
         return value is total or any(total in self._definitions.inputs(op) for op in ops)
 
@@ -367,7 +367,7 @@ class _Reader:
         return [term for terms in first for term in terms] + (_negated(last) if op.code in ("sub", "neg") else last)
 
     def _sorted(self, term: _Term) -> tuple[Factor, Factor, Factor]:
-        """Its left factor, its right one, and its weight."""
+        """Sorts a term's values and masks into a left factor, a right factor and a weight."""
 
         def place(value: Value) -> int:
             # A weight is read once, in the epilogue, so the point may overwrite it afterwards.

@@ -168,12 +168,12 @@ class _Finder:
         walk, factor = self._walks[counter], form.terms[counter]
         offset = form - unknown(counter) * factor
         low, high = (walk.low, walk.high) if factor > 0 else (-walk.high + 1, -walk.low + 1)
-        # As forms, since a proof might lean on a branch that lies inside the block.
+        # Compare the linear forms directly: a range proof might rely on a branch inside the block.
         return abs(factor) == 1 and (low + offset, high + offset) == (number(0), self._form(extent))
 
 
 def _is_asked(buffer: Buffer, condition: Value) -> bool:
-    """Whether the condition holds if the buffer is a gradient that is wanted."""
+    """Whether the buffer is a gradient, and the condition is true whenever that gradient is wanted."""
     return buffer.view is not None and buffer.view.role == "grad" and wanted(buffer) in leaves(condition, "or")
 
 

@@ -33,7 +33,7 @@ class Liveness:
         self._needs[item] += needed
 
     def given(self, values: Iterable[Hashable]) -> Liveness:
-        """These come from elsewhere, and need nothing. It comes before `need`."""
+        """Treats these values as inputs, which depend on nothing. Call this before `need`."""
         for value in values:
             self._needs.pop(value, None)
         return self

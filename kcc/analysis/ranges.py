@@ -90,7 +90,7 @@ class Ranges:
         return isinstance(size, tuple) and bool(self.digits(index, size))
 
     def digits(self, index: Value, extent: Expr) -> list[Digit]:
-        """For `i * m + j` and `n * m`, `i` with `n` and `j` with `m`. Empty unless each is surely in its range."""
+        """Splits index `i * m + j` of extent `n * m` into (`i`, `n`) and (`j`, `m`). Empty unless provably in range."""
         return self._digits(self._congruent(index), expr.factors(extent)) if index.type is self._kernel.index else []
 
     def _digits(self, form: Linear, factors: list[Expr]) -> list[Digit]:
@@ -135,7 +135,7 @@ class Ranges:
         return form if fits and self.not_negative(value) else self.exact(value)
 
     def in_steps(self, form: Linear) -> Linear:
-        """The same, with the index of each loop that takes long steps written as its start plus a count of them."""
+        """The form, with the index of each strided loop rewritten as `start + trip * step`."""
         for name, size in form.terms.items():
             if isinstance(name, Value) and name in self._stepped:
                 return self.in_steps(form + (self._stepped[name] - unknown(name)) * size)
@@ -329,7 +329,7 @@ class Ranges:
         return form
 
     def _bounds(self, code: str, type: Type, result: Linear, x: Linear, y: Linear, *top: Linear) -> list[Linear]:
-        """What is not negative, given that `result` is this op of `x` and `y`."""
+        """Forms that are known to be non-negative, given that `result` is this op of `x` and `y`."""
         if code in ("min", "max"):
             side = 1 if code == "max" else -1
             facts = [(result - x) * side, (result - y) * side]
@@ -352,7 +352,7 @@ class Ranges:
         return [result, x - result] if self.proves(x) and self.proves(y) else []
 
     def _simple_bounds(self, x: Linear, y: Linear, side: int) -> list[Linear]:
-        """Guesses at the far bound of `min` or `max`: zero, or where an operand's own unknown stops."""
+        """Candidate bounds: zero below a `min`, and above a `max` the upper bound of an operand's newest unknown."""
         if side < 0:
             return [number(0)]
         guesses = []

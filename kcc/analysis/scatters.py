@@ -71,7 +71,7 @@ def find_scatters(kernel: Kernel, accesses: Accesses) -> dict[Family, list[Scatt
 
 
 def _runs_throughout(access: Access, accesses: Accesses, kernel: Kernel) -> bool:
-    """A gather visits every value of the counters, so it must not stand for a loop that seldom runs."""
+    """False if a rarely taken branch encloses the innermost loop, since a gather would run all its iterations."""
     inside = access.around.index(access.loops[-1]) if access.loops else 0
     outer = zip(access.around[:inside], access.holds, strict=False)
     return not any(op.code == "if" and seldom_holds(op, holds, accesses, kernel) for op, holds in outer)
@@ -84,7 +84,7 @@ def _meeting(family: Family, scatters: list[Scatter], grid: tuple[Counter, ...])
     shifts: dict[Buffer, set[tuple[int, ...]]] = defaultdict(set)
     for scatter in scatters:
         shifts[scatter.op.buffer].add(tuple(scatter.shift[place] for place in places))
-    # In the adjoint of a layer, one loop goes along a thread's own row of a gradient, and another repeats that.
+    # As in a layer's adjoint: one loop adds along the thread's own row of a gradient, and another loop repeats it.
     is_repeated = bool(family.summed) and len(places) < len(family.owners)
     return [x for x in scatters if len(shifts[x.op.buffer]) > 1 or (is_repeated and is_gradient(x.op.buffer))]
 

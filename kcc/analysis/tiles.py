@@ -37,7 +37,7 @@ class Shapes:
         return max(rows for rows, _ in shapes), max(columns for _, columns in shapes)
 
     def control(self, op: Op) -> Shape:
-        """Of what decides a loop or a branch. Unless that is a scalar, each cell goes its own way."""
+        """The shape of the values that control a loop or a branch. Unless scalar, control flow differs by cell."""
         if isinstance(op, LoopOp):
             return self.joined((op.go, *op.bounds))
         return self.joined(op.args if op.blocks else ())

@@ -15,7 +15,7 @@ from kcc.ir import expr
 from kcc.ir.nodes import Kernel, MemoryOp
 
 _WIDEST = 16
-"""A cell sums over the whole window, even where few of its places fall on the grid."""
+"""The widest window. A cell sums over all of a window, even where few of its taps fall on the grid."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Window:
 def find_windows(
     op: MemoryOp, counters: Sequence[Counter], ranges: Ranges, dependence: Dependence, kernel: Kernel
 ) -> Iterator[Window]:
-    """`ranges` stand at the access."""
+    """The sliding windows among an access's indices. `ranges` must hold the facts in force at the access."""
     for index, extent, stop in zip(op.indices, ranges.extents(op.buffer), op.buffer.shape, strict=True):
         form = affine(index, {each.value: each for each in counters}, ranges, kernel)
         long = [x for x in form.factors if not (isinstance(x.length, int) and x.length <= _WIDEST)] if form else []

@@ -163,7 +163,7 @@ def _declare(file: File, nodes: Sequence[syntax.Node]) -> Iterator[Diagnostic]:
 
 
 def _file_name(path: Path) -> str:
-    """The same under any locale."""
+    """The file's name, decoded as UTF-8 whatever the locale."""
     return os.fsencode(path.name).decode(errors="replace")
 
 

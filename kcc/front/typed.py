@@ -129,7 +129,7 @@ class Span:
     start: Expr | None
     stop: Expr | None
     length: int | None
-    """If it is a constant."""
+    """None unless the length is a constant."""
 
 
 @dataclass(eq=False, slots=True)
@@ -317,7 +317,7 @@ class Each(Statement):
 
 @dataclass(eq=False, slots=True)
 class Yield(Statement):
-    """It is an exit that may be taken, since the loop that it feeds may end."""
+    """Counts as a possible exit, since the loop that consumes the value may end there."""
 
     value: Expr
 

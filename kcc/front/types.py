@@ -260,7 +260,7 @@ def gradient_type(type: ValueType) -> ValueType:
 
 
 def as_fixed(type: Array) -> Fixed | None:
-    """If it has axes, and all its extents are constants."""
+    """The equivalent fixed array type, if the array has axes and all its extents are constants."""
     shape = tuple(extent for extent in type.shape if extent is not None)
     return Fixed(type.element, shape) if shape and shape == type.shape else None
 

@@ -23,7 +23,7 @@ from kcc.ir.rewrite import Values
 
 
 def mark_active(block: Block, inputs: Iterable[Value], outputs: Iterable[Value], is_draft: bool) -> tuple[Block, Roots]:
-    """Also gives those of its parameters that are active."""
+    """Returns the block with its active ops marked, and its active parameters."""
     marker = _Marker(_Activity(block, frozenset(inputs), frozenset(outputs), frozenset()), is_draft)
     marker.block(block, block.params)
     return marker.b.finish(block.params), marker.activity.roots.intersection(block.params)
@@ -43,7 +43,7 @@ class _Activity:
     def __init__(self, block: Block, inputs: Roots, outputs: Roots, always: Roots) -> None:
         self._always = always
         self.varied: dict[Op, Roots] = defaultdict(frozenset)
-        """Before each op."""
+        """The varied roots just before each op."""
         self.reads: dict[Value, Position | None] = {}
         """The scalars that depend on a varied cell, each with where that was read."""
         self._onwards: dict[Value, list[Value]] = defaultdict(list)
@@ -66,7 +66,7 @@ class _Activity:
         return root in self.varied[op] or (use.writes and self.is_driven(op))
 
     def is_driven(self, op: HostOp) -> bool:
-        """Whether what it writes may be varied."""
+        """Whether the op has a varied input, so that its outputs may be varied."""
         return any(use.reads and root in self.varied[op] for _, root, use in _floats(op)) or bool(self.cut_scalars(op))
 
     def cut_scalars(self, op: HostOp) -> list[Value]:

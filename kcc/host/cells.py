@@ -10,7 +10,7 @@ from kcc.ir.rewrite import Values
 
 
 def deciders(op: Op) -> Sequence[Value]:
-    """Its operands, or what steers a branch or a loop."""
+    """The op's operands, or for a loop, its bounds and its condition."""
     return (*op.bounds, op.go) if isinstance(op, LoopOp) else op.args
 
 

@@ -101,7 +101,7 @@ class _OnDevice(HostRewriter):
         return self._allocations.finish().ops + self.b.finish().ops
 
     def cell(self, value: Value) -> Value:
-        """That of a `bool` is an `i32`, which a device can branch on."""
+        """The device cell that holds a scalar. A `bool` is stored as an `i32`, which a device can branch on."""
         if value not in self.cells:
             self.cells[value] = host.new(self._allocations, I32 if value.type is BOOL else value.type, (), value.name)
         return self.cells[value]
@@ -189,13 +189,13 @@ class _OnDevice(HostRewriter):
             host.emit(self.b, "device_if", [self.cell(first)], blocks=[body])
 
     def _noted(self, ops: Sequence[Op], *used: Value) -> Sequence[Op]:
-        """New ops of the loop's body, all of which depend on a cell."""
+        """Records ops added to the loop's body as depending on device memory."""
         self.uses.update((*used, *(arg for op in ops for arg in op.args)))
         self.unknown.update(op.result for op in ops)
         return ops
 
     def iteration(self, op: LoopOp, args: Values, params: Values) -> Values:
-        """Of a loop that the host counts."""
+        """Copies the body of an inner loop whose trip count the host knows."""
         yields = super().iteration(op, args, params)
         self._control.move(list(zip(op.carried, op.following, strict=True)))
         self._flush()
@@ -203,7 +203,7 @@ class _OnDevice(HostRewriter):
 
 
 class _Without(HostRewriter):
-    """The host's share of a branch or a loop of scalars, some of whose results it can know."""
+    """Copies the part of a scalar branch or loop that the host can compute. Values from the device become zero."""
 
     def __init__(self, outer: _OnDevice) -> None:
         super().__init__(outer.b)

@@ -34,7 +34,7 @@ def host_ops(*ops: Op) -> Iterator[HostOp]:
 
 
 def written(*ops: Op) -> dict[Value, None]:
-    """The roots, in order."""
+    """The root arrays that these ops write, in order."""
     return dict.fromkeys(host.root(array) for op in host_ops(*ops) for array, use in uses(op) if use.writes)
 
 

@@ -23,7 +23,7 @@ _SAME = {"udiv": "floordiv", "urem": "mod", "shl_within": "shl", "shr_within": "
 
 
 def plain(block: Block, keeps_launches: bool) -> Block:
-    """With no rule, no marker of derivatives and nothing dead."""
+    """The block without custom rules, derivative markers or dead code."""
     return prune(_Plain(differentiable=False).whole(block), keeps_launches)
 
 
@@ -65,7 +65,7 @@ def _holds_memory(value: Value) -> bool:
 
 
 def _with_frees(block: Block) -> Block:
-    """What a block yields is moved out of it, which frees that too."""
+    """Frees each array and table after its last use. A yielded one is moved out of the block, so needs no `free`."""
     pending = {result for op in block.ops for result in op.results if _holds_memory(result)}.difference(block.yields)
     ops: list[Op] = []
     for op in reversed(block.ops):

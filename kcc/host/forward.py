@@ -35,7 +35,7 @@ class Tangent(HostRewriter):
         return self._tangents.get(old) or host.absent(host.derivative_type(old))
 
     def closed(self, block: Block, params: Values) -> Block:
-        """Of a rule that is only run."""
+        """Copies a rule's block as it is, without differentiating it."""
         plain = HostRewriter(self.b)
         plain.values.update(self.values)
         return plain.closed(block, params)

@@ -22,7 +22,7 @@ class Liveness:
         self.ops: set[Op] = set()
         self.after: dict[Op, Roots] = {}
         self.at_start: dict[Op, Roots] = {}
-        """Of a loop's iterations."""
+        """For each loop, the roots that are live at the start of an iteration."""
 
     def is_kept(self, op: HostOp) -> bool:
         return False
@@ -67,14 +67,14 @@ class _Visible(Liveness):
 
 
 def prune(block: Block, keeps_launches: bool) -> Block:
-    """With `keeps_launches` even one whose results are unused stays, since it may report a fault."""
+    """Removes dead ops. With `keeps_launches`, an unused launch stays, since it may report a fault."""
     visible = _Visible(keeps_launches)
     visible.before(block.ops, frozenset(block.params))
     return keep_only(block, lambda op: op in visible.ops and op.code not in ("read", "duplicate"))
 
 
 def keep_only(block: Block, is_kept: Callable[[HostOp], bool]) -> Block:
-    """Those ops, every report, and whatever they need. The blocks of a rule stay whole."""
+    """Keeps the ops that `is_kept` picks, every report, and whatever they need. The blocks of a rule stay whole."""
     needs: dict[Op | Value, list[Op | Value]] = defaultdict(list)
     pending: list[Op | Value] = []
 

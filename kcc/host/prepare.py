@@ -32,7 +32,7 @@ class Facts:
     order_dependent: bool = False
     filled: Collection[View | None] = ()
     views: Mapping[str, Collection[View | None]] = field(default_factory=dict)
-    """Those that each of its programs takes."""
+    """The views that each of the kernel's programs takes."""
 
     def needs(self, kind: str, view: View | None) -> bool:
         taken = self.views.get(kind, ())
@@ -126,7 +126,7 @@ class _Prepare(Tables):
         )
 
     def _pullback(self, op: HostOp, args: Values) -> Values:
-        """It becomes a rule, whose blocks are the adjoint and any tangent of that."""
+        """Turns a `pullback` into a `rule` op, whose blocks are the adjoint and, if needed, the adjoint's tangent."""
         modes, position = op.detail.modes * (self._needing == "second"), self.b.position
         blocks = [self._with_adjoint(op, "adjoint")]
         if modes:
@@ -141,7 +141,7 @@ class _Prepare(Tables):
         return host.emit(self.b, "rule", args, (), detail, blocks)
 
     def _with_adjoint(self, op: HostOp, needing: str) -> Block:
-        """For a tangent, all that the block uses must count as active."""
+        """A block that runs the launch and then its adjoint. For `second`, every float array counts as active."""
         outer, (self._mode, self._needing) = (self._mode, self._needing), ("adjoint", needing)
         block = self.closed(op.blocks[0], op.blocks[0].params)
         (self._mode, self._needing), (x, y, dx, dy, *others) = outer, block.params

@@ -57,7 +57,7 @@ class Adjoint:
         back.reverse(self._block)
 
     def both(self, b: Builder, arrays: Values, gradients: Arrays) -> None:
-        """It leaves the arrays as they were."""
+        """Emits both sweeps. The forward sweep writes copies, so `arrays` are left unchanged."""
         changed, tables = effects.written(*self._block.ops), host.table(b, "kept")
         working = [
             host.private(b, array, host.shape_of(b, array), param in self._active) if param in changed else array

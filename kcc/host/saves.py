@@ -112,7 +112,7 @@ class Plan:
         return self._keys.setdefault(what, len(self._keys))
 
     def is_wanted(self, op: Op) -> bool:
-        """Whether it is reversed or replayed, or holds what is."""
+        """Whether the op, or any op inside it, is reversed or replayed."""
         return is_active([op]) or not self.replayed.isdisjoint(host_ops(op))
 
     def _find_nests(self, block: Block) -> None:
@@ -238,7 +238,7 @@ def _sliced_roots(loop: LoopOp) -> Roots:
 
 
 def _moving(loop: LoopOp) -> set[Value]:
-    """The integers that are linear in its index, or in a variable that only counts."""
+    """The integers that are linear in the loop's index, or in an induction variable."""
     found = set(loop.body.params[: loop.counted])
     found.update(
         x for x, following in zip(loop.carried, loop.following, strict=True) if _counts_on(following, x, set())

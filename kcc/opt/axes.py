@@ -38,7 +38,7 @@ def order_axes(kernel: Kernel) -> Kernel:
         return kernel
     accesses = Accesses(kernel)
     grid = accesses.grid
-    # What costs the same in any order would only hide the difference.
+    # Ignore accesses that cost the same in any order, which would only dilute the comparison.
     in_memory = [access for access in accesses.in_memory if len(set(map(access.sectors, grid))) > 1]
 
     def sectors(index: Value) -> float:
@@ -51,7 +51,7 @@ def order_axes(kernel: Kernel) -> Kernel:
         strides = ((access.frequency, access.stride(index)) for access in in_memory)
         return sum(frequency * math.log1p(FAR if math.isnan(stride) else stride) for frequency, stride in strides)
 
-    # Lanes that agree on every address gain nothing by it.
+    # An axis on which no address depends gains nothing from running across lanes.
     candidates = [index for index in grid if any(access.stride(index) for access in in_memory)]
     lane = min(reversed(candidates), key=sectors, default=grid[-1])
     if sectors(lane) >= _WORTHWHILE * sectors(grid[-1]):

@@ -30,7 +30,7 @@ from kcc.ir.ops import OPS
 
 
 def merge_branches(kernel: Kernel) -> Kernel:
-    """So that a vector's components are accessed together."""
+    """Merges adjacent `if`s on one condition, so that a vector's components are accessed together."""
     return replace(kernel, body=_merge_within(kernel.body))
 
 

@@ -185,7 +185,7 @@ class _Splitter:
         self.kernel, self.dependence, self._accesses = kernel, Dependence(kernel), Accesses(kernel)
         self.definitions = self.dependence.definitions
         self.saved: dict[Value, _Saved] = {}
-        """By what is left of the kernel."""
+        """The values that the remaining kernel saves in scratch for the extracted sums."""
         self.packs: dict[Value, _Saved] = {}
         self._results: dict[Value, _Saved] = {}
 
@@ -193,7 +193,7 @@ class _Splitter:
         return [outer for outer, _ in self.definitions.around[op]]
 
     def counters(self, op: Op) -> tuple[Counter, ...] | None:
-        """Those that an op runs for, if the launch fixes their ranges."""
+        """The grid and loop counters around an op, or None unless all their ranges are known at launch."""
         loops = [loop_counter(outer, self.kernel) for outer in self.path(op) if isinstance(outer, LoopOp)]
         return None if None in loops else (*grid_counters(self.kernel), *filter(None, loops))
 
@@ -229,7 +229,7 @@ class _Splitter:
                 yield _Sum(op, counters, ())
 
     def split(self, sums: Sequence[_Sum]) -> tuple[list[Kernel], Kernel, list[Kernel]] | None:
-        """The kernels that run before what is left, that, and those that run after it."""
+        """Extracts the sums. Returns the kernels that run first, the remaining kernel, and those that run after it."""
         found: dict[_Sum, bool] = {}
         for each in sums if len({each.op for each in sums}) <= _MOST_SUMS else ():
             if all(other.op not in (each.op, *self.path(each.op)) for other in found) and (
@@ -408,7 +408,7 @@ class _Extractor(Recomputer):
                     self.values[counter.value] = loops.enter_context(loop).index
                 for window in self.sum.windows:
                     loops.enter_context(self._solved(window))
-                if not self.sum.windows:  # those leave out the points that reach no cell
+                if not self.sum.windows:  # a window skips the points that reach no cell, so would miss their checks
                     self._repeat_checks(op)
                 with self.under(mask for mask in masks if mask not in outer):
                     total.set(b.add(total.get(), self.of(op.operands[0])))
@@ -416,7 +416,7 @@ class _Extractor(Recomputer):
 
     @contextmanager
     def _solved(self, window: Window) -> Iterator[None]:
-        """Under the branch that says that some point of the grid reaches this cell from this place in the window."""
+        """Solves for the grid index that reaches this cell from this tap, and opens an `if` that it is in range."""
         b, form, sliding = self.b, window.index, window.sliding
         rest = b.add(launch_value(self._index, form.offset), form.constant)
         for counter in (each for each in form.factors if each != sliding):
@@ -428,7 +428,7 @@ class _Extractor(Recomputer):
             yield
 
     def _repeat_checks(self, add: MemoryOp) -> None:
-        """Those of the innermost loop, which would otherwise keep it alive."""
+        """Copies the innermost loop's bounds checks, which would otherwise keep the original loop alive."""
         splitter = self._splitter
         loops = [outer for outer in splitter.path(add) if isinstance(outer, LoopOp)]
         for op in loops[-1].body.walk() if loops else ():

@@ -38,7 +38,7 @@ from kcc.opt.simplify import simplify_fully
 @dataclass(frozen=True)
 class _Induction:
     place: int
-    """Of the counter, among the carried values."""
+    """The counter's position among the carried values."""
     step: int
     bound: Value
     is_inclusive: bool
@@ -52,7 +52,7 @@ def count_loops(kernel: Kernel) -> Kernel:
 
 
 def _tests_first(loop: LoopOp, kernel: Kernel) -> bool:
-    """Whether it is one comparison, whose other inputs never change, and a body that runs while that holds."""
+    """Whether the loop is a `while`: one comparison, with otherwise invariant inputs, then a body under that test."""
     if not loop.body.ops or (branch := loop.body.ops[-1]).code != "if" or branch.args[0] is not loop.go:
         return False
     written, skipped = block_effects(kernel.body).writes, branch.blocks[1]

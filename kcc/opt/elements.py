@@ -29,7 +29,7 @@ from kcc.ir.nodes import Block, Buffer, Const, Kernel, MemoryOp, Op, Value
 from kcc.ir.ops import OPS
 
 _MOST_COMPONENTS = 16
-"""Each holds a register for longer."""
+"""The most components to combine, since each then holds a register for longer."""
 
 
 def order_components(kernel: Kernel) -> Kernel:
@@ -38,7 +38,7 @@ def order_components(kernel: Kernel) -> Kernel:
 
 @dataclass
 class _Visit:
-    """Accesses to one element, with no other to its array between them, and no load of a cell after a write to it."""
+    """Consecutive accesses to an array that all touch one element, and never load a cell after writing it."""
 
     element: tuple[Value, ...]
     loads: list[MemoryOp] = field(default_factory=list)

@@ -72,7 +72,7 @@ from kcc.opt.simplify import simplify_fully
 from kcc.opt.slices import Slices
 
 _COST_OF_AN_ATOMIC, _COST_OF_A_CONTENDED_ONE = 16, 100
-"""How much recomputation one is worth, in instructions."""
+"""How many instructions of recomputation it is worth to avoid one atomic."""
 _MAX_SHIFTS, _MAX_STASHED = 128, 16
 
 Cell = tuple[Buffer, tuple[Value | int, ...]]
@@ -90,7 +90,7 @@ def gather(kernel: Kernel) -> list[Kernel]:
 
 
 def _split(kernel: Kernel) -> tuple[list[Kernel], Kernel, list[Kernel]]:
-    """The gathers that run before what is left of the kernel, that, and those that run after it."""
+    """Returns the gathers that run first, the remaining kernel, and the gathers that run after it."""
     before: list[Kernel] = []
     after: list[Kernel] = []
     gathered: set[Op] = set()
@@ -119,7 +119,7 @@ def _split(kernel: Kernel) -> tuple[list[Kernel], Kernel, list[Kernel]]:
 
 
 def _own_sums_apart(kernel: Kernel) -> tuple[Kernel, Kernel] | None:
-    """A loop that is left only to sum a point's own gradients is as good as a gather, and can be treated as one."""
+    """Splits off loops that only sum each point's own gradients into a kernel that can be treated as a gather."""
     reduced, reloaded = reduced_buffers(kernel.body), reloaded_buffers(kernel.body)
     adds = {op for op in accesses_of(kernel.body) if op.buffer in reduced and is_gradient(op.buffer)}
     needed = Liveness(kernel.body, through_memory=False).need(adds)
@@ -142,7 +142,7 @@ def _pays(kernel: Kernel, accesses: Accesses, family: Family, slices: Slices) ->
         return all(accesses[op].moves_with(counter.value) for counter in counters)
 
     for value, depth in slices.stashed.items():
-        # Inside a loop, a stash must serve a loop within that, and be no larger than some array.
+        # Stash a value inside a loop only if a deeper loop reuses it, and the stash is no larger than some array.
         counters = family.counters[: len(kernel.grid) + depth]
         if depth and (
             depth == slices.depth or not value.op or not any(spans(x.op, counters) for x in accesses.in_memory)
@@ -243,7 +243,7 @@ class _Gather(Rewriter):
         return replace(self._kernel, grid=tuple(self._axes), body=b.finish(), reorder=sums_points)
 
     def _collect_all(self, place: Values) -> None:
-        """Every cell tries every tap, which keeps the threads together, unless most taps would then find no sender."""
+        """Each cell tries every tap, to avoid divergence. If taps outnumber senders, it tries only those in range."""
         b = self.b
         pairs = [(tap.length, owner.counter.length) for owner in self._family.owners for tap, _ in owner.taps]
         with b.when(all_of(b, [b.le(*map(self._launch, pair)) for pair in pairs])) as few_taps:
@@ -253,7 +253,7 @@ class _Gather(Rewriter):
                 self._collect(place, [shift], narrows=True)
 
     def _send(self, owner: Owner, rest: Value) -> Value:
-        """Fixes an owner from its index less the offsets, and gives whether that is in its range."""
+        """Solves for an owner's counter, given its index minus the offsets. Returns whether the counter is in range."""
         b, counter = self.b, owner.counter
         for tap, sign in owner.taps:
             rest = b.sub(rest, b.mul(self._fixed[tap.value], sign))

@@ -74,7 +74,7 @@ def narrow_grid(kernel: Kernel) -> Kernel:
 
 
 def _narrowed(kernel: Kernel) -> Kernel:
-    """Only by the kernel's scalars. A guard on a dimension trims edges, and is cheaper than a grid out of alignment."""
+    """Shrinks the grid to its guards on scalar arguments. A guard on a dimension costs less than a misaligned grid."""
     grid = list(kernel.grid)
     for condition, holds in sorted(_needed(kernel.body) or (), key=lambda pair: repr(pair[0].op and pair[0].op.args)):
         op = condition.op
@@ -125,7 +125,7 @@ def unflatten_grid(kernel: Kernel) -> list[Kernel]:
 
 
 def _split_axis(kernel: Kernel) -> list[Kernel]:
-    """Splits one axis. Two negative factors also make points, so unless that cannot be, those get a second kernel."""
+    """Splits one axis in two. Two negative factors have a positive product, so that case may need a second kernel."""
     for op in kernel.body.walk():
         if op.code in ("floordiv", "mod") and _is_grid_index(index := op.args[0]):
             axis, ranges = kernel.grid[index.number], Ranges(kernel)
@@ -178,6 +178,6 @@ class _Unflattener(Rewriter):
         return super().compute(op, args)
 
     def _divides_grid(self, factor: Value) -> bool:
-        """So that it is positive, and its product with the width cannot have wrapped."""
+        """Whether this is a dimension that divides the axis. Then it is positive, and `factor * width` cannot wrap."""
         name = launch_expr(factor)
         return name in self._kernel.dimensions and name in expr.factors(self._kernel.grid[self._row.number].stop)

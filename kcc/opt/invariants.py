@@ -31,7 +31,7 @@ from kcc.ir.ops import OPS
 from kcc.opt.branches import can_speculate
 
 _MOST_SPECULATED = 32
-"""Of the ops under a loop's branches. Each holds a register throughout, though its branch may seldom be taken."""
+"""The most ops to hoist out of a loop's branches. Each holds a register, even if its branch is seldom taken."""
 
 
 def hoist_invariants(kernel: Kernel) -> Kernel:

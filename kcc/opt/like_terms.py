@@ -42,7 +42,7 @@ class _Term:
     g: Value
     d: Value
     factors: Counter[Value]
-    """Of `g` and `d` together."""
+    """The factors of `g` and `d` together."""
 
 
 def collect_like_terms(kernel: Kernel) -> Kernel:
@@ -78,7 +78,7 @@ class _Collector(Rewriter):
         return super().compute(op, args)
 
     def _made(self, term: _Term, plainly: Values | None) -> Value:
-        """`plainly` are the operands of a `scale` that is equal to it, and costs no more."""
+        """Emits the term. `plainly`, if given, holds the operands of an equal `scale` that costs no more."""
         b = self.b
         if term.multiple > 1 and (factor := self._times(term.d, term.multiple)):
             value = b.op("scale", term.g, factor)

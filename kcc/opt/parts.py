@@ -55,12 +55,12 @@ def split_long_sums(kernel: Kernel) -> Kernel:
 
 
 def cut(kernel: Kernel, loops: dict[LoopOp, Counter], parts: Expr, multiple: int = 1) -> Kernel:
-    """With a new first axis, which says what part of these loops a point runs. Parts start at such a multiple."""
+    """Adds a first grid axis that picks which part of these loops to run. Parts are aligned to `multiple`."""
     return replace(_Cutting(kernel, loops, parts, multiple).run(kernel), grid=(Axis("part", 0, parts), *kernel.grid))
 
 
 def _iterations(loop: LoopOp, kernel: Kernel) -> Expr:
-    """Of a loop and the first one inside it, and so on, as far as the launch knows them."""
+    """The product of the trip counts down a loop's first nest. A count that is unknown at launch is taken as 1."""
     counter, inner = loop_counter(loop, kernel), next(outermost_loops(loop.body), None)
     return expr.combine("*", counter.length if counter else 1, _iterations(inner, kernel) if inner else 1)
 

@@ -123,7 +123,7 @@ class _Finder:
             return False
         if any(OPS[op.code].effect == "atomic" and op.code not in ATOMIC_COMBINES for op, _ in uses):
             return False
-        # What is stored out of range must not be seen again.
+        # An out-of-range store is dropped, but a register would keep the value for a later load.
         pairs = [pair for indices, _ in cells for pair in zip(indices, self._ranges.extents(buffer), strict=True)]
         is_seen = any(not self._used.isdisjoint(op.results) for op, _ in uses)
         return not is_seen or all(self._ranges.within(*pair, buffer.wraps) for pair in pairs)

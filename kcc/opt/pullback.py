@@ -50,7 +50,7 @@ _LIGHT = 200
 def make_pullback(
     adjoint: Program, signature: Signature, written: Collection[str]
 ) -> tuple[Program | None, set[Buffer]]:
-    """None if it would gain nothing; and the gradients that it fills. The kernel writes the arguments `written`."""
+    """The pullback, or None if it gains nothing, and the gradients it fills. `written` names the kernel's outputs."""
     arrays = {each.name: each for each in signature.arguments if each.shape is not None}
     if not all(isinstance(each.type.base, Type) for each in arrays.values()):
         return None, set()  # no tensor holds structs
@@ -83,14 +83,14 @@ def make_pullback(
 
 
 def _needed(kernel: Kernel, seeds: Collection[Buffer]) -> Liveness:
-    """All but the writes to these."""
+    """The liveness of a kernel whose writes to `seeds` are not needed."""
     others = [buffer for buffer in kernel.body.buffers() if buffer.space == "global" and buffer not in seeds]
     reports = [op for op in kernel.body.walk() if isinstance(op, ReportOp)]
     return Liveness(kernel.body).given(seeds).need([*others, *reports])
 
 
 def _untouched_seeds(adjoint: Program, seeds: set[Buffer]) -> set[Buffer]:
-    """Those of which nothing that is needed reads what the adjoint wrote."""
+    """The seeds that no live op reads after the adjoint has written them."""
     seeds = seeds - {step.source for step in adjoint.steps if isinstance(step, Copy)}
     changed, reloaded = set[Buffer](), set[Buffer]()
     for kernel in adjoint.kernels:

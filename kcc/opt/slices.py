@@ -20,7 +20,7 @@ class Slices:
         self._around = {op for each in by_shift.values() for scatter in each for op in scatter.around}
         self.depth = sum(isinstance(op, LoopOp) for op in self._around)
         self._cut(reloaded_buffers(kernel.body))
-        if self.stashed:  # the gather then runs afterwards, when nothing that the kernel writes is as it was
+        if self.stashed:  # the gather then runs after the kernel, so it cannot reload anything that the kernel writes
             self._cut(block_effects(kernel.body).writes)
 
     def _cut(self, changed: Collection[Buffer]) -> None:
@@ -33,10 +33,10 @@ class Slices:
         self.stashed = {
             value: depth for value, depth in dear.items() if any(value in live for live in self.live.values())
         }
-        """Each with the number of loops that it is in."""
+        """Maps each stashed value to its loop depth."""
 
     def _find_dear(self, block: Block, depth: int, changed: Collection[Buffer], dear: dict[Value, int]) -> None:
-        """What cannot be recomputed, or would be many times over; and what follows from that in the same loop."""
+        """Finds the values that are impossible or costly to recompute, and their dependents in the same loop."""
         for op in block.ops:
             is_around = isinstance(op, LoopOp) and op in self._around
             if isinstance(op, LoopOp) and is_around:
@@ -53,11 +53,11 @@ class Slices:
         return op.code != "if" and (OPS[op.code].effect != "pure" or (OPS[op.code].library and depth < self.depth))
 
     def ops(self) -> list[Op]:
-        """Those of all the slices, as often as they are in one."""
+        """The ops of all the slices. An op appears once for each slice that contains it."""
         everything = [op for op in self._kernel.body.walk() if not op.blocks]
         return [op for live in self.live.values() for op in everything if op in live]
 
     @property
     def cost(self) -> int:
-        """Less the work on indices, which the adds need too."""
+        """The cost of the slices, without index arithmetic, which the atomic adds need too."""
         return cost(Block((), tuple(op for op in self.ops() if op.code == "load" or op.args[-1].type.is_float), ()))

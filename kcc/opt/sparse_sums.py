@@ -23,7 +23,7 @@ _GOLDEN_RATIO = 0x9E3779B1
 
 class SparseSums:
     def __init__(self, kernel: Kernel, buffer: Buffer, is_dense: Expr) -> None:
-        """`is_dense` is 1 for a launch that does without this, and otherwise 0."""
+        """`is_dense` is 1 for a launch that uses dense sums instead, and otherwise 0."""
         self._kernel, self._buffer = kernel, buffer
         self._adds = [op for op in accesses(kernel.body) if op.buffer is buffer]
         self._count = expr.product([expr.combine("-", 1, is_dense), kernel.points, kernel.group_size * len(self._adds)])

@@ -98,7 +98,7 @@ def _cannot_hide_nan(ops: Sequence[Op]) -> bool:
 
 
 def _spread(op: Op, tainted: set[Value]) -> bool:
-    """Adds what may now be NaN by mistake. False if the op could hide one."""
+    """Adds the op's results to `tainted` if they may be a spurious NaN. False if the op could hide such a NaN."""
     if isinstance(op, LoopOp):
         for first, param, following, result in zip(op.initial, op.carried, op.following, op.results, strict=True):
             tainted.update((param, result) if first in tainted or following in tainted else ())

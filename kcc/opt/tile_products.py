@@ -25,7 +25,7 @@ from kcc.opt.dead import prune_kernel
 
 
 def fold_into_products(kernel: Kernel) -> Kernel:
-    """Twice, since a transposed product may then be added to."""
+    """Folds twice, since folding a transpose can expose a product that an add then folds into."""
     for _ in range(2):
         kernel = prune_kernel(_Folder(kernel).run(kernel))
     return kernel
@@ -39,7 +39,7 @@ class _Folder(Rewriter):
         self._blocks = {op: block for block in blocks for op in block.ops}
 
     def _product(self, value: Value, user: Op) -> TileOp | None:
-        """If it starts from zero, and has no other use."""
+        """The `tile_product` that defines the value, if it starts from zero and has one use, in the same block."""
         op = value.op
         if not isinstance(op, TileOp) or op.code != "tile_product" or self._uses[value] > 1:
             return None

@@ -81,7 +81,7 @@ def _only_for_zeros(ops: Sequence[Op], zeros: set[Value], uses: Counter[Value]) 
 
 
 def _adds_zeros(op: Op, zeros: set[Value]) -> bool:
-    """It also notes the result of a pure op that is zero."""
+    """Whether the op only adds zeros to memory. If its result is known to be zero, that goes into `zeros`."""
     if op.code == "if" and not op.results:
         inner = [(x, _adds_zeros(x, zeros)) for arm in op.blocks for x in arm.ops]
         return any(adds for _, adds in inner) and all(adds or OPS[x.code].effect == "pure" for x, adds in inner)

@@ -205,7 +205,7 @@ def _bitcast(scope: Scope, at: Position, explicit: list[s.Expr], arguments: list
 
 
 def _identity(scope: Scope, at: Position, explicit: list[s.Expr], operands: list[t.Expr]) -> t.Expr:
-    """With only a size, its context gives it a type, as it does a literal."""
+    """Checks `identity`. Given only a size, it takes its scalar type from context, as a literal does."""
     sizes = [names.numbers(scope, each)[0] for each in operands if each.constant and is_integer(each.type)]
     match [*(generics.argument(scope, each) for each in explicit), *sizes] if len(sizes) == len(operands) else []:
         case [int(size)] if size > 0:

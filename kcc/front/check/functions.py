@@ -185,7 +185,7 @@ def instance_of(
 
 
 def _extents(scope: Scope, declared: parameters.Declared) -> list[t.Extent]:
-    """First those that bind a dimension, then those that are compared."""
+    """The extents of the array parameters: first those that bind a dimension, then those that are only checked."""
     binding, compared = [], []
     for number, (parameter, type) in enumerate(zip(declared.parameters, declared.types, strict=True)):
         for axis, size in enumerate(type.shape if isinstance(type, Array) else ()):

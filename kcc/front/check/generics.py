@@ -126,7 +126,7 @@ def complete(
 
 
 def is_keyword(template: s.Template, generic: s.Generic) -> bool:
-    """No parameter of a kernel mentions it, so a launch names it, or gets its first choice."""
+    """Whether this is a kernel's generic that no parameter mentions. A launch names it, or gets its first choice."""
     return isinstance(template, s.Kernel) and all(generic.name not in s.names_in(x.type) for x in template.parameters)
 
 

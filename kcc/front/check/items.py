@@ -73,7 +73,7 @@ def widest(constant: t.Expr) -> t.Expr:
 
 
 def _check_names(checker: Checker, function: s.Routine, index: Type) -> None:
-    """A generic function that nobody calls has no types to go by, but a name that does not exist is wrong for any."""
+    """Reports only the unknown names in an uncalled generic function, since those are errors for any types."""
     trial = Checker(checker.files, checker.options, checker.types)
     trial.overrides = checker.overrides
     with suppress(CompileError), trial.recovering():

@@ -92,7 +92,7 @@ def _variant(checker: Checker, frame: Frame) -> t.Kernel:
 
 
 def host_body(scope: Scope, kernel: s.Kernel, declared: parameters.Declared, variables: list[t.Variable]) -> t.Block:
-    """What a program does when it calls this."""
+    """The host code that runs when a program calls this kernel or program."""
     checker, body, frames = scope.checker, scope.body, scope.checker.frames
     for parameter, type in zip(declared.parameters, declared.types, strict=True):
         with checker.recovering():

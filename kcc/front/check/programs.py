@@ -31,7 +31,7 @@ from kcc.front.types import (
 from kcc_runtime.package.expression import offset_name
 
 COMPANIONS = {"grad": ("adjoint",), "tangent": ("tangent",), "result": ("adjoint", "tangent")}
-"""With the rules in which each may be used."""
+"""Maps each companion of an array to the kinds of rule that may use it."""
 _DERIVATIVES = {"grad": "adjoint", "jvp": "tangent"}
 
 
@@ -65,7 +65,7 @@ def own_copy(value: t.Expr) -> t.Expr:
 
 
 def assign(scope: Scope, at: Position, target: t.Expr, value: t.Expr) -> t.Statement:
-    """To an array or a bundle."""
+    """Checks an assignment to an array or a bundle."""
     access.require_writable(target)
     type, is_zero = target.type, _is_zero(value)
     if isinstance(type, Bundle):

@@ -68,7 +68,7 @@ def resolve(scope: Scope, spelled: s.Expr) -> AnyType:
 
 
 def instantiate(checker: Checker, template: s.Template, found: Generics, at: Position) -> AnyType:
-    """A generic struct or bundle, for one choice."""
+    """The type of a generic struct or bundle, for one choice of its generics."""
     scope = checker.scope_of(template)
     chosen = generics.complete(scope, template, found, [], at)
     if (key := (template, *chosen.values())) not in checker.generic_types:

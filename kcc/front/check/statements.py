@@ -33,7 +33,7 @@ def block(scope: Scope, source: s.Block) -> t.Block:
     kept: list[t.Statement] = []
     ends = False
     for statement in source.statements:
-        # After a sure exit in a generic comes the code for other choices of its generics.
+        # In a generic, code after a certain exit may be meant for other type arguments, so it is not checked.
         if ends and scope.body.is_generic:
             break
         with scope.checker.recovering():

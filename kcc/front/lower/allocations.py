@@ -112,7 +112,7 @@ def _bundle(a: expressions.Activation, expr: t.NewBundle) -> Binding:
 
 
 def _fact(a: expressions.Activation, contents: Members, members: Mapping[str, Binding], fact: launch.Expr) -> Value:
-    """A name, or a part of a value, as a bundle's extents have them."""
+    """The value of a name, or of one scalar of a member, that appears in a bundle's extents."""
     path, number = (fact, 0) if isinstance(fact, str) else fact[1:] if isinstance(fact, tuple) else ("", 0)
     assert isinstance(path, str) and isinstance(number, int)
     name, _, rest = path.partition(".")

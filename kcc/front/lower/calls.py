@@ -50,7 +50,7 @@ def apply_closure(
 ) -> Place:
     if closure.derivatives:
         return derivatives.apply(b, closure, bindings)
-    # Its body was checked for arrays, before anyone knew that these would be fixed ones.
+    # The closure was checked with array parameters, so fixed arrays are passed to it as views.
     bindings = [
         ArrayView(parameter.name, binding, tuple(const(I32, extent) for extent in type.shape))
         if isinstance(parameter.type, Array) and isinstance(binding, tuple) and isinstance(type, Fixed)

@@ -156,7 +156,7 @@ class HostEmitter(Emitter):
         self.modes = ["adjoint"] * (options.grad or options.second) + ["tangent"] * (options.forward or options.second)
         """The rules that a launch here may need."""
         self.rules: list[Hashable] = []
-        """Those that are being lowered."""
+        """The rules that are being lowered."""
         self.numbers: dict[Value, int] = {}
         """The arrays that ops have given, in order."""
 

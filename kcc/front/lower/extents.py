@@ -99,7 +99,7 @@ def require_equal(b: Emitter, actual: Value, wanted: Value, owner: str, what: st
 
 
 def require_size(b: Emitter, extent: Value, name: str) -> None:
-    """That a new array's extent is one that the program's index type can count."""
+    """Requires a new array's extent to be non-negative and to fit the program's index type."""
     fits = b.and_(b.le(0, extent), b.le(extent, min(b.index.highest, extent.type.highest)))
     _require(b, fits, (f"`{name}` cannot have an extent of ", ""), extent)
 

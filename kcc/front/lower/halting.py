@@ -111,7 +111,7 @@ class _InGroup(_Halting):
         return super().loop(op, args)
 
     def _is_in_step(self, op: LoopOp) -> bool:
-        """A `while` that all threads leave together must stay so: it ends early only once they have all faulted."""
+        """Whether this is a `while` that all threads leave together. It may end early only once all have faulted."""
         return not op.counted and not self.divergence.is_partial(op.body)
 
     def _anyone_alive(self) -> Value:

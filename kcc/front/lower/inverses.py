@@ -82,7 +82,7 @@ class _Cofactors:
         return self._minor(_without(self._all, row), _without(self._all, column))
 
     def _sum_of_sizes(self, rows: Places, columns: Places) -> Value:
-        """It bounds a minor's rounding error. Where two products cancel they are alike, so one stands for both."""
+        """Bounds a minor's rounding error. A 2x2 needs only one product, as the two are close whenever they cancel."""
         b, m = self._b, self._m
         total: Value = const(m[0][0].type, _TINY[m[0][0].type])
         if len(rows) == 2:
@@ -125,7 +125,7 @@ def _determinant_by_elimination(b: Builder, m: Matrix) -> Value:
             for row, factor in zip(lines[1:], factors, strict=True)
         ]
         pivots.append(b.select(reduce(b.ne, swaps), b.neg(pivot), pivot))
-    # The largest pivot goes into what is smallest, so that rows of very different sizes do not underflow.
+    # Multiply the largest pivot into the last 2x2, so that rows of very different sizes do not underflow.
     scaled = [[b.mul(pivots[0], x) for x in m[0]], m[1]]
     largest = _largest(b, _flat(m))
     is_tiny = b.lt(b.mul(largest, largest), _TINY[largest.type])
@@ -156,7 +156,7 @@ def _small_determinant(b: Builder, m: Matrix) -> Value:
 
 
 def _gradient_of_determinant(b: Builder, m: Matrix) -> list[Value]:
-    """For 4 rows, whose cofactors are themselves determinants that a thin matrix spoils."""
+    """The cofactors of a 4x4 matrix. Near singularity their expansions are inaccurate, so elimination is used."""
     cofactors, places = _Cofactors(b, m), [(row, column) for row in range(len(m)) for column in range(len(m))]
 
     def careful() -> list[Value]:
@@ -196,7 +196,7 @@ def _function(name: str, type: Type, counts: Sequence[int], body: Callable[..., 
 
 @cache
 def _inverse_function(type: Type, size: int) -> Function:
-    """Its rules need only the inverse itself, so they fit wherever the derivative does."""
+    """`inverse`, with derivative rules that use only the inverse, and so avoid the overflow of cofactors."""
 
     def sandwich(b: Builder, outer: Matrix, inner: Sequence[Value]) -> list[Value]:
         return [b.neg(x) for x in _flat(_product(b, _product(b, outer, _square(inner)), outer))]

@@ -87,7 +87,7 @@ def _launch(b: HostEmitter, entry: Entry, given: Given) -> None:
     host.emit(b, "launch", [*operands.values(), *dimensions, *indexing, *numbers], (), detail)
     for use, array in operands.items():
         if use.view and use.writes and use.nograd and host.has_floats(array):
-            # Through indices it writes only some cells, and nothing here can tell which.
+            # An `indexed` argument is written only in some cells, and which ones is not known here.
             is_scattered = isinstance(view := given[use.view.array], ArrayView) and bool(view.remaps)
             host.emit(b, "cut", [array], (), host.Detail(signature.name, nograd=is_scattered))
 
@@ -118,7 +118,7 @@ def each_element(
     with ExitStack() as loops:
         indices = [loops.enter_context(kernel.b.counted(0, launch_value(b.index, x))).index for x in sizes[:looped]]
         indices += (index for index, _ in kernel.b.axes or ())
-        # Each gets an argument of its own, so that one that is read is read as it was.
+        # Each view becomes a separate argument, so that reads see the old contents even if views alias.
         yield (
             kernel,
             lambda view: arrays.contents(kernel.b, replace(outliner.array(replace(view)), indices=tuple(indices))),

@@ -52,7 +52,7 @@ class Span:
     start: Value
     length: Value
     extent: Value
-    """Of the axis that it is part of."""
+    """The extent of the axis that is sliced."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -53,7 +53,7 @@ def lower(a: expressions.Activation, expr: t.OnTiles) -> list[Value]:
 
 
 def _broadcast(b: Emitter, value: Value, own: Shape, shape: Shape) -> Value:
-    """Only a float needs an op for it, to sum its gradient."""
+    """Broadcasts a value to `shape`. Only a float needs an explicit op, so that its gradient is summed."""
     for axis, sizes in enumerate(((shape[0], own[1]), shape)):
         if own[axis] != shape[axis] and value.type.is_float:
             (value,) = b.tile("tile_broadcast", [value], (*sizes, axis))

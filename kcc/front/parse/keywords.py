@@ -22,7 +22,7 @@ _AFTER_A_VARIABLE = frozenset(
 
 
 def terminal(tokens: Sequence[Token], accepts: Callable[[str], bool], in_iterator: bool) -> str:
-    """Of the first of these tokens, which is one of `AMBIGUOUS`."""
+    """The grammar terminal for `tokens[0]`, a word in `AMBIGUOUS`, judged by the tokens that follow it."""
     token, following = tokens[0], [each.text for each in tokens[1:]]
     match token.text, following:
         case "fn" | "kernel", ["(", *_]:

@@ -22,7 +22,7 @@ _MOST_TRIED = 500
 
 
 def parse_half_typed(source: Source) -> syntax.Tree:
-    """Its diagnostics are the compiler's own, whatever was guessed."""
+    """Parses with repairs. The tree's diagnostics are those of the ordinary parse, whatever was inserted."""
     tree = parse_file(source)
     if tree.is_whole:
         return tree
@@ -53,7 +53,7 @@ class _Repair(Parse):
         return index
 
     def skip(self, index: int) -> int:
-        """Never past the end of the file, which has still to close what is open."""
+        """Skips no further than the end-of-file token, where any open brackets must still be closed."""
         return self.resume(min(super().skip(index), len(self.tokens) - 1))
 
     def _shortest(self, wanted: str) -> tuple[str, ...] | None:
