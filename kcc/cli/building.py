@@ -105,6 +105,9 @@ def _compile(
         from kcc import stages
 
         unit, text = (stages.render if emit else stages.after_pass)(file, options, shown, say)
+    if print_after and not text:
+        hint = "some passes run only under `kcc grad`, at -O0, or on kernels of one kind"
+        show([Diagnostic(f"the pass `{print_after}` did not run", hint=hint, severity="warning")])
     return unit, text.encode()
 
 

@@ -43,7 +43,7 @@ def _means_the_same(source: Source, tree: Tree[Any], tokens: list[Token]) -> boo
         return (
             [each.data for each in tree.iter_subtrees()],
             [token.text for token in tokens if token.text not in (",", ";")],
-            [comment.at.text.rstrip() for token in tokens for comment in token.comments],
+            [" ".join(comment.at.text.split()) for token in tokens for comment in token.comments],
         )
 
     try:

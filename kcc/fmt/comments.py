@@ -26,10 +26,16 @@ def comments_before(
         is_blank, blank = _follows_blank_line(at) if blank is None else blank, None if keeps_blanks else False
         return [BREAK] * (1 + is_blank)
 
+    trailing = None
     for comment in token.comments:
-        text, before = comment.at.text.rstrip(), _space_before(comment.at)
-        if comment.starts_line and ("\n" in before[1:] or not parts):
-            parts += [*new_line(comment.at), text]
+        at = comment.at
+        text, before = at.text.rstrip(), _space_before(at)
+        continues = keeps_blanks and trailing == (at.line - 1, at.column) and text.startswith("//")
+        trailing = (at.line, at.column) if text.startswith("//") and (continues or not comment.starts_line) else None
+        if continues and "\n" in before[1:]:
+            parts += [BREAK, TrailingComment(text)]
+        elif comment.starts_line and ("\n" in before[1:] or not parts):
+            parts += [*new_line(at), _reindented(text, before[1:].rpartition("\n")[2])]
         elif text.startswith("//"):
             parts.append(TrailingComment(text))
         else:
@@ -40,6 +46,15 @@ def comments_before(
     if parts and token.text not in (*CLOSERS, ",", ";"):
         return parts, [SPACE_OR_BREAK if usual == MAY_BREAK else usual or " "]
     return parts, [usual]
+
+
+def _reindented(text: str, indentation: str) -> Document:
+    """The later lines of a comment move with its first, unless one of them starts further left."""
+    first, *rest = text.split("\n")
+    if not all(line.startswith(indentation) or not line.strip() for line in rest):
+        return text
+    moved: list[Document] = [[BREAK, line.removeprefix(indentation)] for line in rest]
+    return [first, moved]
 
 
 def _space_before(at: Position) -> str:

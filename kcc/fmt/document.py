@@ -111,6 +111,7 @@ def _aligned(rows: list[tuple[str, str]], width: int) -> Iterator[str]:
     for _, run in groupby(rows, lambda row: bool(row[1])):
         lines = list(run)
         column = max(len(code) for code, _ in lines)
-        if column + 2 + max(len(comment) for _, comment in lines) > width:
-            column = 0
-        yield from (f"{code.ljust(column)}  {comment}" if comment else code for code, comment in lines)
+        is_aligned = column + 2 + max(len(comment) for _, comment in lines) <= width
+        for code, comment in lines:
+            column = len(code) if code and not is_aligned else column  # a continued comment stays under its start
+            yield f"{code.ljust(column)}  {comment}" if comment else code

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -23,6 +24,8 @@ _WITH_LISTS = {
 _UNBROKEN = frozenset({"generics", "instance", "shaped_type", "generic_type", "array_type"})
 _NO_SPACES = frozenset({"unary", "attribute"})
 _NO_SPACE_BEFORE = frozenset({";", ":", ".", "..", "annotation", "generics", "parameters"})
+_ASSIGNMENTS = ("assignment", "declaration", "const_item")
+_SHORT_INDEX = 48
 _ROUTINES = ("function_item", "kernel_item")
 _LAMBDAS = ("function_value", "kernel_value")
 _WITH_BLOCKS = frozenset({"if_statement", "for_statement", "while_statement", "kernel_statement", *_LAMBDAS})
@@ -82,8 +85,7 @@ def _last(part: Part) -> Token:
 
 def _without_stray_semicolons(parts: Sequence[Part]) -> list[Part]:
     def holds_a_comment(token: Token) -> bool:
-        line = token.at.whole_line
-        return bool(token.comments) or (line.lstrip().startswith(";") and "/" in line)
+        return bool(token.comments or re.match(r"\s*;[;\s]*/[/*]", token.at.whole_line))
 
     return [part for part in parts if not isinstance(part, Token) or holds_a_comment(part)]
 
@@ -117,7 +119,7 @@ def _document(part: Part, flat: bool = False) -> Document:
     if isinstance(part, Token):
         return part.at.text
     if isinstance(part, _List):
-        return Group(_list(part, flat or part.rule in _UNBROKEN))
+        return Group(_list(part, flat or part.rule in _UNBROKEN or _is_short_index(part)))
     rule, parts = part.data, _parts(part)
     if rule == "binary":
         return _operators(part, flat)
@@ -131,7 +133,17 @@ def _document(part: Part, flat: bool = False) -> Document:
         return _routine(parts)
     if rule in _WITH_BLOCKS:
         return Group(_row(parts))
-    return _row(parts, flat, tight=rule in _NO_SPACES)
+    row = _row(parts, flat, tight=rule in _NO_SPACES)
+    if rule in _ASSIGNMENTS and _kind(parts[-3]).endswith("="):
+        row[-4] = Group(_gap(parts[-2], SPACE_OR_BREAK))  # it breaks only if the value's first piece does not fit
+    return row
+
+
+def _is_short_index(part: _List) -> bool:
+    """It reads better whole, so a long line breaks somewhere else."""
+    trees = (item for item in part.items if isinstance(item, Tree) and part.rule == "index")
+    tokens = (token for tree in trees for token in tree.scan_values(lambda child: isinstance(child, Token)))
+    return part.rule == "index" and sum(len(token.text) for token in tokens if token.text != ",") <= _SHORT_INDEX
 
 
 def _routine(parts: list[Part]) -> Document:
@@ -167,7 +179,7 @@ def _has_block(part: Part) -> bool:
 
 
 def _list(part: _List, flat: bool) -> Document:
-    """On one line if it fits. Otherwise its items fill indented lines, but members get a line each."""
+    """On one line if it fits, or else filling indented lines. Members, and items with comments, get a line each."""
     opener, items, closer = part.opener.text, part.items, part.closer
     is_members = opener == "{"
     is_parenthesis = part.rule in ("group", "tuple_type") and len(items) == 1
@@ -184,9 +196,11 @@ def _list(part: _List, flat: bool) -> Document:
         first = [_gap(items[0], ""), _document(items[0], flat), _hanging(part.commas, items[1:], flat)]
         return [opener, first, ending, Indent(comments), last, closer.text]
     inner = [comments_before(_first(items[0]), edge, keeps_blanks=is_members), _document(items[0])]
+    comment_texts = (x.at.text for token in (*map(_first, items), closer) for x in token.comments)
+    fills = not is_members and not any(text.startswith("//") for text in comment_texts)
     for comma, item in zip(part.commas, items[1:], strict=False):
         gap = comments_before(_first(item), SPACE_OR_BREAK, None if is_members else False, is_members)
-        inner += (_gap(comma, ""), ",", [gap, _document(item)] if is_members else Group([gap, _document(item)]))
+        inner += (_gap(comma, ""), ",", Group([gap, _document(item)]) if fills else [gap, _document(item)])
     return [opener, Indent([inner, ending, comments]), last, closer.text]
 
 

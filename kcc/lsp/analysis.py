@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -13,11 +13,13 @@ from kcc.diagnostics import CompileError, Diagnostic, Position, Source
 from kcc.front import syntax as s
 from kcc.front import typed
 from kcc.front.check.items import check_files, widest
+from kcc.front.check.literals import settle
 from kcc.front.check.scope import Checker
 from kcc.front.files import STANDARD_LIBRARY, File, follow_imports
 from kcc.front.parse.repair import parse_half_typed
-from kcc.front.types import AnyType, Bundle, FunctionType, Record
+from kcc.front.types import AnyType, Bundle, FunctionType, Record, is_loose
 from kcc.ir.nodes import Const
+from kcc.ir.types import F64, Number
 from kcc.lsp.resolution import Definition, Occurrence, Resolution
 from kcc.options import Options
 
@@ -78,6 +80,13 @@ class Analysis:
         found = self.names.occurrences[before - 1] if before else None
         return found if found and offset <= found.at.stop else None
 
+    def nodes_at(self, offset: int) -> Iterator[s.Node]:
+        """The nodes that contain a character, outermost first."""
+        nodes: Iterable[s.Node] = self.tree.nodes
+        while node := next((each for each in nodes if each.span.start <= offset < each.span.stop), None):
+            yield node
+            nodes = node.children()
+
     def definition(self, occurrence: Occurrence) -> Definition | None:
         return next(iter(self.definitions(occurrence)), None)
 
@@ -107,14 +116,16 @@ class Analysis:
             return list(_member_types(self.types_of(last.base), last.name))
         return list(self.types.get(last.definition.at, ())) if last.definition else []
 
-    def value(self, constant: s.Const) -> Const | None:
-        """Of a scalar constant at the top of a file."""
+    def values(self, constant: s.Const) -> list[Number]:
+        """The value of a scalar constant at the top of a file. `1 / 3` has another where a float is needed."""
+        found: list[Number] = []
         with suppress(CompileError):
             if isinstance(meaning := self._checked.meanings.get(constant), typed.Expr):
-                match widest(meaning):
-                    case typed.Known(scalars=(Const() as value,)):
-                        return value
-        return None
+                for settled in (widest(meaning), *([settle(meaning, F64)] if is_loose(meaning.type) else [])):
+                    match settled:
+                        case typed.Known(scalars=(Const(value=value),)) if value not in found:
+                            found.append(value)
+        return found
 
     def import_leading_to(self, source: Source) -> s.Import | None:
         for node, first in self.file.imported.items():

@@ -6,14 +6,16 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from kcc.diagnostics import CompileError
 from kcc.front import syntax as s
 from kcc.front.check.names import CONSTANTS
+from kcc.front.check.programs import COMPANIONS
 from kcc.front.files import STANDARD_LIBRARY, File
 from kcc.front.parse.keywords import CONTEXTUAL, ITEMS, RESERVED
-from kcc.front.types import NAMED_TYPES, AnyType, Numeric
+from kcc.front.types import NAMED_TYPES, AnyType, Array, Bundle, Numeric
 from kcc.lsp import builtins
 from kcc.lsp.analysis import Analysis
 from kcc.lsp.hover import declaration, documentation
@@ -35,10 +37,10 @@ def completions(analysis: Analysis, offset: int, options: Options) -> tuple[list
     line = at.whole_line[: at.column - 1]
     if path := re.search(r'\bimport\s+"([^"]*)$', line):
         return list(_imports(analysis, options)), offset - len(path[1])
-    word = re.split(r"\W", line)[-1]
+    word = "".join(takewhile(lambda letter: f"a{letter}".isidentifier(), reversed(line)))[::-1]
     start, before = offset - len(word), line.removesuffix(word)
     in_comment = any(x.at.start < offset < x.at.stop + x.at.text.startswith("//") for x in analysis.tree.comments)
-    if in_comment or word[:1].isdigit() or re.sub(r"\\.", "", line).count('"') % 2:
+    if in_comment or word[:1].isdigit() or re.sub(r"/\*.*?\*/|\\.", "", line).count('"') % 2:
         return [], start
     if re.search(r"(^|[;{}]|@\w+(\(.*\))?)\s*@$", before):
         return [Candidate(name, "keyword", doc=doc) for name, doc in builtins.ATTRIBUTES.items()], start
@@ -66,11 +68,14 @@ def _members(analysis: Analysis, start: int) -> Iterator[Candidate]:
     member = next((each for each in analysis.names.occurrences if each.at.start >= start), None)
     if member and member.module:
         yield from _items(analysis, member.module)
+    rules = {each.name for item in analysis.nodes_at(start - 1) for each in getattr(item, "attributes", ())}
     for type in analysis.types_of(member.base) if member and member.base else ():
         for each in analysis.members(type).values():
             if each.name[0] != "_" or not analysis.files[each.at.source].is_library:
                 yield _candidate(analysis, each)
         yield from _components(type)
+        if isinstance(type, Array | Bundle):
+            yield from (Candidate(name, "member") for name, modes in COMPANIONS.items() if rules.intersection(modes))
 
 
 def _components(type: AnyType) -> Iterator[Candidate]:

@@ -17,9 +17,9 @@ from kcc.lsp.resolution import Definition, Occurrence
 def hover(analysis: Analysis, offset: int) -> tuple[str, Position] | None:
     """The text, and the span that it is about."""
     source = analysis.source
-    for attribute in re.finditer(r"@(\w+)", source.text):
-        if attribute.start() <= offset < attribute.end() and attribute[1] in builtins.ATTRIBUTES:
-            return builtins.ATTRIBUTES[attribute[1]], source.span(*attribute.span())
+    match list(analysis.nodes_at(offset))[-1:]:
+        case [s.Attribute(name=name, at=place)] if name in builtins.ATTRIBUTES:
+            return builtins.ATTRIBUTES[name], place
     occurrence = analysis.occurrence_at(offset)
     if occurrence and offset < occurrence.at.stop and (text := _of_name(analysis, occurrence)):
         return text, occurrence.at
@@ -46,8 +46,8 @@ def declaration(analysis: Analysis, definition: Definition) -> str:
     match node:
         case s.Routine():
             return node.span.text[: node.body.span.start - node.span.start].rstrip()
-        case s.Const() if not isinstance(node.value, s.Literal) and (value := analysis.value(node)):
-            return f"{node.span.text}  // {value.value}"
+        case s.Const() if not isinstance(node.value, s.Literal) and (values := analysis.values(node)):
+            return f"{node.span.text}  // {', or as a float '.join(map(str, values))}"
         case s.Item() | s.Import():
             return textwrap.dedent(" " * (node.span.column - 1) + node.span.text)
         case s.Declaration(pattern=s.Name(), type=s.Expr() as spelled):

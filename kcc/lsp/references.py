@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, groupby
 
-from kcc.diagnostics import Position, error
+from kcc.diagnostics import Diagnostic, Position, error
 from kcc.front.parse.keywords import RESERVED
 from kcc.lsp.analysis import Analysis, is_shipped
 from kcc.lsp.resolution import Definition
@@ -52,25 +52,35 @@ def rename(workspace: Workspace, here: Analysis, definition: Definition, name: s
     seeing, places = _seeing(workspace, here, definition), references(workspace, here, definition)
     for analysis in seeing:
         _check_all_are_found(analysis, definition)
-    by_file = groupby(places, lambda at: at.source)
-    renamed = workspace.edited({source.path: _replaced(source.text, list(own), name) for source, own in by_file})
+    edits = {source: list(own) for source, own in groupby(places, lambda at: at.source)}
+    renamed = workspace.edited({source.path: _replaced(source.text, own, name) for source, own in edits.items()})
     if definition.kind != "variable":  # the new name may take over a use in a file that has no edit
         others = workspace.mentioning(unicodedata.normalize("NFKC", name))
         seeing += (each for each in others if definition.at.source in each.files and each not in seeing)
-    is_item = any(node.span == definition.node.span for node in here.files[definition.at.source].nodes)
+    shifts = {source: list(accumulate((len(name) - x.length for x in own), initial=0)) for source, own in edits.items()}
+
+    def moved(at: Position) -> int:
+        earlier = bisect_left(edits.get(at.source, ()), at.start, key=lambda place: place.start)
+        return at.start + (shifts[at.source][earlier] if earlier else 0)
+
     for before in seeing:
         after = renamed.analysis(before.source.path)
-        rows = zip(before.names.occurrences, _bindings(before), _bindings(after), strict=False)
-        for clash in (occurrence.at for occurrence, old, new in rows if old != new):
+        _check_no_new_errors(before.tree.diagnostics, after.tree.diagnostics)
+        old, new = _bindings(before, moved), _bindings(after, lambda at: at.start)
+        for clash in (each.at for each, x, y in zip(before.names.occurrences, old, new, strict=False) if x != y):
             raise error(f"`{name}` would clash with the name at {clash.source.name}:{clash.line}", None)
-        own = (file for ring in before.file.rings for file in ring if not file.is_library)
-        if is_item and any(name in file.items or name in file.modules for file in own):
-            raise error(f"`{name}` is already defined", None)
-    if not is_item and definition.kind != "variable":  # two parameters or members may now have one name
-        old, new = (each.analysis(definition.at.source.path).diagnostics for each in (workspace, renamed))
-        for message in {each.message for each in new} - {each.message for each in old} if len(new) > len(old) else ():
-            raise error(f"after that, {message}", None)
+    # Only the checker sees a use through a generic or a function value. It checks a file's plain imports with it.
+    imported = {file.source for each in seeing for ring in each.file.rings[1:] for file in ring}
+    for before in [each for each in seeing if each.source not in imported] or [here]:
+        if found := renamed.analysis(before.source.path).diagnostics:
+            _check_no_new_errors(before.diagnostics, found)
     return places
+
+
+def _check_no_new_errors(old: Sequence[Diagnostic], new: Sequence[Diagnostic]) -> None:
+    if len(new) > len(old):
+        known = {each.message for each in old}
+        raise error(f"after that, {next((x for x in new if x.message not in known), new[-1]).message}", None)
 
 
 def _check_all_are_found(analysis: Analysis, definition: Definition) -> None:
@@ -90,10 +100,7 @@ def _replaced(text: str, places: Sequence[Position], name: str) -> str:
     return text
 
 
-def _bindings(analysis: Analysis) -> Iterator[tuple[str, int, int] | None]:
-    """What each name but a member refers to, in terms that a rename leaves alone: a file, a line and a word."""
-    for occurrence in analysis.names.occurrences:
-        if at := occurrence.definition and occurrence.definition.at:
-            yield at.source.path, at.line, len(re.findall(r"\w+", at.whole_line[: at.column - 1]))
-        else:
-            yield None
+def _bindings(analysis: Analysis, offset: Callable[[Position], int]) -> Iterator[tuple[str, int] | None]:
+    """The file and the offset of what each name refers to. A member gives None."""
+    for each in analysis.names.occurrences:
+        yield (each.definition.at.source.path, offset(each.definition.at)) if each.definition else None

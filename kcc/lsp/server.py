@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+from bisect import bisect_right
 from collections.abc import Coroutine
 from pathlib import Path
 from typing import Any
@@ -50,13 +51,19 @@ class Server(LanguageServer):
     def offset(self, source: Source, position: lsp.Position) -> int:
         if position.line >= len(source.lines):
             return len(source.text)
-        line, units = source.lines[position.line], self.workspace.position_codec.client_num_units
-        column = sum(units(line[:stop]) <= position.character for stop in range(1, len(line) + 1))
-        return source.offset(position.line + 1, column + 1)
+        stops = range(len(source.lines[position.line]) + 1)
+        after = bisect_right(stops, position.character, key=lambda stop: self._character(source, position.line, stop))
+        return source.offset(position.line + 1, max(after, 1))
 
     def range(self, at: Position) -> lsp.Range:
-        units = self.workspace.position_codec.client_num_units
-        return lsp.Range(*(lsp.Position(x.line - 1, units(x.whole_line[: x.column - 1])) for x in (at, at.end)))
+        ends = ((each.line - 1, each.column - 1) for each in (at, at.end))
+        return lsp.Range(*(lsp.Position(line, self._character(at.source, line, stop)) for line, stop in ends))
+
+    def _character(self, source: Source, line: int, stop: int) -> int:
+        """The editor's count of a line's first characters. It includes a byte order mark, if the editor sent one."""
+        has_mark = not line and self.files.open.get(source.path, "").startswith("\ufeff")
+        text = "\ufeff" * has_mark + source.lines[line][:stop]
+        return len(text) if text.isascii() else int(self.workspace.position_codec.client_num_units(text))
 
     def location(self, at: Position) -> lsp.Location:
         return lsp.Location(self._uris.get(at.source.path) or Path(at.source.path).as_uri(), self.range(at))

@@ -9,10 +9,11 @@ from kcc.diagnostics import CompileError
 from kcc.front import syntax as s
 from kcc.front.parse.parser import lexer
 from kcc.front.parse.tokens import CLOSERS, OPENERS, Token
+from kcc.front.types import NAMED_TYPES, Numeric
 from kcc.lsp import builtins
 from kcc.lsp.analysis import Analysis
 from kcc.lsp.hover import documentation
-from kcc.lsp.resolution import signature_of
+from kcc.lsp.resolution import Definition, signature_of
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,9 @@ def _open_brackets(analysis: Analysis, offset: int) -> list[_Bracket]:
 def _of_callee(analysis: Analysis, callee: Token) -> tuple[str, list[str], str, str] | None:
     """What stands before its parameters, each of those, what follows them, and its doc."""
     occurrence = analysis.occurrence_at(callee.at.start)
-    definition = occurrence and occurrence.definition
+    if occurrence and occurrence.base and callee.text in ("grad", "jvp"):  # a kernel's own derivative
+        occurrence = analysis.occurrence_at(occurrence.base.stop - 1)
+    definition = _aliased(analysis, occurrence.definition if occurrence else None)
     if definition and (head := signature_of(definition)) and definition.at != callee.at:
         generics = [each.span.text for each in head.generics] if isinstance(head, s.Template) else []
         start = callee.text + f"<{', '.join(generics)}>" * bool(generics)
@@ -79,8 +82,20 @@ def _of_callee(analysis: Analysis, callee: Token) -> tuple[str, list[str], str, 
         if isinstance(head, s.Routine | s.FunctionType) and head.result:
             end = f" {'yields' if head.kind == 'iterator' else '->'} {head.result.at.text}"
         return start, [" ".join(each.span.text.split()) for each in head.parameters], end, documentation(definition)
+    if isinstance(type := NAMED_TYPES.get(callee.text), Numeric) and len(type.shape) == 1 and not definition:
+        return callee.text, [f"{letter}: {type.element}" for letter in "xyzw"[: type.shape[0]]], "", ""
     if not definition and callee.text in builtins.FUNCTIONS:
         call, doc = builtins.FUNCTIONS[callee.text]
         start, _, listed = call.removesuffix(")").partition("(")
         return start, listed.split(", ") if listed else [], "", doc
     return None
+
+
+def _aliased(analysis: Analysis, definition: Definition | None) -> Definition | None:
+    """What `let g = f;` or `type C = Body;` stands for, if that is written in this file."""
+    match definition.node if definition else None:
+        case s.Declaration(value=s.Name() as other) | s.Alias(type=s.Name() | s.Instance() as other):
+            found = analysis.occurrence_at(other.at.start + len(other.text) - 1)
+            if other.at.source == analysis.source and found and found.definition:
+                return found.definition
+    return definition

@@ -25,7 +25,7 @@ def fmt(text):
 
 
 def comments(source):
-    return [comment.at.text.rstrip() for comment in parse_file(source).comments]
+    return [comment.at.text.split() for comment in parse_file(source).comments]
 
 
 def meaning(source):
@@ -130,6 +130,19 @@ kernel k(x: mut f32[n + 1]) for i in 0..n, t in threads(8) {
 }
 """
     )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "kernel k(\n    a: f32,  // gain\n    b: f32,\n    c: f32,  // offset\n    d: f32,\n) {}\n",
+        "const A = 1;  // about A,\n              // continued\n\nfn f() {}\n",
+        "fn f() {\n    /* a\n     * b\n     */\n    x = a / b;\n}\n",
+        f"fn f() {{\n    {'x' * 60}[i, j] =\n        {'y' * 50}[first[i + 1], j];\n}}\n",
+    ],
+)
+def test_layouts(text):
+    assert fmt(text) == fmt(f"  {text}".replace("\n", "\n  ")) == fmt(text.replace("b;\n}", "b;\n; }")) == text
 
 
 def test_long_lines_break():

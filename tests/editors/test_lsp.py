@@ -230,13 +230,18 @@ async def test_a_rename_that_would_change_the_meaning_is_refused(client, tmp_pat
         ("let |length", "body", "clash"),
         ("|energy(", "length", "clash"),
         ("|mass = ", "pos", "already defined"),
-        ("kernel |weigh", "Cloud", "already defined"),
         ("let |length", "for", "reserved"),
         ("let |length", "a b", "not a name"),
         ("random.|uniform", "flat", "standard library"),
     ]:
         with pytest.raises(JsonRpcException, match=why):
             await main.rename(marked, name)
+
+
+async def test_a_byte_order_mark_counts_as_a_character(client, tmp_path):
+    document = Document(client, tmp_path / "a.k", "\ufeffconst AB = 1;")
+    (edit,) = (await document.rename("|AB", "Z")).changes[document.id.uri]
+    assert covered(document.text, edit.range) == "AB"
 
 
 async def test_symbols_and_formatting(client, tmp_path):

@@ -92,3 +92,57 @@ def test_a_define_reaches_only_the_files_that_have_it():
     workspace.open = {"with": "const N = 1; type T = f32[N];", "without": "const M = 1;"}
     assert workspace.analysis("with").flags == ["-DN=0"] and workspace.analysis("with").diagnostics
     assert workspace.analysis("without").flags == workspace.analysis("without").diagnostics == []
+
+
+def at_cursor(tmp_path, text, importer=""):
+    (tmp_path / "a.k").write_text(text.replace("$", ""), encoding="utf-8")
+    (tmp_path / "b.k").write_text(f'import "a.k"; {importer}')
+    workspace = Workspace(Options(), lambda: [tmp_path])
+    return workspace, workspace.analysis(str(tmp_path / "a.k")), text.index("$")
+
+
+@pytest.mark.parametrize(
+    ("text", "importer", "name"),
+    [
+        ("struct B { $m: f32 } fn f<T>(b: T) -> f32 { return b.m; }", "kernel k(y: mut f32[]) { y[] = f(B(1)); }", "z"),
+        ("fn f($a: f32) -> f32 { return a; }", "kernel k(y: mut f32[]) { let g = f; y[] = g(a = 1); }", "z"),
+        ("const $N = 2; fn z<A, B>() -> i32 { return A; } const C = z<N, 2>();", "", "size"),
+        ("kernel k(y: mut f32[n]) for $i in 0..n, j in 0..n { y[j] = 1; }", "", "j"),
+    ],
+)
+def test_a_rename_that_would_break_the_program_is_refused(tmp_path, text, importer, name):
+    workspace, analysis, cursor = at_cursor(tmp_path, text, importer)
+    with pytest.raises(CompileError):
+        references.rename(workspace, analysis, analysis.definition(analysis.occurrence_at(cursor)), name)
+
+
+def test_names_with_combining_marks(tmp_path):
+    workspace, analysis, cursor = at_cursor(tmp_path, "fn f() { let नाम = 1.0; let b = ना$म; let c = b; }")
+    assert len(references.rename(workspace, analysis, analysis.occurrence_at(cursor).definition, "z")) == 2
+    assert completions(analysis, cursor, Options())[1] == cursor - 2
+
+
+@pytest.mark.parametrize(
+    ("typed", "first"),
+    [("a.grad($", "x: mut f32[n]"), ("let g = a; g($", "x: mut f32[n]"), ("C($", "m: f32"), ("vec3($", "x: f32")],
+)
+def test_signatures_through_other_names(tmp_path, typed, first):
+    text = f"struct B {{ m: f32 }} type C = B; kernel a(x: mut f32[n]) {{}} program p() {{ {typed}\n}}"
+    assert signature(*at_cursor(tmp_path, text)[1:]).parameters[0] == first
+
+
+def test_a_rule_completes_an_arrays_gradient(tmp_path):
+    text = 'kernel a(x: mut f32[n]) {} @adjoint(a) program p(x: mut f32[n]) { /* " */ x.$\n}'
+    assert [each.text for each in completions(*at_cursor(tmp_path, text)[1:], Options())[0]] == ["grad", "result"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("const $A = 1 / 4;", "// 0, or as a float 0.25"),
+        ("fn f(a: mat2, wide: mat2) -> mat2 { return a @$wide; }", "wide: mat2"),
+        ("@$wide kernel k() {}", "i64"),
+    ],
+)
+def test_hovers(tmp_path, text, expected):
+    assert expected in hover(*at_cursor(tmp_path, text)[1:])[0]
