@@ -117,8 +117,9 @@ def peer_for(name, target):
         import warp
         import warp_library
 
-        warp.set_device(target)
-        return "Warp", warp_library, warp.synchronize
+        if target != "cpu" or warp.is_cpu_available():
+            warp.set_device(target)
+            return "Warp", warp_library, warp.synchronize
     return None
 
 

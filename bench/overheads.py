@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -121,7 +122,7 @@ def launch_rows(m, package):
         addresses = {(name, "value"): address(each) for name, each in (("x", x), ("y", y), ("out", out))}
         calls.append(bare.launcher(bare.cu.CUstream(1), addresses, {"a": 2.0, "n": CELLS}))
         baseline = "a bare packed driver call", 1.5
-    elif device.target == "cpu" and find_spec("warp"):
+    elif device.target == "cpu" and find_spec("warp") and import_module("warp").is_cpu_available():
         import warp
 
         warp.config.log_level = warp.LOG_WARNING

@@ -119,7 +119,7 @@ PASSES = (
     Pass("restructure", "widen_half_sums", partial(widen_half_sums, optimise=True), None),
     Pass("restructure", "widen_half_sums", partial(widen_half_sums, optimise=False), None, "unoptimised"),
     Pass("restructure", "split_contractions", split_contractions, _common),
-    Pass("restructure", "view_as_matrices", view_as_matrices, _common_scalar),
+    Pass("restructure", "view_as_matrices", view_as_matrices, _common),
     Pass("restructure", "gather", gather, _common_scalar),
     Pass("restructure", "order_axes", order_axes, _common),
     Pass("restructure", "split_transposes", split_transposes, _common_scalar),

@@ -142,7 +142,8 @@ def test_autograd_functional(mix, rand, vectorize):
 def test_jax_export_with_symbolic_shapes_and_a_gradient(ops, where):
     gate = kcc.jax.function(ops.gate)
     like = jax.ShapeDtypeStruct(jax.export.symbolic_shape("rows, 3"), jnp.float32)
-    data = jax.export.export(jax.jit(lambda a: gate(a, a).sum()))(like).serialize(vjp_order=1)
+    total = jax.jit(lambda a: gate(a, a).sum())
+    data = jax.export.export(total, platforms=[ops.device.target])(like).serialize(vjp_order=1)
     for rows in (2, 5):
         a = jnp.linspace(0, 1, 3 * rows).reshape(rows, 3)
         found = jax.value_and_grad(jax.export.deserialize(data).call)(a)

@@ -61,8 +61,9 @@ def test_an_extent_from_a_cell_is_checked_when_it_is_known(m):
             m.late(i32(length), zeros(3), zeros(3))
 
 
-@pytest.mark.parametrize("size", [1 << 14, 1 << 30])
+@pytest.mark.parametrize("size", [1 << 16, 1 << 30])
 def test_running_out_of_memory(m, size):
+    """Past any address space, since a system that overcommits grants less, and then kills the process."""
     y = kcc.zeros((), device=m.device)
     with pytest.raises(kcc.Error, match="memory"):
         m.hungry(size, y)
