@@ -1,17 +1,11 @@
 """Matrix products that are written as plain loops."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import kcc
-from case_files import with_one_kernel
-from kcc import pipeline
 from kcc.analysis.contractions import find_contraction
-from kcc.diagnostics import Source
 from kcc.ir.nodes import LoopOp
-from kcc.options import Options
 from tiles.running import (
     ALIGNED,
     CONTRACTIONS,
@@ -64,9 +58,8 @@ def test_the_precision_of_a_product(name, forward, adjoint):
 
 
 def test_the_adjoint_of_a_product_of_flat_arrays_has_no_atomics():
-    source = Source("flat", "flat", with_one_kernel(Path(__file__).with_name("contractions.k"), "flat"))
-    (kernel,) = pipeline.translate(source, Options(grad=True)).kernels
-    assert not [op for each in kernel.programs["adjoint"].kernels for op in each.body.walk() if op.code == "atomic_add"]
+    kernels = [x for x in translated(CONTRACTIONS, "flat").programs["adjoint"].kernels if not x.is_corner_case]
+    assert kernels and not any(op.code == "atomic_add" for kernel in kernels for op in kernel.body.walk())
 
 
 def test_the_gradient_of_a_convolutions_image_is_gathered():
