@@ -1,8 +1,6 @@
 /* Includes the export's source, to watch one launch reach the driver, and then repeat that very call. */
 #include "sim.c"
 
-#include <time.h>
-
 enum { ROUNDS = 200, LAUNCHES = 200 };
 static CudaFunctions driver;
 static struct { void *function; unsigned groups, threads, shared; void *stream; char block[4096]; } seen;
@@ -16,12 +14,6 @@ static int watch(void *function, unsigned x, unsigned y, unsigned z, unsigned th
     seen.function = function, seen.groups = x, seen.threads = threads, seen.shared = shared, seen.stream = stream;
     memcpy(seen.block, parameters[0], block_size);
     return driver.launch(function, x, y, z, threads, ty, tz, shared, stream, parameters, extra);
-}
-
-static double microseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return 1e6 * (double)now.tv_sec + 1e-3 * (double)now.tv_nsec;
 }
 
 int main(void) {
@@ -38,12 +30,12 @@ int main(void) {
         cuda_of(device)->cu = driver;
     }
     for (int round = 0; round < 2 * ROUNDS && !failed; round++) {
-        double start = microseconds();
+        int64_t start = nanoseconds();
         for (int k = 0; k < LAUNCHES; k++) {
             failed |= round % 2 ? (int)sim_saxpy(device, 2, &x, &y)
                 : driver.launch(seen.function, seen.groups, 1, 1, seen.threads, 1, 1, seen.shared, seen.stream, &block, NULL);
         }
-        best[round % 2] = fmin(best[round % 2], (microseconds() - start) / LAUNCHES);
+        best[round % 2] = fmin(best[round % 2], 1e-3 * (double)(nanoseconds() - start) / LAUNCHES);
         failed |= sim_synchronize(device);
     }
     if (failed) fprintf(stderr, "%s\n", sim_message(device));

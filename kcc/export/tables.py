@@ -12,11 +12,10 @@ from kcc.export.expressions import Facts, Nodes
 from kcc.export.scripts import TARGETS, ScriptWriter
 from kcc.export.spelling import string
 from kcc.export.types import HALVES, Types
+from kcc.limits import ARRAY_AXES
 from kcc_runtime.package import Package
 from kcc_runtime.package import manifest as records
 from kcc_runtime.package.expression import offset_name
-
-_MOST_ARRAY_AXES = 8
 
 
 class Tables:
@@ -25,7 +24,7 @@ class Tables:
     def __init__(self, package: Package, types: Types) -> None:
         self._package, self.types, self.data = package, types, Data(types)
         self.kernels = (*package.manifest.kernels, *package.manifest.private)
-        self.most_axes = _MOST_ARRAY_AXES
+        self.most_axes = ARRAY_AXES
         self._targets = [target for target in TARGETS if target in package.manifest.targets]
         self._programs: dict[tuple[int, str], str] = {}
         self._files: dict[bytes, int] = {}

@@ -12,9 +12,9 @@ from lark import Tree
 
 from kcc.fmt.comments import comments_before
 from kcc.fmt.document import BREAK, MAY_BREAK, SPACE_OR_BREAK, Document, Group, IfBroken, Indent
-from kcc.front.parse.tokens import Token
+from kcc.front.parse.tokens import OPENERS, Token
 
-_BRACKETS = {"(": ")", "[": "]", "{": "}", "<": ">"}
+_BRACKETS = {**OPENERS, "<": ">"}
 _WITH_LISTS = {
     **dict.fromkeys(("parameters", "group", "tuple_type", "function_type", "call", "module_call"), "("),
     **dict.fromkeys(("array", "index", "array_type"), "["),
@@ -60,9 +60,13 @@ def _kind(part: Part) -> str:
     return part.data if isinstance(part, Tree) else "list"
 
 
+def _has_tokens(child: Any) -> bool:
+    return isinstance(child, Token) or bool(child is not None and child.children)
+
+
 def _parts(tree: Tree[Any]) -> list[Part]:
     """Its children, less those with no tokens, and with a bracketed list as one."""
-    parts: list[Any] = [x for x in tree.children if isinstance(x, Token) or (x is not None and x.children)]
+    parts: list[Any] = list(filter(_has_tokens, tree.children))
     if opener := _WITH_LISTS.get(tree.data):
         kinds = list(map(_kind, parts))
         start, stop = kinds.index(opener), kinds.index(_BRACKETS[opener])
@@ -73,7 +77,7 @@ def _parts(tree: Tree[Any]) -> list[Part]:
 
 def _first(part: Part) -> Token:
     while isinstance(part, Tree):
-        part = next(x for x in part.children if isinstance(x, Token) or (x is not None and x.children))
+        part = next(filter(_has_tokens, part.children))
     return part.opener if isinstance(part, _List) else part
 
 
@@ -141,7 +145,7 @@ def _document(part: Part, flat: bool = False) -> Document:
 
 def _is_short_index(part: _List) -> bool:
     """It reads better whole, so a long line breaks somewhere else."""
-    trees = (item for item in part.items if isinstance(item, Tree) and part.rule == "index")
+    trees = (item for item in part.items if isinstance(item, Tree))
     tokens = (token for tree in trees for token in tree.scan_values(lambda child: isinstance(child, Token)))
     return part.rule == "index" and sum(len(token.text) for token in tokens if token.text != ",") <= _SHORT_INDEX
 

@@ -90,6 +90,10 @@ class Analysis:
     def definition(self, occurrence: Occurrence) -> Definition | None:
         return next(iter(self.definitions(occurrence)), None)
 
+    def definition_at(self, offset: int) -> Definition | None:
+        occurrence = self.occurrence_at(offset)
+        return self.definition(occurrence) if occurrence else None
+
     def definitions(self, occurrence: Occurrence) -> list[Definition]:
         """Several, where a generic takes a member of several structs."""
         if not occurrence.base:

@@ -31,7 +31,9 @@ class Candidate:
     doc: str = ""
 
 
-def completions(analysis: Analysis, offset: int, options: Options) -> tuple[list[Candidate], int]:
+def completions(
+    analysis: Analysis, offset: int, options: Options, is_triggered: bool = False
+) -> tuple[list[Candidate], int]:
     """The nearest come first. With the offset at which the text that they replace starts."""
     at = analysis.source.span(offset, offset)
     line = at.whole_line[: at.column - 1]
@@ -44,7 +46,10 @@ def completions(analysis: Analysis, offset: int, options: Options) -> tuple[list
         return [], start
     if re.search(r"(^|[;{}]|@\w+(\(.*\))?)\s*@$", before):
         return [Candidate(name, "keyword", doc=doc) for name, doc in builtins.ATTRIBUTES.items()], start
-    found = _members(analysis, start) if re.search(r"(?<!\.)\.$", before) else _names(analysis, start)
+    follows_dot = re.search(r"(?<!\.)\.$", before)
+    if is_triggered and not follows_dot:  # a character such as the `/` of `a / b` asked, and not the user
+        return [], start
+    found = _members(analysis, start) if follows_dot else _names(analysis, start)
     distinct: dict[str, Candidate] = {}
     for candidate in found:
         distinct.setdefault(candidate.text, candidate)

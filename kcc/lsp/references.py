@@ -16,8 +16,12 @@ from kcc.lsp.workspace import Workspace
 
 def references(workspace: Workspace, here: Analysis, definition: Definition) -> list[Position]:
     """The definition is among them."""
+    return _places(_seeing(workspace, here, definition), definition)
+
+
+def _places(seeing: Sequence[Analysis], definition: Definition) -> list[Position]:
     found = [definition.at]
-    for analysis in _seeing(workspace, here, definition):
+    for analysis in seeing:
         named = (each for each in analysis.names.occurrences if each.name == definition.name)
         found += (each.at for each in named if definition in analysis.definitions(each))
     return sorted(set(found), key=lambda at: (at.source.path, at.start))
@@ -49,7 +53,8 @@ def rename(workspace: Workspace, here: Analysis, definition: Definition, name: s
         return []
     if name in RESERVED:
         raise error(f"`{name}` is a reserved word", None)
-    seeing, places = _seeing(workspace, here, definition), references(workspace, here, definition)
+    seeing = _seeing(workspace, here, definition)
+    places = _places(seeing, definition)
     for analysis in seeing:
         _check_all_are_found(analysis, definition)
     edits = {source: list(own) for source, own in groupby(places, lambda at: at.source)}

@@ -18,7 +18,7 @@ from kcc.lsp import references
 from kcc.lsp.analysis import Analysis
 from kcc.lsp.completion import completions
 from kcc.lsp.hover import hover
-from kcc.lsp.resolution import Definition, definition_of
+from kcc.lsp.resolution import definition_of
 from kcc.lsp.server import Server
 from kcc.lsp.signatures import signature
 from kcc.options import Options
@@ -81,12 +81,6 @@ def _cursor(server: Server, params: Any) -> tuple[Analysis, int]:
     return analysis, server.offset(analysis.source, params.position)
 
 
-def _named(server: Server, params: Any) -> tuple[Analysis, Definition | None]:
-    analysis, offset = _cursor(server, params)
-    occurrence = analysis.occurrence_at(offset)
-    return analysis, analysis.definition(occurrence) if occurrence else None
-
-
 def _markdown(text: str) -> lsp.MarkupContent | None:
     return lsp.MarkupContent(lsp.MarkupKind.Markdown, text) if text else None
 
@@ -103,9 +97,8 @@ def _hover(server: Server, params: lsp.HoverParams) -> lsp.Hover | None:
 
 def _completion(server: Server, params: lsp.CompletionParams) -> lsp.CompletionList:
     analysis, offset = _cursor(server, params)
-    candidates, start = completions(analysis, offset, server.files.options)
-    if params.context and params.context.trigger_character:  # as in `0..` or `a /`, where nobody asked for names
-        candidates = [] if any(each.text == "fn" for each in candidates) else candidates
+    is_triggered = bool(params.context and params.context.trigger_character)
+    candidates, start = completions(analysis, offset, server.files.options, is_triggered)
     replaced = server.range(analysis.source.span(start, offset))
     items = [
         lsp.CompletionItem(
@@ -133,13 +126,13 @@ def _definition(server: Server, params: lsp.DefinitionParams) -> lsp.Location | 
     for node, file in analysis.file.imported.items():
         if node.at.start <= offset < node.at.stop:
             return server.location(file.source.span(0, 0))
-    _, definition = _named(server, params)
+    definition = analysis.definition_at(offset)
     return server.location(definition.at) if definition else None
 
 
 def _references(server: Server, params: lsp.ReferenceParams) -> list[lsp.Location] | None:
-    analysis, definition = _named(server, params)
-    if not definition:
+    analysis, offset = _cursor(server, params)
+    if not (definition := analysis.definition_at(offset)):
         return None
     places = references.references(server.files, analysis, definition)
     return [server.location(at) for at in places if params.context.include_declaration or at != definition.at]
@@ -163,9 +156,10 @@ def _prepare_rename(server: Server, params: lsp.PrepareRenameParams) -> lsp.Rang
 
 
 def _rename(server: Server, params: lsp.RenameParams) -> lsp.WorkspaceEdit:
-    analysis, definition = _named(server, params)
+    analysis, offset = _cursor(server, params)
     with _refusing():
-        places = references.rename(server.files, analysis, references.check_renamable(definition), params.new_name)
+        definition = references.check_renamable(analysis.definition_at(offset))
+        places = references.rename(server.files, analysis, definition, params.new_name)
     changes: dict[str, list[lsp.TextEdit]] = {}
     for location in map(server.location, places):
         changes.setdefault(location.uri, []).append(lsp.TextEdit(location.range, params.new_name))

@@ -90,8 +90,9 @@ def _common_scalar(kernel: Kernel) -> bool:
 def _dry_run(kernel: Kernel) -> Kernel:
     """What the `prepare` passes after `keep_loops_rolled` make of a kernel."""
     program = Program((Dispatch(kernel),))
-    for each in PASSES[2:]:
-        program = each(program) if each.stage == "prepare" else program
+    for each in PASSES:
+        if each.stage == "prepare" and each.when != "unoptimised" and each.name != "keep_loops_rolled":
+            program = each(program)
     return program.kernels[0]
 
 

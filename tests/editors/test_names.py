@@ -131,6 +131,12 @@ def test_signatures_through_other_names(tmp_path, typed, first):
     assert signature(*at_cursor(tmp_path, text)[1:]).parameters[0] == first
 
 
+@pytest.mark.parametrize(("typed", "expected"), [("for i in 0..$", []), ("let a = v /$", []), ("v.$", ["x", "y"])])
+def test_a_trigger_character_offers_no_plain_names(tmp_path, typed, expected):
+    _, analysis, cursor = at_cursor(tmp_path, f"fn f(v: vec2) {{ {typed}\n}}")
+    assert [each.text for each in completions(analysis, cursor, Options(), is_triggered=True)[0]] == expected
+
+
 def test_a_rule_completes_an_arrays_gradient(tmp_path):
     text = 'kernel a(x: mut f32[n]) {} @adjoint(a) program p(x: mut f32[n]) { /* " */ x.$\n}'
     assert [each.text for each in completions(*at_cursor(tmp_path, text)[1:], Options())[0]] == ["grad", "result"]
