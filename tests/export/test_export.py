@@ -150,6 +150,19 @@ def test_the_caller_s_own_memory_and_device(target, tmp_path):
     assert subprocess.check_output([tmp_path / "a"], text=True, env=environment_for(target)) == "2 2 6 4 10 6 14 8 "
 
 
+def test_a_failed_call_leaves_nothing_for_the_next(tmp_path):
+    hungry = """program hungry(size: i32, x: f32[n], at: i32[n], y: mut f32[n]) {
+        gather(x, at, y);
+        var huge: f32[size, size];
+        gather(huge[0], at, y);
+    }"""
+    write_export(build(tmp_path, CHECKED + hungry, "build", "-t", "cpu"), tmp_path, "sim")
+    sources = [ROOT / "tests" / "export" / "recovering.c", tmp_path / "sim.c"]
+    subprocess.run([need("gcc"), *sources, *STRICT, "-I", tmp_path, *LIBRARIES, "-o", tmp_path / "a"], check=True)
+    cleared, reported, copied, filled = "1 1 1 ", "1 1 ", "1 2 2 4 3 6 4 8 ", "9 2 9 4 9 6 9 8 "
+    assert subprocess.check_output([tmp_path / "a"], text=True) == cleared + reported + copied + filled
+
+
 def test_a_matrix_product_on_the_best_units(fast_device, tmp_path):
     text = """@reorder kernel product(a: f16[m, k], b: f16[k, n], c: mut f32[m, n]) for i in 0..m, j in 0..n {
         var sum = 0.0;

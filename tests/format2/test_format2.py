@@ -74,7 +74,7 @@ def test_a_matrix_product(m, order):
 def test_it_exports_with_the_same_names(tmp_path):
     assert CliRunner().invoke(main, ["export", str(PACKAGE), "-o", str(tmp_path), "--name", "k"]).exit_code == 0
     names = "open close message new write read fill synchronize wrap wrap_vulkan use_stream open_vulkan "
-    names += "powers powers_adjoint powers_tangent powers_second"
+    names += "copy free submit powers powers_adjoint powers_tangent powers_second"
     uses = "".join(f"(void)k_{name};" for name in names.split())
     (tmp_path / "main.c").write_text(f'#include "k.h"\nvoid f(k_device *d, k_array *a) {{ (void)K_F32; {uses} }}')
     subprocess.run([need("gcc"), "-fsyntax-only", "-Werror", tmp_path / "main.c"], check=True)

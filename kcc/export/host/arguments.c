@@ -122,6 +122,8 @@ static kcc_status bind_and_run(kcc_device *device, const Program *program, int r
     }
     settle(program, frame);
     for (int k = 0; k < count; k++) TRY(check_shape(device, kernel, &kernel->arrays[k], arrays[k], frame->nodes));
-    TRY(run_settled(device, program, 0));
-    return device->target == CPU ? synchronize(device) : KCC_OK;
+    kcc_status status = run_settled(device, program, 0);
+    /* Even if a later step failed: the next call must not inherit the fault. */
+    if (device->target == CPU) TRY(synchronize(device));
+    return status;
 }

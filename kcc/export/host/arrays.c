@@ -1,8 +1,13 @@
 /* The functions of `api.h` that make, fill and read arrays. */
 
+/* It clears the array first, so that `kcc_free` is safe after any failure. */
+static kcc_status enter_to_make(kcc_device *device, kcc_array *array) {
+    if (array) memset(array, 0, sizeof *array);
+    return enter(device);
+}
+
 static kcc_status check_layout(kcc_device *device, int type, int rank, const int64_t *shape, kcc_array *array) {
     if (!array) return fail(device, KCC_BAD_ARGUMENT, "the array is null");
-    memset(array, 0, sizeof *array);
     if (type < 0 || type >= package.type_count) return fail(device, KCC_BAD_ARGUMENT, "there is no type %d", type);
     if (rank < 0 || rank >= KCC_MAX_RANK || (rank && !shape)) {
         return fail(device, KCC_BAD_ARGUMENT, "an array needs a shape, of at most %d axes", KCC_MAX_RANK - 1);
@@ -14,7 +19,7 @@ static kcc_status check_layout(kcc_device *device, int type, int rank, const int
 }
 
 kcc_status kcc_new(kcc_device *device, kcc_type type, int rank, const int64_t *shape, kcc_array *array) {
-    TRY(enter(device));
+    TRY(enter_to_make(device, array));
     kcc_status status = check_layout(device, type, rank, shape, array);
     if (!status) status = new_array(device, type, rank, shape, array);
     if (!status) status = fill_array(device, array, NULL);
@@ -45,7 +50,7 @@ static kcc_status wrap(kcc_device *device, int type, int rank, const int64_t *sh
 kcc_status kcc_wrap(kcc_device *device, kcc_type type, int rank, const int64_t *shape, const int64_t *strides,
                     void *data, kcc_array *array) {
     Block block = {(uintptr_t)data, 0, 0, 0, NULL};
-    TRY(enter(device));
+    TRY(enter_to_make(device, array));
     if (device->target == VULKAN) {
         return fail(device, KCC_BAD_ARGUMENT, "a Vulkan device wraps a buffer, not a pointer");
     }
@@ -54,7 +59,7 @@ kcc_status kcc_wrap(kcc_device *device, kcc_type type, int rank, const int64_t *
 
 kcc_status kcc_wrap_vulkan(kcc_device *device, kcc_type type, int rank, const int64_t *shape, const int64_t *strides,
                            uint64_t buffer, uint64_t offset, kcc_array *array) {
-    TRY(enter(device));
+    TRY(enter_to_make(device, array));
     if (device->target != VULKAN || !buffer) {
         return leave(device, fail(device, KCC_BAD_ARGUMENT, "this needs a Vulkan device, and a buffer of its"));
     }

@@ -30,7 +30,7 @@ typedef struct Seat { struct Cpu *cpu; Thread *thread; void *allocation; size_t 
 typedef struct Cpu {
     char **images;
     Seat *seats; /* the first is the caller's */
-    int seat_count, has_started;
+    int seat_count;
     Monitor *monitor; /* guards the rest */
     const Routine *routine;
     const void *block;
@@ -86,9 +86,8 @@ static kcc_status share_points(kcc_device *device, const Variant *variant, const
     for (int k = 1; k < cpu->seat_count; k++) {
         TRY(grow_workspace(device, &cpu->seats[k], variant->workspace));
         /* If the system refuses a thread, those that it gave will do. */
-        if (!cpu->has_started) cpu->seats[k].thread = start_thread(serve, &cpu->seats[k]);
+        if (!cpu->seats[k].thread) cpu->seats[k].thread = start_thread(serve, &cpu->seats[k]);
     }
-    cpu->has_started = 1;
     lock_monitor(cpu->monitor);
     cpu->routine = routine;
     cpu->block = block;
