@@ -131,7 +131,7 @@ def differentiate(
         tiles.refuse_reloads(kernel)
         *starts, last = kernels
         active = activity(*kernels) if setup else active
-        # Each cell of a tile has a winner of its own.
+        # `revisit_winners` does not suit tiles, where a different iteration may win in each cell.
         rewrites = [flatten_softmax] + [revisit_winners] * (not kernel.has_tiles)
         for rewrite in rewrites if optimise and not debug else ():
             while (rewritten := rewrite(last, active)) is not last:

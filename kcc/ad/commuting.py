@@ -1,7 +1,7 @@
 """Finds the loops whose iterations' adjoints commute, so that the adjoint loop can run forwards.
 
 They commute when every active carried value is a plain sum, and no iteration reads an active cell that another writes.
-A forward loop keeps the primal's access order, and indices that are as easy to analyse. It also needs no checkpoints of
+A forward loop keeps the primal's access order, and its indices stay as easy to analyse. It also needs no checkpoints of
 inactive carried values, such as a counter, since it recomputes them as it goes.
 """
 
@@ -49,7 +49,7 @@ def _only_sums(loop: LoopOp, active: Active) -> bool:
 
 
 class _Chain:
-    """The partial sums from a carried value to the next, and how often each is used as one."""
+    """The partial sums that lead from a carried value to its next value. `links` counts their uses in that chain."""
 
     def __init__(self, start: Value, definers: dict[Value, Op]) -> None:
         self._definers = definers

@@ -30,7 +30,7 @@ class IterationBox:
 
     box: Box
     moving: frozenset[Value]
-    """The loop's index, and the sums that lead from it to the box's."""
+    """The loop's index, and each value that is the index plus or minus a loop invariant."""
 
 
 def small_shape(buffer: Buffer, box: Box) -> tuple[int, ...] | None:
@@ -53,7 +53,7 @@ class Footprints:
         self._outer = {op: loop for loop in loops for op in _outside_loops(loop.body) if isinstance(op, LoopOp)}
 
     def box(self, loop: LoopOp, buffer: Buffer, each_iteration: bool = False) -> Box | None:
-        """What the whole loop may write, if it is safe and cheap to copy before the loop, or before each iteration."""
+        """The box that the whole loop may write, if it is safe and cheap to copy: once, or for `each_iteration`."""
         if not self._is_owned(buffer):
             return None
         inside = defined_in(loop.body)

@@ -87,7 +87,7 @@ class Needs:
         return [place for place, value in known.items() if value in live and makers[value] not in live]
 
     def _of_block(self, block: Block, given: frozenset[Value] = frozenset()) -> Liveness:
-        """What to run before a block is reversed. A write counts only if a needed load comes after it."""
+        """What a block's forward sweep must recompute. A write counts only if a needed load comes after it."""
         live = Liveness(block, through_memory=False).given(given)
         contents: dict[Buffer, Hashable] = {}
         roots: list[Hashable] = []
@@ -115,7 +115,7 @@ class Needs:
         return live
 
     def _runs_forwards(self, loop: LoopOp) -> bool:
-        """Whether the iterations are reversed in their own order."""
+        """Whether the adjoint loop can run from the first iteration to the last."""
         return loop in self._commuting and not self._memory(loop, self._recurrence(loop).need([loop.go]))
 
     def _of_iterations(self, loop: LoopOp) -> Liveness:
@@ -130,7 +130,7 @@ class Needs:
         return live.need([*_from_outside(loop.body, last), *(param for param in loop.carried if param in last)])
 
     def _of_reversing(self, op: Op) -> tuple[Value | Buffer, ...]:
-        """The outer values, and the buffers as they were before it, from which a branch or a loop is reversed."""
+        """The outer values and buffers that the adjoint of a branch or a loop reads, as they were before the op."""
         if not op.blocks or not self.is_reversed(op):
             return ()
         if not isinstance(op, LoopOp):

@@ -92,11 +92,11 @@ class Offsets:
         self.active, self._written, self._exact, self._through_detach = active, written, exact, through_detach
         self.kinds: dict[Value, Kind] = {}
         self.given: dict[Op, Sequence[Kind]] = {}
-        """Results that the caller knows."""
+        """For some ops, the kinds of their results, which the caller supplies."""
         self.escapes = False
         """Whether anything depends on an offset in some other way."""
         self.operands: dict[Op, Sequence[Kind]] = {}
-        """For each op on shifted values, what it took its operands to be."""
+        """For each op on shifted values, the kinds of its operands."""
         self.rescaled: dict[Op, dict[int, Form]] = {}
         """For each add: its unscaled operands, each with the scale of the sum that it is added to."""
         self._adopted: frozenset[Value] = frozenset()

@@ -30,7 +30,7 @@ _RECORD_BYTES = 1024
 _CHECKPOINT_BYTES = 2048
 _MOST_SLOTS, _FEWEST_SLOTS = 64, 4
 _LOG_SLOTS, _MOST_LOG_SLOTS = 8, 16
-"""An undo log's slot is as large as its array, so it gets few: about log2 of the trip count, if the launch knows it."""
+"""An undo log's slot is as large as its array, so it gets few: about log2 of the chunk count, if that is known."""
 _SPARE_SCRATCH = 1 << 28
 """Shadow copies of slices get extra slots, as long as all the slots fit in this many bytes."""
 _UNROLLED_COST = 48
@@ -107,7 +107,7 @@ class Plan:
         return [local_array(self._replay.b, f"saved_{x.name or 'state'}", x.type, self.most_slots) for x in params]
 
     def save_in_sweep(self, counter: Type) -> Callable[[Value, Values], None] | None:
-        """What the forward sweep does, given an iteration's number and parameters, to fill the slots in order."""
+        """A callback with which the forward sweep fills the slots in order, given each trip and its parameters."""
         if self.is_one_chunk:
             return None
         b, self.swept = self._replay.b, self.declare_checkpoints()
@@ -130,7 +130,7 @@ class Chunks(Recurrence):
         op, initial = plan.op, args[2 * plan.op.counted :]
         self._carried = {place: self._b.var(initial[place], op.carried[place].name) for place in plan.places}
         self._after = {place: self._b.var(initial[place]) for place in plan.reused}
-        """Part of the state after the iteration that is reversed next."""
+        """The `plan.reused` values at the end of the iteration that is reversed next."""
 
     def run(self) -> None:
         b, plan = self._b, self._plan
@@ -210,7 +210,7 @@ class Chunks(Recurrence):
     def reverse(self, step: Value) -> None:
         b, chunk = self._b, self._plan.chunk
         if self._after:
-            # The first step is the state that the loop ends in, which has no iteration to reverse.
+            # The first step visited is the loop's final state. It only sets `_after`, and has no iteration to reverse.
             with b.when(b.lt(step, self._trips)):
                 self._backward(self._params(step), {self._op.following[k]: x.get() for k, x in self._after.items()})
             for place, variable in self._after.items():

@@ -129,9 +129,9 @@ class Replay(Rewriter):
         self.buffers.update(working_copies)
         self.needs, self.live = needs, needs.of_block(kernel.body)
         self.observers: dict[LoopOp, Callable[[Values], None]] = {}
-        """Each is given its loop's parameters at the top of the body, the next time that the loop is copied."""
+        """Callbacks that get a loop's parameters at the top of its body, the next time that the loop is copied."""
         self.holding: frozenset[Value] = frozenset()
-        """The conditions of the `while` loops whose iterations are being reversed."""
+        """The conditions of the `while` loops being reversed, which are true in every iteration that is replayed."""
         atomics = [op.buffer for op in accesses(kernel.body) if OPS[op.code].effect == "atomic"]
         self.storages = StoragePool(
             b, kernel, set(map(self.buffer, set(atomics) - private_buffers(kernel))) if atomics else ()

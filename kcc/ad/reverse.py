@@ -123,7 +123,7 @@ class _Reverse:
         kept: frozenset[Buffer],
         known: Mapping[Value, Value] | None = None,
     ) -> None:
-        """Spreads `seeds`, the gradients of some of the block's yields. The `kept` buffers are left as they were.
+        """Backpropagates `seeds`, the gradients of some of the block's yields. The `kept` buffers end unchanged.
 
         `known` has values of the block that need not be computed.
         """

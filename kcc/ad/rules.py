@@ -18,7 +18,7 @@ from kcc.ir.types import Type
 
 
 def zero(type: Type) -> Value:
-    """Negative, since only that zero leaves every float unchanged when added, and so folds away."""
+    """-0.0, which is the only zero that leaves every float unchanged when added, so that the add folds away."""
     return const(type, -0.0)
 
 

@@ -77,7 +77,7 @@ def _has_exp(block: Block) -> bool:
 
 
 def _compared(block: Block) -> set[Value]:
-    """The floats that might be a running maximum. This only keeps the analysis away from the others."""
+    """The floats that might be a running maximum. This filter only saves the time of analysing the others."""
     found: set[Value] = set()
     for op in reversed(list(block.walk())):
         if op.code in ("min", "max", "lt", "le") and op.args[0].type.is_float:
@@ -120,7 +120,7 @@ def _analyse(kernel: Kernel, loop: LoopOp, top: int, active: Active) -> _Softmax
 def _only_adds(loop: LoopOp, body: Offsets, partial_sums: Collection[Carrier]) -> bool:
     """Whether each term would go straight into the final sum.
 
-    At the last offset an early term may underflow. That is harmless in the final sum, and not in a running ratio.
+    Scaled by the final offset, an early term may underflow. That is harmless in a sum, but not in a running ratio.
     """
     ones: set[Value] = set()
     for op in loop.body.walk():

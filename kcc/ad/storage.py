@@ -55,7 +55,7 @@ class CheckpointStorage(ABC):
         """Bring back the top slot. A slot is restored before it is given up."""
 
     def note_write(self, slot: Value, indices: Values) -> None:  # noqa: B027
-        """Comes before each write that is made while `slot` is on top."""
+        """Called before each write that is made while `slot` is on top."""
 
 
 class LocalCopies(CheckpointStorage):
@@ -98,7 +98,7 @@ class GroupCopies(LocalCopies):
 
 @contextmanager
 def _each_cell_of(b: Builder, buffer: Buffer, box: Box, type: Type) -> Iterator[Values]:
-    """A box may lie outside its array, where the writes that it covers do not run."""
+    """Loops over a box's cells. A box outside its array is skipped, since writes to it have no effect."""
     axes = [(index, launch_value(type, extent)) for index, extent in zip(box, buffer.shape, strict=True)]
     tests = [test for index, extent in axes if index for test in idioms.range_tests(b, index, extent, buffer.wraps)]
     with b.when(idioms.all_of(b, tests)), ExitStack() as loops:

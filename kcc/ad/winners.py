@@ -55,7 +55,7 @@ class _Choice:
 
     places: Sequence[int]
     chain: Active
-    """The values in the body that may be one of them."""
+    """The active values in the body that may hold one of these carried values."""
     live: Liveness
     may_tie: bool
 
@@ -144,7 +144,7 @@ class _Winners:
     @contextmanager
     def _each(self) -> Iterator[Value]:
         b, op, first, stop = self._b, self._op, self._first.get(), self._stop.get()
-        if op.counted:  # this changes nothing, but tells the range analysis that the index is one of the loop's
+        if op.counted:  # this clamp changes nothing, but gives the range analysis the original loop's bounds
             later, earlier = ("max", "min") if op.step > 0 else ("min", "max")
             first, stop = b.op(later, first, self._args[0]), b.op(earlier, stop, self._args[1])
         if self.choice.may_tie:

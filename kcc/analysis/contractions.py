@@ -4,7 +4,7 @@
 
 The axes that only the left factor has are the rows, those that only the right has are the columns, and the rest are the
 batch. Each group may have several axes, and the sum several loops. A factor is any code without loops or effects, and a
-branch around a term is a mask on the factor that it fits. So a convolution is one too.
+branch around a term is a mask on the factor that it fits. So a convolution is a contraction too.
 
 It does not handle a loop whose bounds differ between rows or columns, or a term that mixes rows with columns in any way
 but by multiplying, as a distance does.
@@ -78,7 +78,7 @@ class Contraction:
     nest: tuple[LoopOp, ...]
     batch: tuple[int, ...]
     sides: tuple[tuple[int, ...], tuple[int, ...]]
-    """The axes of the rows, and those of the columns, along which the results are neighbours in memory."""
+    """The grid axes of the rows, and those of the columns. The side with the smallest output stride is the columns."""
     products: tuple[Product, ...]
     sums: tuple[Sum, ...]
     """One for each result of the outermost loop."""
@@ -323,7 +323,7 @@ class _Reader:
             return self._added(op.args[2], total, nest) + self._multiplied(op, nest)
         _require(op.code in ("add", "sub"))
         before, term = op.args[:: 1 if op.code == "sub" or self._holds(op.args[0], total) else -1]
-        # Such a sum was kept in memory. Fusing it changes only how what is stored is rounded.
+        # Tiling fuses this add with its product. An ordered sum allows that only if it goes straight to memory.
         _require(self._is_free or all(isinstance(x, MemoryOp) for x in self._users(self._loop.results)))
         terms = self._expanded(term, nest)
         return self._added(before, total, nest) + (_negated(terms) if op.code == "sub" else terms)

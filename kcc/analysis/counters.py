@@ -91,7 +91,7 @@ def affine(index: Value, counters: Mapping[Hashable, Counter], ranges: Ranges, k
 
 
 def seldom_holds(branch: Op, holds: bool, accesses: Accesses, kernel: Kernel) -> bool:
-    """Whether a branch might be taken for only a tiny share of the counters' values. One that trims edges is not."""
+    """Whether a branch might be taken for only a tiny share of the counters' values. A bounds test is not rare."""
     return bool(accesses.slopes(branch.args[0])) and not all(_is_common(branch.args[0], holds, accesses, kernel))
 
 

@@ -186,7 +186,7 @@ def _fixed_thread(condition: Value, kernel: Kernel) -> Value | None:
 
 
 def _is_arithmetic(index: Value, depth: int = _DEEPEST_INDEX) -> bool:
-    """Whether it can be worked out again anywhere that its counters are known."""
+    """Whether the index can be recomputed wherever its counters are known."""
     op = index.op
     return not op or (
         depth > 0 and op.code in ("add", "sub", "mul", "neg") and all(_is_arithmetic(x, depth - 1) for x in op.args)

@@ -111,7 +111,7 @@ class Reductions:
         return _starts_empty(loop.initial[place]) and all(op.code in ("atomic_add", "accumulate") for op in ends)
 
     def _ends(self, value: Value) -> list[Op]:
-        """The ops that use the value, or anything computed from it, for control flow or in a write."""
+        """The comparisons, roundings and ops with effects that use the value, or anything computed from it."""
         ends: list[Op] = []
         pending, seen = [value], {value}
         while pending:

@@ -21,10 +21,10 @@ _WIDEST = 16
 @dataclass(frozen=True)
 class Window:
     cells: Counter
-    """Its value is the index itself."""
+    """A counter over the cells that the window reaches. Its value is the array index."""
     index: Affine
     sliding: Counter
-    """The index moves by one with it, up or down."""
+    """The counter that slides the window. Its coefficient in the index is 1 or -1."""
 
 
 def find_windows(

@@ -411,7 +411,7 @@ class Instance:
     result: ValueType
     body: Block
     effects: dict[str, Position]
-    """Where it first does each thing that a pure function cannot: `assert`, `print`, `group`, `tile` or `check`."""
+    """Where it first has each effect: `assert`, `print`, `group`, `tile`, `scratch` or `check`."""
     has_loops: bool
     size: int
     depth: int

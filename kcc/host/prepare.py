@@ -110,7 +110,7 @@ class _Prepare(Tables):
             return self._pullback(op, args)
         if op.code == "rule" and self._mode is not None and self._mode not in detail.modes:
             return self.block(op.blocks[0], args)
-        # Inside a rule, only a tangent of the whole could still ask for other rules.
+        # Keep the rules nested in a rule, since a tangent of the whole program may still need them.
         outer, position, self._mode = self._mode, self.b.position, detail.name if op.code == "derivative" else None
         blocks = [self.closed(block, block.params) for block in op.blocks]
         self._mode, self.b.position, uses = outer, position, effects.summary(blocks[0])

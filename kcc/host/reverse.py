@@ -45,7 +45,7 @@ class Adjoint:
         run.block(self._block, arrays)
 
     def reverse(self, b: Builder, arrays: Values, gradients: Arrays, tables: Value) -> None:
-        """It reads only the arrays that the block does not write. `gradients` are by parameter."""
+        """The backward sweep. It reads only the arrays that the block does not write. `gradients` are by parameter."""
         log, saves = host.get(b, tables, 0, TABLE, "log"), host.get(b, tables, 1, TABLE, "saves")
         values = {**self._values, **dict(zip(self._block.params, arrays, strict=True))}
         back = _Back(b, self._plan, log, saves, values)
@@ -152,7 +152,7 @@ class _Back(Later):
             if gradient and use.writes and use.is_active:
                 params[gradient] = self.gradient(array)
             elif gradient:
-                # Two arguments may have one gradient, or none, and a kernel cannot write to either.
+                # The rule adds to a fresh array, since the real gradient may be absent, or alias another argument's.
                 params[gradient] = host.zeros(
                     b, host.type_of(gradient).element, shape, gradient.name, host.has_floats(array)
                 )

@@ -49,7 +49,7 @@ class Loop:
     working: list[Value]
     """A replay writes them."""
     state: list[Value]
-    """Those of them that an iteration needs from the one before, which a checkpoint holds."""
+    """The working arrays that an iteration needs from the one before, which a checkpoint holds."""
     constant: list[Value]
     """A replay or an adjoint reads them, and the loop never writes them."""
 
@@ -94,14 +94,14 @@ class Plan:
         self.shaped: dict[Op | None, list[Value]] = defaultdict(list)
         """The arrays whose extents go in the log, at each op or at the start."""
         self.saves: dict[Op | Block, list[Save]] = defaultdict(list)
-        """Those that are made just before an op, or at the end of a block."""
+        """The saves that are made just before an op, or at the end of a block."""
         self.saved: dict[Need, int] = {}
         self.sliced: dict[Op, Roots] = defaultdict(frozenset)
         self.scalars: set[Value] = set()
         self.roots: set[Value] = set()
         """The scalars and the roots of all that is reversed or replayed."""
         self.blocks: set[Block] = {block}
-        """Those that are reversed or replayed."""
+        """The blocks that are reversed or replayed."""
         self._find_nests(block)
         changed = written(*block.ops)
         self.shaped[None] = [param for param in block.params if param in active and param in changed]
@@ -212,7 +212,7 @@ class Plan:
 
 
 def _own_ops(block: Block, loops: bool = True) -> Iterator[Op]:
-    """Without those inside rules."""
+    """The ops of a block and of its branches, and with `loops`, of its loops. It does not look inside rules."""
     for op in block.ops:
         yield op
         for inner in op.blocks if op.code == "if" or (loops and isinstance(op, LoopOp)) else ():
@@ -238,7 +238,7 @@ def _sliced_roots(loop: LoopOp) -> Roots:
 
 
 def _moving(loop: LoopOp) -> set[Value]:
-    """The integers that are linear in the loop's index, or in an induction variable."""
+    """The values computed by sums and products from the loop's index, or from an induction variable."""
     found = set(loop.body.params[: loop.counted])
     found.update(
         x for x, following in zip(loop.carried, loop.following, strict=True) if _counts_on(following, x, set())

@@ -1,7 +1,8 @@
 """The IR of programs: a kernel's scalars and control flow, with ops on whole arrays.
 
-An array is a value that refers to scalars on the device, so an array of structs is several. Its constant is *absent*,
-as a gradient that nobody wants is: it has absent views, reads as zeros in a copy or a sum, and ignores writes.
+An array value refers to scalars on the device, so an array of structs is several values. The only constant array is
+the *absent* one, used for an unwanted gradient. Its views are absent, it reads as zeros in a copy or a sum, and it
+ignores writes.
 A table is the host's own memory. It maps integers to values of any type, and gives zero or absent for any other key.
 
 | Op           | Takes                   | Does                                                                |
@@ -23,8 +24,8 @@ A table is the host's own memory. It maps integers to values of any type, and gi
 | `pullback`   | x, y, dx, dy, any others | runs its block, and then that block's adjoint from `dy` to `dx`    |
 | `table`, `put`, `get`                  | make a table; take a table, a key and a value; take a table and key |
 
-The blocks of `rule` and `derivative` use no array but their parameters. A rule's are the op's arrays as they were
-before, then as they are after, and then their derivatives.
+The blocks of `rule` and `derivative` use no array but their parameters. A rule's first block takes the op's arrays.
+Each later block takes them as they were before the op, then as they are after it, and then their derivatives.
 """
 
 from __future__ import annotations
@@ -95,7 +96,7 @@ class Detail:
     is_active: bool = False
     """A derivative passes through the op, or through the array that it makes."""
     refusal: Diagnostic | None = None
-    """Why it cannot, which is an error only if a derivative is taken."""
+    """Why the op has no correct derivative. It is raised only if one is taken."""
 
 
 class HostOp(Op):

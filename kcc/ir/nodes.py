@@ -94,7 +94,7 @@ class Input(Value):
 
     @property
     def number(self) -> int:
-        """The axis or offset, for every kind but `launch`."""
+        """The key, for every kind but `launch` and `target`, whose keys are not integers."""
         assert isinstance(self.key, int)
         return self.key
 

@@ -343,7 +343,8 @@ for _info in (
     OpInfo("check", "report", result="none"),
     OpInfo("fault", "report", result="none"),
     OpInfo("print", "report", result="none"),
-    # Every thread of a group reaches these together. A barrier orders all of the group's accesses to memory.
+    # Every thread of a group reaches these together. A barrier orders the group's accesses to shared memory. The
+    # optimiser may move a global access past one, or drop one that no shared access needs.
     OpInfo("barrier", "group", 0, result="none"),
     *(OpInfo(name, "group", 1, NUMBER) for name in GROUP_COMBINES),
     # Made by scheduling. A subgroup is a run of a group's threads, which all reach these together. `shuffle x, thread`

@@ -1,4 +1,4 @@
-"""Passes that make a kernel faster and leave its answers alone. `passes.py` lists them, and this file runs the list.
+"""The optimisation passes. `passes.py` lists them, and this file runs the list.
 
 Each pass opens with its IR before and after. Those examples leave out types, and `...` stands for lines that are left
 out. `golden/passes/` has each in full.

@@ -59,7 +59,7 @@ def speculate_branches(block: Block, written: Container[Buffer]) -> Block:
 
         y = if c { check(j); a[j] } else { 0 }        v = a[j]; if c { check(j) }; y = select(c, v, 0)
 
-    The selects define the branches' own results, but are not known to them. So the block is only fit to be copied.
+    The selects take over the branches' results without updating `Value.op`. So the block is only fit to be copied.
     """
     ops: list[Op] = []
     for op in block.ops:

@@ -217,7 +217,7 @@ class _Splitter:
         own = frozenset[Value]().union(*map(self.dependence.counters, plain))
         kept = [x for x in counters if x.value in own or x in cells]
         kept.sort(key=lambda x: -_spacing(access.stride(x.value)))
-        # The gradient of a row's mean is a sum over a product's results, so those may have one more axis.
+        # Also try keeping one more axis: the gradient of a row's mean is a sum over the results of a product.
         for more in ((), *((x,) for x in counters if x not in kept)):
             if 1 < len(kept) + len(more) < len(counters):
                 summed = tuple(x for x in counters if x not in (*kept, *more))
@@ -416,7 +416,7 @@ class _Extractor(Recomputer):
 
     @contextmanager
     def _solved(self, window: Window) -> Iterator[None]:
-        """Solves for the grid index that reaches this cell from this tap, and opens an `if` that it is in range."""
+        """Solves for the grid index that reaches this cell from this tap. The body runs only if it is in range."""
         b, form, sliding = self.b, window.index, window.sliding
         rest = b.add(launch_value(self._index, form.offset), form.constant)
         for counter in (each for each in form.factors if each != sliding):

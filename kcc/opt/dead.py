@@ -23,7 +23,7 @@ from kcc.ir.program import Copy, Dispatch, Program
 
 
 def prune_block(block: Block, keeping: Iterable[Op] = ()) -> Block:
-    """Any global buffer may be read later."""
+    """Keeps every write to a global buffer, since a later step may read it."""
     outside = [buffer for buffer in block.buffers() if buffer.space == "global"]
     live = Liveness(block).need([*outside, *_reports(block), *block.yields, *keeping])
     return Block(block.params, sweep(block, live), block.yields)
@@ -38,7 +38,7 @@ def prune_kernel(kernel: Kernel) -> Kernel:
 
 
 def prune_program(program: Program) -> Program:
-    """Scratch that no step reads goes, with the steps that only wrote it."""
+    """Also removes the scratch that no step reads, and the steps that only wrote it."""
     bodies = [kernel.body for kernel in program.kernels]
     live = Liveness(*bodies)
     for step in program.steps:

@@ -261,7 +261,7 @@ class _Gather(Rewriter):
         return b.and_(b.le(self._launch(counter.start), sender), b.lt(sender, self._launch(counter.stop)))
 
     def _collect(self, place: Values, shifts: Sequence[tuple[int, ...]], narrows: bool) -> None:
-        """Runs the slices of these shifts for every sender to this cell."""
+        """Runs the slices of these shifts for each sender: a point of the original kernel that adds to this cell."""
         b, owners, self._fixed = self.b, self._family.owners, {}
         tapped = {tap: owner for owner in owners for tap, _ in owner.taps}
 

@@ -1,4 +1,4 @@
-"""Gives a kernel the grid that it really has, where the source spells that out by hand.
+"""Turns a guard on a grid index into the grid's bounds, and an index that the source unflattens into two axes.
 
 Before `narrow_grid`:
 

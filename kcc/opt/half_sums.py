@@ -112,7 +112,7 @@ def _summed(kernel: Kernel, optimise: bool) -> list[Buffer]:
 
 
 def _gate(kernel: Kernel, buffer: Buffer) -> Expr:
-    """1 if the launch has a sum for every cell, and 0 if that would cost far more than the kernel."""
+    """1 if the launch keeps an `f32` sum for every cell, and 0 if that would cost far more than the kernel."""
     cells = expr.product(buffer.shape)
     if any(op.buffer is buffer for op in _in_loops(kernel)) or (isinstance(cells, int) and cells <= _SMALL_ARRAY):
         return 1

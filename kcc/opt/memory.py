@@ -85,7 +85,7 @@ class Contents:
 
     @contextmanager
     def scope(self) -> Iterator[None]:
-        """Afterwards, what was known before is known again, but for the buffers that changed inside."""
+        """Afterwards, only what was known before is known, less the cells that were forgotten or changed inside."""
         before = dict(self._known)
         yield
         self._known = {

@@ -17,7 +17,7 @@ After:
     store d_x[grid.0], %total
 
 An adjoint adds to `f32` gradients, and clears its seeds. A pullback leaves the seeds alone and stores each gradient, so
-the framework need not copy or clear anything. Both then have their array's own type.
+the framework need not copy or clear anything. Those seeds and gradients have their array's own element type.
 
 It does not handle a gradient whose cells are not visited exactly once each, or a seed that is read after it is written.
 Those stay as in the adjoint.

@@ -1,4 +1,4 @@
-"""What a gather recomputes for some adds, and what it finds stashed by the kernel that they came from."""
+"""Splits the values that a gather needs into those that it recomputes, and those that the original kernel stashes."""
 
 from __future__ import annotations
 

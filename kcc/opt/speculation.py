@@ -154,7 +154,7 @@ class _Speculator(Rewriter):
         return read(results)
 
     def opening(self, block: Block) -> None:
-        """Simplifying then finds that the fast copy's checks hold, and drops them."""
+        """Versions the opening code. `simplify` then finds that the fast copy's checks hold, and drops them."""
         b = self.b
         checks = [op for op in block.ops if op.code == "check"]
         live = Liveness(block).need(arg for op in checks for arg in op.args)

@@ -105,7 +105,7 @@ def _box(access: Access, ranges: Ranges, kernel: Kernel) -> _Box | None:
     counters: dict[Hashable, Counter] = {counter.value: counter for counter in grid}
     for loop in access.loops:
         counter = loop_counter(loop, kernel)
-        # A triangle is half of its square.
+        # Bound a triangular loop by its square, which is only twice as large.
         if not counter and loop.counted and loop.step == 1 and loop.go is TRUE and loop.args[1] in counters:
             start = launch_expr(loop.args[0])
             counter = None if start is None else Counter(loop.body.params[0], start, counters[loop.args[1]].stop)

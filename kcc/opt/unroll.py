@@ -64,7 +64,7 @@ def _total(block: Block, weight: Callable[[Op], int], indices_of: Callable[[Loop
 
 
 def _in_middle_turn(op: LoopOp, indices: range, outer: Callable[[Value], Value]) -> tuple[dict[Op, range], set[Op]]:
-    """Unrolling makes the bounds of inner loops constant, so that they unroll too, and folds arithmetic on indices."""
+    """Predicts from the middle iteration what unrolling gives: the inner loops' ranges, and the ops that fold away."""
     known: dict[Value, Value] = {}
     found: dict[Op, range] = {}
     b = Builder(simplify=True)

@@ -1,4 +1,4 @@
-"""Moves adds under the condition without which their terms are zero, along with the work that only they need.
+"""Guards atomic adds whose terms are zero unless an earlier branch was taken, and the work that only they need.
 
 Before `guard_zero_terms`:
 

@@ -70,7 +70,7 @@ class Checker:
         self.awaiting_rules: list[tuple[Frame, typed.Instance, Type]] = []
         self.used: set[syntax.Routine] = set()
         self.own_files = [file for ring in files[0].rings for file in ring if not file.is_library]
-        """Those whose items the package has."""
+        """The files whose items go into the package."""
         self.own_files.sort(key=files.index)
         self.overrides: dict[syntax.Item, str] = {}
         """The name under which `-D` replaces an item."""
@@ -155,7 +155,7 @@ class Body:
     is_kernel: bool = False
     is_program: bool = False
     attributes: frozenset[str] = frozenset()
-    """Those of the program around it, which its kernels with no names share."""
+    """The enclosing program's attributes, which its kernels with no names inherit."""
     rule: str = ""
     """`adjoint` or `tangent`, inside a kernel's or a program's rule."""
     is_generic: bool = False

@@ -38,7 +38,7 @@ class ArrayView:
     extents: tuple[Value, ...]
     remaps: tuple[Remap, ...] = ()
     indices: tuple[Value, ...] = ()
-    """Those of the first axes."""
+    """The indices applied so far, to the first axes."""
 
 
 class Environment(Protocol):

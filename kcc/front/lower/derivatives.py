@@ -17,7 +17,7 @@ from kcc.ir.ops import OPS
 
 
 def apply(b: Emitter, closure: Closure, arguments: Sequence[Binding]) -> Place:
-    from kcc.ad.functions import jacobian  # a build that is cached needs no differentiator unless it has this
+    from kcc.ad.functions import jacobian  # imported late, since most cached builds never differentiate
 
     *inner, derivative = closure.derivatives
     own, function, at = derivative.type, derivative.function.type, b.position

@@ -1,6 +1,6 @@
 """The keywords. Some are told from names by what is around them, so that they stay usable as names.
 
-A `fn` or a `kernel` that has no name is a terminal of its own too. Recovery can then take any other for a new item.
+A `fn` or a `kernel` that has no name is a terminal of its own too. So in error recovery, any other starts an item.
 """
 
 from __future__ import annotations
