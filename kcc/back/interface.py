@@ -35,7 +35,7 @@ def layouts_of(kernel: Kernel, optimise: bool) -> tuple[Layout, ...]:
 
 
 class Part(NamedTuple):
-    """What is built and cached of a dispatch at one time."""
+    """The unit in which a dispatch's code is built and cached."""
 
     layout: Layout
     features: frozenset[str] | None = None
@@ -57,7 +57,7 @@ class Job:
     """For each target, the name of the schedule that the tuning file chose."""
     _addressed: dict[tuple[Kernel, Layout], Kernel] = field(default_factory=dict, repr=False)
     legalised: dict[Hashable, Legalised] = field(default_factory=dict, repr=False)
-    """What one part's back end keeps for the next."""
+    """A back end's cache of legalised kernels, shared by the job's parts."""
 
     @cached_property
     def sites(self) -> SiteTable:
@@ -119,7 +119,11 @@ class Job:
     def _with_choice(
         self, defaults: list[AnySchedule], target: Target, device: frozenset[str] | None
     ) -> list[AnySchedule]:
-        """Puts the tuning file's choice before the defaults of its level, which stay for launches it does not suit."""
+        """Applies the tuning file's choice.
+
+        A tiling replaces the defaults of its feature level. Any other schedule replaces them all, unless it has a
+        condition: then they follow it, for the launches that fail that condition.
+        """
         if not (choice := self.choices.get(target.name)):
             return defaults
         if not (chosen := self.candidates(target, None).get(choice)):
@@ -175,7 +179,7 @@ class Scheduled:
 
 @dataclass(frozen=True)
 class Variant:
-    """One way to run a dispatch. A launch takes the first whose features and layout it has."""
+    """One way to run a dispatch. A launch takes the first whose features, layout and `when` all suit it."""
 
     file: str
     entry: str

@@ -1,1 +1,1 @@
-"""What runs a build: its tasks, the processes that share them, and the cache that spares them."""
+"""Runs a build: its tasks, the processes that run them, and the cache of their results."""

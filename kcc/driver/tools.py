@@ -48,6 +48,6 @@ def tool_identity(target: str) -> object:
     """None if the target needs a tool that is missing."""
     if NEEDS.get(target) == "llvmlite":
         return import_module("llvmlite").__version__ if has_llvm() else None
-    if target == "vulkan":  # so that what was built unchecked is not taken for checked
+    if target == "vulkan":  # so that the cache does not pass off unvalidated SPIR-V as validated
         return [_program("spirv-val"), os.environ.get("KCC_VALIDATE")]
     return _program(NEEDS[target]) if target in NEEDS else ""

@@ -109,7 +109,7 @@ class Workers:
         return found
 
     def _take(self, last: deque[Task] | None) -> tuple[deque[Task], Task] | None:
-        """A process keeps to its group while that lasts, and joins another's only when there is no new one."""
+        """The next task: from the process's last group, else from a new group, else stolen from the longest one."""
         with self._changed:
             if self._failure or self._is_over or not self._waiting:
                 return None
@@ -196,14 +196,14 @@ def _send(pipe: IO[bytes], message: object) -> None:
 
 @deep
 def serve() -> None:
-    """A helper's whole life."""
+    """A helper's main loop: reads tasks from stdin, and writes their results to stdout."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     requests: SimpleQueue[tuple[Callable[[Memo], object], bool]] = SimpleQueue()
 
     def listen() -> None:
-        """It ends the process with the build, even in the middle of a task."""
+        """Queues requests. When the build closes stdin, it exits the process, even in the middle of a task."""
         try:
             while True:
                 requests.put(pickle.load(sys.stdin.buffer))

@@ -24,7 +24,7 @@ _MOST_LISTED = 6
 
 @dataclass(frozen=True)
 class Arm:
-    """Copies of it that inlining or unrolling made are the same arm."""
+    """An arm of a branch or a loop's body. It is known by position, so inlined and unrolled copies are one arm."""
 
     position: Position
     number: int
@@ -41,7 +41,7 @@ def is_users(position: Position | None) -> bool:
 class Coverage:
     def __init__(self, matters: Callable[[Op], bool]) -> None:
         self.arms: dict[Arm, Position | None] = {}
-        """Arms that contain an op that `matters`, outermost first, each with its first direct such op's position."""
+        """Arms with an op that `matters`, outermost first. Each maps to where its first unnested one is, or to None."""
         self.constants: set[float] = set()
         """What conditions compare with."""
         self.distances: dict[Arm, float] = {}

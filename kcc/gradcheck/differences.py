@@ -48,7 +48,7 @@ def judge(
         noise = _ROUNDING * float(sizes[np.any(changes, axis=0)].sum() / step + 1e3 * sizes.max(initial=0))
         slope = (right - left) / 2
         if (error := _error(claimed, slope, noise)) <= tolerance:
-            # Noise can make anything agree, so it does not overrule a sharper step.
+            # Enough noise makes anything agree, so a noisy step cannot overrule an earlier refutation.
             if not refutations or noise < abs(claimed - refutations[0].slope) / 10:
                 return Verdict("agrees", slope, error)
             continue

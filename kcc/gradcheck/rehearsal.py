@@ -45,7 +45,7 @@ class _Overrun(Exception):
 
 
 class Rehearsal:
-    """The empty trial run, for programs. They run on the device, where their kernels check for races."""
+    """A trial run. This base class does nothing, and serves programs, whose kernels check for races on the device."""
 
     def __init__(self) -> None:
         self.coverage, self.all_ops = Coverage(lambda _: False), 0

@@ -198,7 +198,7 @@ class Sampler:
             shape = values[argument.name].shape[: len(argument.shape or ())]
             drawn = self._fill(argument, list(shape), style(integers), _CLIMBING_SIZE)
             changed = self._try(replace(trial.sample, values={**values, argument.name: drawn}))
-            # Avoiding a fault may mean taking a shorter path, on which another waits.
+            # Avoiding one fault may lead to another after fewer ops, so a new culprit also counts as progress.
             is_new = changed.outcome.culprit not in met and trial.outcome.failure
             if changed.progress > trial.progress or (is_new and 2 * changed.progress[1] > trial.progress[1]):
                 met.add(changed.outcome.culprit)
@@ -295,7 +295,7 @@ class Sampler:
     def _try(self, sample: Sample) -> _Trial:
         outcome = self._rehearsal.run(sample.values, sample.indices)
         if self._is_given and outcome.failure:
-            # The device has the last word on the user's own arguments, whose loops may be long.
+            # The user's arguments may exceed the interpreter's limits, so let the device judge all but races.
             outcome = outcome if outcome.failure == RACE else Outcome(distances=outcome.distances)
         if outcome.failure:
             return _Trial(sample, outcome)

@@ -67,7 +67,7 @@ class _Addressing(Informed):
         return cells_of(self.b, buffer, buffer in self._atomic, address)
 
     def value(self, old: Value) -> Value:
-        """A narrow component stays in its word until it is used, so nothing waits for the load before it must."""
+        """Unpacks a narrow component only where it is used, so that the thread does not stall on its load early."""
         if old not in self._in_words:
             return super().value(old)
         cells, word, index = self._in_words[old]

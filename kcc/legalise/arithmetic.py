@@ -151,7 +151,7 @@ EXPANSIONS: dict[str, Expansion] = {
 
 
 def narrowing(code: str, operand: Type, result: Type) -> Expansion | None:
-    """How to spell a primitive op at types for which it is not one."""
+    """The expansion of an op that is primitive only at other types, if it needs one at these."""
     if code == "convert" and BOOL in (operand, result):
         return _convert_bool
     return {"popcount": _popcount, "clz": _clz}.get(code) if operand is not U32 else None

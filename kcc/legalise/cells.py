@@ -116,7 +116,7 @@ class WordCells(NarrowCells):
         return 4 // self.element.size
 
     def component(self, word: Value, index: Value) -> Value:
-        """The one with this index in its vector."""
+        """Unpacks from `word` the component that has this index in its vector."""
         b = self.b
         shift = b.mul(b.and_(b.convert(index, U32), self.per_word - 1), self.element.bits)
         if self.element is BF16 and isinstance(shift, Const):

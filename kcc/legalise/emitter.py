@@ -1,4 +1,4 @@
-"""A builder that only ever appends what one machine has. Whatever else it is asked for, it expands on the spot."""
+"""A builder that emits only the ops that one machine has, and expands any other op into those."""
 
 from __future__ import annotations
 
@@ -87,7 +87,7 @@ class LegalBuilder(Builder):
         return super().access(code, self._as_integers.get(buffer, buffer), indices, *operands)
 
     def touch(self, code: str, buffer: Buffer, offset: Value, operands: Values) -> Values:
-        """A load, store or atomic of the kernel's own."""
+        """Emits one of the kernel's loads, stores or atomics. An atomic that the machine lacks becomes a CAS loop."""
         storage = self._as_integers.get(buffer, buffer)
         probe = Builder().access(code, buffer, [offset], *operands)
         if code in ("load", "store", "atomic_cas") or (storage is buffer and not self._needs_swap(probe)):

@@ -28,7 +28,7 @@ def shuffle_through_shared_memory(b: Builder, value: Value, source: Value, cells
 
 
 def any_through_shared_memory(b: Builder, condition: Value, cells: Buffer, thread: Value) -> Value:
-    """It asks the whole group, so that the barriers under it are reached together."""
+    """Votes over the whole group, not a subgroup, since code that branches on the result may have barriers."""
     with b.when(b.eq(thread, 0)):
         b.store(cells, [0], 0)
     b.barrier()

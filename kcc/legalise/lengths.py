@@ -46,7 +46,7 @@ def _component(b: Builder, x: Value, vector: tuple[Value, ...]) -> tuple[Value, 
     undo, length, *scaled = _rescaled(b, vector)
     if x in vector:
         return scaled[vector.index(x)], length
-    return b.select(b.eq(undo, 0), 0, b.div(x, undo)), length  # `x` is no longer the vector's own value
+    return b.select(b.eq(undo, 0), 0, b.div(x, undo)), length  # `x` is not in `vector`, so scale it here
 
 
 def _direction_cosine(b: Builder, _: Type, x: Value, *vector: Value) -> Value:

@@ -91,4 +91,4 @@ class Legalised:
     group_points: int
     """How many points of the grid one group runs."""
     wide_loads: Mapping[Op, WideLoad] = field(default_factory=dict)
-    """The loads that an emitter may make together."""
+    """The loads that an emitter may merge into vector loads."""

@@ -58,7 +58,7 @@ def _share(loads: dict[MemoryOp, int]) -> dict[Op, WideLoad]:
 
 
 def _divisor(index: Value, depth: int) -> int:
-    """A number that surely divides the index. Only its powers of two count, which wrapping leaves alone."""
+    """A number that divides the index. Only its factors of two are reliable, since overflow preserves only those."""
     if isinstance(index, Const):
         return abs(int(index.value))
     if depth and (terms := made_by(index, "add") or made_by(index, "sub")):

@@ -57,7 +57,7 @@ def make_manifest(unit: Unit, kernels: Sequence[Json], targets: Sequence[str], f
 
 
 def _needs_format_2(unit: Unit) -> bool:
-    """It has programs, dimensions that are found from offset extents, and generic kernels that take generic bundles."""
+    """Format 2 added programs, dimensions found from offset extents, and generic kernels that take generic bundles."""
     signatures, parameters = [entry.signature for entry in unit.entries], dict[str, object]()
     return (
         not all(isinstance(entry, Entry) for entry in unit.entries)

@@ -24,7 +24,7 @@ from kcc.target import MOST_SUBGROUP
 _MOST_REGISTERS = 16
 """The limit on fixed cells kept in registers, not counting `accumulate` ops."""
 _MOST_RUNS = 320
-"""Past so many scatters, the shuffles would cost a driver more to compile than they save."""
+"""With more `runs` atomics than this, none gets that strategy: drivers take too long to compile the shuffles."""
 _DEEPEST_INDEX = 8
 
 
@@ -125,7 +125,7 @@ class _StrategyChooser:
         )
 
     def shared_sums(self) -> Iterator[Op]:
-        """Adds by every thread to one cell of a shared array. No thread can look at that cell before a barrier."""
+        """Adds by every thread to one cell of a shared array. They can be deferred until the next barrier."""
         used, uniformity = set(self._kernel.body.uses()), self._uniformity
         for access in self._accesses if self._has_subgroups else ():
             op = access.op

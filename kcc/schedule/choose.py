@@ -43,7 +43,7 @@ _MOST_COARSENED_LOOPS_COST, _TINY_LOOP = 240, 10
 
 _MOST_TABLE_BYTES, _SMALL_TABLE_BYTES, _PORTABLE_TABLE_BYTES = 16 << 10, 1 << 10, 8 << 10
 _SHORTEST_ROW = 96
-"""A tile keeps to one row only if that fills enough of its lanes."""
+"""A group stays within one row of the grid only if rows are about this long. Shorter ones leave lanes idle."""
 
 _POINT_THREADS = LEAST_SUBGROUP
 _FEWEST_BYTES_TO_SPREAD, _SHORTEST_FOR_A_GROUP = 64, 256
@@ -84,7 +84,7 @@ def alternatives(kernel: Kernel, target: Target) -> list[Schedule]:
     found = [each for each in chooser.candidates() if each.when.is_possible]
     if kernel.grid and not kernel.threads:
         found += chooser.resized({each.tile for each in found if each.kernel is kernel})
-    # Keep only the bounds that correctness needs: upper limits on a loop's length.
+    # Keep only the bounds that correctness needs: the range of lengths for which a row is held in registers.
     needed = ([x for x in each.when.bounds if x.name == _LENGTH and x.most < ENDLESS] for each in found)
     return [replace(each, when=Condition(tuple(bounds))) for each, bounds in zip(found, needed, strict=True)]
 
@@ -155,13 +155,13 @@ class _Chooser:
 
     @property
     def _scattered(self) -> list[Buffer]:
-        """The arrays of unknown size whose cells the data picks."""
+        """The arrays of unknown size that are added to at data-dependent indices."""
         adds = [add for add in self._adds if not all(map(add.tells, self._accesses.grid))]
         picked = (add.buffer for add in adds if any(map(self._accesses.depends_on_data, add.op.indices)))
         return [buffer for buffer in dict.fromkeys(picked) if constant_cells(buffer) is None]
 
     def _with_small_scatters(self) -> Iterator[Schedule]:
-        """Tables take memory from the cache, so only a launch that has a use for them gets them."""
+        """A schedule with tables, only for launches where a scattered array fits: tables shrink the L1 cache."""
         kernel = self._kernel
         if self._scattered and self._cost < _HEAVY:
             sizes = (expr.product(buffer.shape) for buffer in self._scattered)
@@ -236,7 +236,7 @@ class _Chooser:
             loop = next((loop for loop in access.loops if loop in spread), None)
             least = access.buffer.element.size / sector
             by_point += access.frequency * max(access.sectors(lane, sector), least)
-            # A subgroup's points share accesses that ignore the point. Outside the loops, each point takes a sector.
+            # A subgroup's points share a sector if their addresses agree. Outside the loops, each takes its own.
             own = access.sectors(counter_of(loop), sector) if loop else 1
             by_loop += access.frequency * max(own / (1 if access.moves_with(lane) else 4), least)
         chains = [each.chain for loop, each in spread.items() if each.chain and self._is_list(loop)]
@@ -263,7 +263,7 @@ class _Chooser:
         if not any(each.chain for each in spread.values()):
             is_long = self._length(spread, _SHORTEST_FOR_A_GROUP)
             knows_length = all(launch_expr(bound) is not None for loop in spread for bound in loop.args[:2])
-            # A group pays where it keeps a row for several loops, or sums over rows.
+            # On a large grid, a group per row pays only if several loops reuse the row, or there are atomics.
             if knows_length and len(spread) == 1 and not self._adds:
                 is_long &= Bound(self._kernel.points, _POINTS, most=self._target.busy_threads // _POINT_THREADS)
             if knows_length and is_long.is_possible:
@@ -366,7 +366,7 @@ class _Chooser:
         return Condition() & _along(self._kernel.grid[row_axes:], least) if row_axes else Condition()
 
     def _can_coarsen(self) -> bool:
-        """Points that run op by op must not wait for each other."""
+        """Whether every atomic is a reduction. With others, one interleaved point might wait forever for another."""
         adds = {access.op for access in reducible(self._kernel, self._accesses)}
         atomics = [access for access in self._accesses if OPS[access.op.code].effect == "atomic"]
         return all(access.op in adds for access in atomics)
@@ -407,7 +407,7 @@ class _Chooser:
         yield self.complete(Tile(_LOOPING_GROUP_SIZE), Condition(), stages=bool(row_axes))
 
     def _gains_by_coarsening(self, row_axes: int, across: bool) -> bool:
-        """A thread's points share their common accesses, and the counting of their loops."""
+        """Whether it pays for a thread's points to share their common accesses and their loop overhead."""
         is_common = self._is_in_common if across else self._is_shared
         shared = [access for access in self._shareable if is_common(access, row_axes)]
         if any(access.op.code != "load" for access in shared):
@@ -431,7 +431,7 @@ class _Chooser:
             size = _GROUP_SIZE // 2
             yield self.complete(Tile(size, row_axes, coarsening), self._long_rows(row_axes, size * coarsening))
         scatters = any(math.isnan(add.stride(self._accesses.grid[-1])) for add in self._adds)
-        # A long scatter has many registers, and smaller groups waste fewer of them.
+        # A costly scatter needs many registers, which are allocated by the group, so smaller groups pack better.
         size = _LOOPING_GROUP_SIZE if scatters and self._cost > _MOST_COARSENED_COST else _GROUP_SIZE
         yield self.complete(Tile(size, coarsening=1 if scatters and self._scattered else coarsening), Condition())
 
@@ -440,7 +440,7 @@ class _Chooser:
         return max((each.buffer.element.size for each in self._accesses.in_memory), default=4) < 4
 
     def _points_in_flight(self) -> int:
-        """A short kernel that loads a few words cannot keep memory busy with one point to a thread."""
+        """The coarsening factor. A short kernel needs several points per thread to keep enough loads in flight."""
         touched, loads = block_effects(self._kernel.body), sum(each.op.code == "load" for each in self._accesses)
         if (
             touched.declares

@@ -22,7 +22,7 @@ class Copier(Rewriter):
         self.staged: frozenset[Op] = frozenset()
         """The staged loads, whose values come from shared memory, and which are therefore not copied."""
         self.is_masked = False
-        """Whether it copies under a mask that stands for the branches and loops around an op."""
+        """Whether a mask has replaced the branches and loops around the op that is being copied."""
 
     def fork(self) -> Copier:
         return Copier(self.b, self._schedule, self._reducer, self.values)

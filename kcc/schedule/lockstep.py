@@ -216,7 +216,7 @@ class Lockstep:
         )
 
     def _only_reduces(self, op: Op) -> bool:
-        """Whether the branch only holds aggregated atomics. It then becomes their guard, so later ones can join."""
+        """Whether the branch only holds aggregated atomics. As a guard, it lets them share shuffles with later ones."""
         first, second = op.blocks
         strategies = [self._schedule.strategies.get(inner) for inner in first.ops if OPS[inner.code].effect != "pure"]
         is_plain = not op.results and not second.ops and all(inner.code != "assume" for inner in first.ops)
@@ -259,7 +259,7 @@ class Lockstep:
         self._define(op.results, state.results())
 
     def _iteration(self, op: LoopOp, indices: Values, masks: Values, state: _State) -> list[Value]:
-        """Gives whether each point may go on."""
+        """Emits one iteration, and gives each point's condition for continuing."""
         self._define(
             op.body.params, [[index] * op.counted + row for index, row in zip(indices, state.get(), strict=True)]
         )
@@ -316,7 +316,7 @@ class Lockstep:
             self._iteration(op, [loop.index] * len(masks), active, state)
 
     def _masked_loop(self, op: LoopOp, masks: Values, bounds: Rows, state: _State) -> None:
-        """It runs while any point goes on."""
+        """Emits a divergent loop, which runs until every point has finished."""
         b = self.b
         starts = [row[0] if op.counted else const(I32, 0) for row in bounds]
         shared = {start: b.var(start) for start in starts}
@@ -370,7 +370,7 @@ def _counts_up(op: Op) -> bool:
 
 
 def _has_next(b: Builder, op: LoopOp, index: Value, stop: Value) -> Value:
-    """The next index may wrap, but the distance left cannot."""
+    """Compares the step with the distance to `stop`, since `index + step` may overflow."""
     left = b.convert(b.sub(stop, index) if op.step > 0 else b.sub(index, stop), index.type.unsigned)
     return b.lt(min(abs(op.step), left.type.highest), left)
 

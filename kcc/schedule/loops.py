@@ -104,7 +104,7 @@ class _Finder:
             if inside := [loop for loop in found if loop]:
                 agree = set.intersection(*(self._own_axes(loop, buffer) for loop in inside))
                 starts = {loop.args[0] for loop in inside}
-                # In an outer loop, a start that moves would pass a cell from one thread to another.
+                # If the start varies with an outer loop, a cell would belong to different threads at different times.
                 is_steady = all(start.op is None and not self._accesses.slopes(start) for start in starts)
                 if None in found or not agree or len(starts) > 1 or not (is_steady or self._runs_once(inside)):
                     return False

@@ -55,7 +55,7 @@ class _Placer:
         return self._b.op("udiv", self._b.add(length, size - 1), size)
 
     def _split_thread(self) -> tuple[Value, dict[Value, Value]]:
-        """Which of the group's points this thread is at, and its index among that point's threads."""
+        """Which of the group's points this thread runs, and its index among that point's threads."""
         b, kernel, number = self._b, self._kernel, self._b.convert(self._thread, U32)
         if self._schedule.lanes == 1:
             return const(U32, 0), {}

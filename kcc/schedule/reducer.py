@@ -56,7 +56,7 @@ class _Waiting:
     uniform: dict[Hashable, dict[Hashable, Term]] = field(default_factory=dict)
     """For each op and type, the term for each cell."""
     elements: dict[Hashable, dict[int, Term]] = field(default_factory=dict)
-    """For each vector or other short stretch of an array, the term for each place in it."""
+    """For each vector or other set of nearby cells, the term at each constant offset in the last index."""
 
 
 class Reducer:

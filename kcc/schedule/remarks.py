@@ -97,7 +97,7 @@ def _lane_of(schedule: Schedule, accesses: Accesses) -> Value | None:
 
 
 def _scattered(schedule: Schedule, accesses: Accesses, target: Target) -> Iterator[Remark]:
-    """An access whose address is loaded is left out: it is scattered by its nature."""
+    """Remarks on uncoalesced accesses. Data-dependent addresses are left out, since no layout would help them."""
     lane = _lane_of(schedule, accesses)
     for access in accesses.in_memory if lane else ():
         stride = access.stride(lane) * access.buffer.element.size

@@ -1,4 +1,4 @@
-"""Starts each group at another iteration of a loop whose order is free.
+"""Starts each group at a different iteration of a loop whose iterations may run in any order.
 
     for j in 0..n { y[j] += f(i, j); }        for k in 0..n { let j = (k + group) % n; y[j] += f(i, j); }
 

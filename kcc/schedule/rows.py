@@ -102,7 +102,7 @@ def _guarded_accesses(ops: Sequence[Op], guards: Guards = ()) -> Iterator[tuple[
 def _find_rows(kernel: Kernel, loops: Sequence[LoopOp]) -> dict[Buffer, _Row]:
     """The buffers that are touched only in these loops, and always at the same indices."""
     used, elsewhere = set(kernel.body.uses()), Block((), tuple(op for op in kernel.body.ops if op not in loops), ())
-    # A store out of range must not be loaded again, and a barrier may pass one to another thread.
+    # Stores cannot stay in registers if one may be out of range, or if another thread may read it after a barrier.
     may_hold_writes = not any(op.code in ("check", "barrier") for op in kernel.body.walk())
     found: dict[Buffer, list[tuple[MemoryOp, tuple[Value | None, ...], Guards]]] = defaultdict(list)
     for loop in loops:

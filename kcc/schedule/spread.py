@@ -78,7 +78,7 @@ class _Spreader(Rewriter):
         return b.convert(b.group(code, wide, *thread), value.type)
 
     def access(self, op: MemoryOp, indices: Values, operands: Values) -> Values:
-        """Outside the loops, the first thread alone touches what is written, and tells the others what it found."""
+        """Outside the loops, only the first thread accesses an array that is written, and broadcasts the result."""
         b = self.b
         if self._inside or op.buffer.space == "local" or op.buffer not in self._written:
             return super().access(op, indices, operands)
@@ -161,7 +161,7 @@ class _Spreader(Rewriter):
         return [[copy.value(value) for value in block.yields] for copy in copies]
 
     def _overlapped(self, op: LoopOp, start: Value, stop: Value, state: Sequence[Var]) -> Value:
-        """Runs the full rounds, and gives the index after them. Each iteration of a round starts its own parts."""
+        """Runs the full rounds, and gives the index after them. Each iteration of a round has its own partial sums."""
         b, ways = self.b, self._loops[op].any_order
         with self._whole_rounds(start, stop) as indices:
             fresh = [neutral("add", x.type) if by == "add" else x for x, by in zip(read(state), ways, strict=True)]
@@ -189,7 +189,7 @@ class _Spreader(Rewriter):
     def _follow(
         self, spread: SpreadLoop, chain: Chain, index: Value, prepared: Values, state: Sequence[Var], left: Value | None
     ) -> None:
-        """One iteration for each thread, or for the first `left` of them."""
+        """Advances the chain through one iteration of each thread in turn, or of the first `left` threads."""
         b, known = self.b, dict(zip(chain.before.yields, prepared, strict=True))
         ordered = [variable for variable, by in zip(state, spread.any_order, strict=True) if by is None]
         terms = [known[term] for term in chain.links.params[len(ordered) :]]

@@ -123,7 +123,7 @@ class Stager:
     def _lay_out(
         self, loads: Sequence[MemoryOp], points: Sequence[Copier]
     ) -> list[tuple[MemoryOp, Sequence[Copier], Buffer, int, int]]:
-        """Each fetched value, with the points that read it, its tile, an iteration's width there, and its word."""
+        """For each staged value: its load, its readers, its shared array, the words per iteration, and its offset."""
         words = []
         for type in dict.fromkeys(load.result.type.unsigned for load in loads):
             values = [

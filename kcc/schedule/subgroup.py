@@ -37,7 +37,7 @@ class Subgroup:
         return self._b.group("shuffle", value, self._b.op("xor", self._thread, distance))
 
     def reduce(self, by: str, value: Value, nearest: int = 1, width: int = MOST_SUBGROUP) -> Value:
-        """A butterfly over the lanes that are multiples of `nearest` apart, in runs of `width`. All then agree."""
+        """A butterfly all-reduce over the lanes that are multiples of `nearest` apart, in segments of `width`."""
         b, total, distance = self._b, self._b.var(value), nearest
         while distance < width:
             with b.only_if(b.lt(distance, self.size)) if distance >= LEAST_SUBGROUP else nullcontext():

@@ -102,7 +102,7 @@ class Tables:
             with b.only_if(fits), b.counted(self._thread, size, self._group_size) as cell:
                 total = b.var(neutral(pool.by, buffer.element, fast), "total")
                 with b.counted(0, pool.copies) as copy:
-                    # Each thread starts at another copy, and so in another bank.
+                    # Each thread starts at a different copy, to avoid bank conflicts.
                     part = b.load(pool.storage, [self._place(buffer, cell.index, b.add(copy.index, self._thread))])
                     total.set(b.op(pool.by, total.get(), part))
                 with b.when(changes(b, pool.by, total.get(), fast)):

@@ -60,7 +60,7 @@ class Uniformity:
         start, stop = op.args[:2]
         if not self.tile.varies(start) or self.tile.varies(stop):
             return False
-        if op.step == -1:  # the lanes would wait for the longest anyway, and so may as well add to the same cells
+        if op.step == -1:  # lanes wait for the longest loop anyway, and in step they add to the same cells
             adds = (each for each in accesses.in_memory if op in each.loops and each.op.code == "atomic_add")
             return any(adds) and not block_effects(op.body).synchronises
         moves_slowly = all(abs(slope) <= 1 for slope in accesses.slopes(start).values())

@@ -36,13 +36,13 @@ __all__ = [
     "zeros_like",
 ]
 
-# The first release's pickles look for `Indexed` there.
+# Older pickles name this module as the home of `Indexed`.
 sys.modules["kcc_runtime.indexed"] = sys.modules[Indexed.__module__]
 
 if not TYPE_CHECKING:  # a checker would take every misspelt name for one of these
 
     def __getattr__(name: str) -> object:
-        """`kcc_runtime.torch` and `kcc_runtime.jax` load their frameworks, so only when they are asked for."""
+        """Imports `kcc_runtime.torch` and `kcc_runtime.jax` lazily, since each loads its framework."""
         if name not in ("torch", "jax"):
             raise AttributeError(f"module 'kcc_runtime' has no attribute '{name}'")
         return import_module(f"kcc_runtime.{name}")

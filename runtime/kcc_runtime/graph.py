@@ -1,4 +1,4 @@
-"""Records the driver calls that launches, copies and fills come to. A replay repeats them, with no other work."""
+"""Records the driver calls made by launches, copies and fills. A replay repeats them, with no other work."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
 """Kernels as PyTorch operators.
 
-Each kernel has an operator of its own, which `torch.compile` records. That checks the call, and comes down to the
+Each kernel has an operator of its own, which `torch.compile` records. It checks the call, and decomposes into the
 operator of one of the kernel's programs.
 """
 

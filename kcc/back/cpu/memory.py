@@ -80,7 +80,7 @@ class Memory:
         return spread(self.f, place.index, place.stride, self.lanes)
 
     def pointer(self, place: Place, step: int = 0) -> Term:
-        """The lowest cell's address. A negative `step` goes into the index, since an idle lane 0's may have wrapped."""
+        """The lowest cell's address. A negative `step` is applied to the index, so that it wraps as the lanes' do."""
         first = self.f.extract(place.index, i32(0))
         lowest = self.f.binary("add", first, step * (self.lanes - 1)) if step < 0 else first
         return self.f.offset(place.base, element_of(place.type), lowest)

@@ -9,7 +9,7 @@ from kcc.ir.nodes import Block, Const, Input, LoopOp, Op, Value
 from kcc.legalise.machine import Legalised
 
 POLL = Term("ptr", 0, "%poll")
-"""Points to the address of the host's poll function. Null if the host does not poll."""
+"""Points to the address of the function that asks the host whether to stop. Null if the host does not poll."""
 STRIP = 1 << 14
 """The most iterations that a strip-mined light loop runs between two updates of the budget."""
 LONGEST = 1 << 24
@@ -30,7 +30,7 @@ def _trips(loop: LoopOp) -> float:
 
 
 def asks_to_stop(f: Function, isa: Isa, poll: Term) -> Term:
-    """The call keeps the caller's registers, so a loop around it need not spill."""
+    """Emits a poll, and gives whether to stop. The call preserves all registers, so a loop around it need not spill."""
 
     def write(helper: Function) -> str:
         def ask() -> list[Term]:

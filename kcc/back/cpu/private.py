@@ -36,7 +36,7 @@ class PrivateEmitter(EffectEmitter):
         """The values that may differ in the next iteration of the innermost loop."""
         self._tiles: dict[Op, Tile] = {}
         self._is_used: dict[Term, bool] = {}
-        """Whether each tile is used, keyed by its address. The first access to its row decides."""
+        """Whether each tile is used, keyed by its address. The lane stride of its row's first access decides."""
 
     def open(self, dense: bool, first: Term, last: Term, inner_axes: Sequence[Value]) -> None:
         """At the start of a task, set up the private memory for its reductions."""

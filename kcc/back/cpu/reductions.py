@@ -1,7 +1,7 @@
 """Privatised reductions: atomics on an array that the kernel never reads go to memory that only this task uses.
 
-A small array has a table, which is a private copy of all of it. Adds to a large one go through a `Window`. Any other
-reduction into a large array stays atomic.
+Adds go through a `Window`. For `f32` adds and for every other reduction, a small array gets a table instead, which is a
+private copy of all of it. A reduction that has neither stays atomic.
 """
 
 from __future__ import annotations

@@ -109,7 +109,7 @@ def _linear_forms(speculative: bool) -> Callable[[Value], Linear]:
 
 
 def _step(loop: LoopOp, counter: Value) -> int:
-    """The constant that each iteration adds to a counter, or 0. A `while` loop's work is all under its condition."""
+    """The constant that each iteration adds to a counter, or 0. It looks inside the `if` around a `while`'s body."""
     if loop.counted and counter is loop.body.params[0]:
         return loop.step
     following = dict(zip(loop.carried, loop.following, strict=True)).get(counter, counter)
@@ -120,7 +120,7 @@ def _step(loop: LoopOp, counter: Value) -> int:
 
 
 def _changing(loop: LoopOp) -> set[Value]:
-    """The values that may change between iterations. Only pure ops count as invariant, since idle lanes matter too."""
+    """The values that may change between iterations. Even a fixed load counts, since its idle lanes may change."""
     found = set(loop.body.params)
     for op in loop.body.walk():
         found.update(param for block in op.blocks for param in block.params)

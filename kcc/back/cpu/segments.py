@@ -51,14 +51,14 @@ def split_rows(legal: Legalised, axis: int) -> Segment | None:
     if not splitter.gains:
         return None
     body, length = prune_block(splitter.b.finish()), splitter.intervals.length(splitter.params[1])
-    # Folding may reach past a value of the head to its operands.
+    # Folding may have made the body use any of the head's values, so the head yields all that it uses.
     made = {*splitter.params, *(result for op in splitter.head.finish().ops for result in op.results)}
     fixed = dict.fromkeys(value for value in body.uses() if value in made)
     return Segment(prune_block(splitter.head.finish(splitter.params, [length, *fixed])), body)
 
 
 def _steering(body: Block) -> set[Value]:
-    """The integers and conditions that addresses, branches and the bounds of loops come from."""
+    """The integers and conditions on which addresses, branches and loop bounds depend."""
     ops = list(body.walk())
     pending = [arg for op in ops if op.code in ("if", "for") for arg in op.args[:2]]
     pending += (op.args[0] for op in ops if isinstance(op, MemoryOp) and op.args)
@@ -239,7 +239,7 @@ class _Splitter(Rewriter):
 
     @contextmanager
     def conditional(self, condition: Value, holds: bool) -> Iterator[None]:
-        """Nothing need be claimed of an arm that the segment does not take."""
+        """Makes the claims inside an arm apply only if the segment takes that arm."""
         outer = self._reached
         if self._is_fixed(condition):
             self._reached = self.head.and_(outer, condition if holds else self.head.not_(condition))

@@ -18,7 +18,7 @@ class Stride:
     step: int
     certain: bool = True
     aligned: bool = False
-    """The step is 1, and lane 0 holds a multiple of the lanes."""
+    """The step is 1, and lane 0 holds a multiple of the number of lanes."""
     unwrapped: bool = False
     """It does not wrap around between lane 0 and an active lane, so it keeps its step when widened."""
 

@@ -154,7 +154,7 @@ class _Walk:
         if self.axis < 0:
             f.count_if_any(_FIRST, _LAST, 1, self._point)
             return
-        # A task has the rows of the short axes that start in its range.
+        # The short inner axes are never split: a task takes each of their blocks that starts in its range.
         inner = self._inner_points()
         first, last = (
             f.binary("udiv", f.binary("add", end, f.binary("sub", inner, 1)), inner) for end in (_FIRST, _LAST)

@@ -89,7 +89,7 @@ class Window:
         return replace(self, f=g, pointer=pointer)
 
     def _covers(self, index: Term, width: int) -> Term:
-        """An `i32` index lies close to its array, so the low halves of the bounds decide."""
+        """Whether the window has `width` cells from `index` on. For an `i32` index, 32 bits of the bounds suffice."""
         f = self.f
         room = f.call(i64(0), "llvm.usub.sat", self._get("count"), i64(width - 1))
         low, room = (f.splat(f.cast("trunc", bound, index.element), index.lanes) for bound in (self._get("low"), room))

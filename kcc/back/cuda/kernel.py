@@ -186,7 +186,7 @@ class _KernelEmitter(Emitter):
             self.dynamic_shared += size
 
     def _pointer(self, op: MemoryOp) -> Term:
-        """An index's constant term becomes an immediate offset. A negative one stays in an `i32`, which might wrap."""
+        """An index's constant term becomes an immediate offset, unless it is negative and the `i32` rest may wrap."""
         root, constant = split_constant(op.args[0])
         if constant < 0 and root.type is I32:
             root, constant = op.args[0], 0

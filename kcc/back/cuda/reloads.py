@@ -1,4 +1,4 @@
-"""Finds where to load a value again, in place of holding it through a long stretch of code that does not use it.
+"""Rematerialises loads: repeats one, instead of holding its value through a long stretch of code that ignores it.
 
 An adjoint uses a layer's weights once in each sweep. With hundreds of them, holding means spilling, and a spill costs a
 store and a load for each thread, where a weight is one load for a whole warp.

@@ -1,4 +1,4 @@
-"""The pure ops and the atomics as LLVM instructions. A pure op reads the same on scalars and on vectors.
+"""The pure ops and the atomics as LLVM instructions. A pure op takes scalars or vectors alike.
 
 Nothing here makes poison or traps, whatever its operands: an idle lane, or the losing side of a `select`, computes too.
 LLVM may fuse floats only in a fast kernel, and may never reassociate them: the inlined math library would break.

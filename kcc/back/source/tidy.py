@@ -93,7 +93,7 @@ def _merged(ops: Iterable[Op], is_movable: Callable[[Op], bool]) -> list[Op]:
 
 
 def _exit_decided_in_arms(body: Block) -> Block:
-    """If the last `if` tests the loop's continue condition, its arms yield true and false, leaving that one use."""
+    """If the last `if` tests the loop's continue condition, make its arms yield that, so one can print a `break`."""
     last = body.ops[-1] if body.ops else None
     if not (last and last.code == "if" and last.args[0] is body.yields[0]):
         return body

@@ -19,7 +19,7 @@ def parts(layouts: Sequence[Layout], options: Options) -> list[Part]:
 def emit(job: Job, part: Part) -> Output:
     built = list(build_variants(job, part.layout, part.features))
     files = {variant.file: spirv for variant, spirv in built}
-    # Code for one device is built while its user waits.
+    # Validation is slow, so skip it by default for code that is built on demand for one device.
     if part.features is None or os.environ.get("KCC_VALIDATE", "0") not in ("", "0"):
         tools.validate(files)
     return Output(files, [variant for variant, _ in built])

@@ -72,7 +72,7 @@ class VulkanEmitter(Emitter):
         return super().value(value)
 
     def _zero(self, type: Type) -> Id:
-        """Given a zero that it can see, lavapipe makes `INF * 0` zero and `1 / 0` anything."""
+        """A zero hidden from lavapipe's optimiser, which folds `INF * 0` to zero and `1 / 0` to anything."""
         zero = self.module.number(type, 0)
         hidden = self.compute(Opcode.Select, type, self._unseen_truth(), zero, self.module.number(type, math.nan))
         return self.compute(Opcode.Select, type, self._is_lavapipe, hidden, zero)
@@ -106,7 +106,7 @@ class VulkanEmitter(Emitter):
         return self.bitcast(self.compute(Opcode.BitwiseOr, U64, self.bitcast(whole, F64, U64), sign), U64, F64)
 
     def _corrected(self, op: Op, args: Sequence[Id], estimate: Id) -> Id:
-        """Vulkan lets a quotient or a root be a few ulp out. One Newton step on the exact residual rounds it."""
+        """Vulkan lets a quotient or a root be a few ulp out. One Newton step on the exact residual corrects it."""
         type = op.result.type
 
         def exact(instruction: Opcode | Glsl, *operands: Id) -> Id:

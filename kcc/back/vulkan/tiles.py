@@ -55,7 +55,7 @@ class TileEmitter(DirectEmitter):
         self.arrays[buffer] = self.module.variable(StorageClass.Workgroup, type, "tiles")
 
     def shared(self, word: Id, skipped: int, count: int) -> list[Id]:
-        """Pointers to `count` words at `word + skipped`: one each, or one for all four. `skipped` can be immediate."""
+        """Pointers to `count` words at `word` plus the constant `skipped`: one each, or one vector pointer for four."""
         assert self._tiles is not None
         word = self._plus(word, skipped % 4)
         vector = self._plus(self.compute(Opcode.ShiftRightArithmetic, U32, word, self._number(2)), skipped // 4)

@@ -19,7 +19,7 @@ def validate(modules: Mapping[str, bytes]) -> None:
 
 
 def _knows_matrices() -> bool:
-    """SPIRV-Tools has had `bfloat16`, the later of their extensions, since 2025.2."""
+    """Whether `spirv-val` knows cooperative matrices and `bfloat16`. The latter came in SPIRV-Tools 2025.2."""
     version = re.search(r"(\d{4})\.(\d+)", _run(["spirv-val", "--version"], b"", "`spirv-val` failed"))
     return version is not None and (int(version[1]), int(version[2])) >= (2025, 2)
 

@@ -39,7 +39,7 @@ class Alignment:
     _steady: dict[Value, Multiples] = field(default_factory=dict)
 
     def include(self, op: Op, needs: Multiples = _ALWAYS) -> None:
-        """Adds to the test what makes an op's accesses wide."""
+        """Extends the test with the conditions under which an op's accesses can be vectorised."""
         if op.code == "if" and (needs := _all((needs, self._is_steady(op.args[0])))) is not None:
             for inner in (inner for block in op.blocks for inner in block.ops):
                 self.include(inner, needs)

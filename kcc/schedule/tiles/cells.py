@@ -127,7 +127,7 @@ class Cells:
                 copier.values.update(dict.fromkeys(op.results, value))
 
     def holds(self, alignment: Alignment) -> Value:
-        """Makes the test that an alignment needs."""
+        """Emits the run-time test that an alignment needs."""
         b, tests = self.b, []
         for value, plus in sorted(alignment.multiples, key=lambda pair: (self.facts.order[pair[0]], pair[1])):
             tests.append(b.eq(b.and_(b.add(self.of(value, Cell()), plus), alignment.length - 1), 0))

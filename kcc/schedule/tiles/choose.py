@@ -113,7 +113,7 @@ def _condition(row: _Row, tiling: Tiling, found: Contraction) -> Condition:
 def for_contraction(
     found: Contraction, target: Target, dense: bool, device: frozenset[str] | None
 ) -> list[TiledSchedule]:
-    """Best first. Views, and devices that lack the units that the kernel could use, get one middling tile."""
+    """Best first. Strided arrays, and devices that lack a matrix unit that would serve, get one mid-sized tiling."""
     schedules = []
     for level, units in _levels(found.kernel, found, target, device):
         rows = _DEFAULTS[units[0].instruction if units else target.name]
@@ -150,13 +150,13 @@ def for_tiles(kernel: Kernel, target: Target, device: frozenset[str] | None) -> 
 
 
 def portable(kernel: Kernel, target: Target) -> TiledSchedule:
-    """For a kernel with tiles, what every device can run."""
+    """A tiling that every device can run, for a kernel with tiles."""
     level = replace(target.baseline, shared_bytes=16 << 10)
     return TiledSchedule(kernel, target, Tiling(level, min(_warps(kernel, []), 4), 0, (), moves_words=False), ())
 
 
 def candidates(default: TiledSchedule) -> list[TiledSchedule]:
-    """The tilings that are worth timing, on a device that gets this one's level."""
+    """The tilings that are worth timing, at the same feature level as `default`."""
     tiling, found = default.tiling, default.contraction
     units = [unit for unit in tiling.level.units if unit.precision in precisions(default.kernel, found)]
     is_warpgroup = bool(units) and units[0].instruction == "wgmma"

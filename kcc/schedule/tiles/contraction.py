@@ -39,7 +39,7 @@ def with_tiles(schedule: TiledSchedule) -> tuple[Kernel, dict[Value, int]]:
 
 
 def grain(found: Contraction, side: int, factor: Factor) -> bool:
-    """Whether an operand's terms are neighbours in memory, and not its rows or columns."""
+    """Whether an operand is contiguous along the summed axis, rather than along its rows or columns."""
     kernel, described = found.kernel, Accesses(found.kernel)
     loads = [described[op] for op in found.dependence.definitions.slice(factor.values) if isinstance(op, MemoryOp)]
 

@@ -25,7 +25,7 @@ from kcc.schedule.tiles.words import from_words, narrowed, to_words, widened
 _BAND_WORDS = 5 << 10
 """The shared memory for a band of rows. It takes more only if one row needs it, or the group already uses more."""
 _SKEW = 8
-"""Spare words after each row, which put the next in other banks."""
+"""Words of padding after each row, to avoid bank conflicts."""
 _LONGEST_RUN, _MOST_COPIED = 8, 600
 
 
@@ -50,7 +50,7 @@ class _Band:
         self._group.write(self._word(row, column), to_words(self._group.b, values, widened(self._type)))
 
     def _runs(self, first: Value, owned: bool) -> Iterator[tuple[int, slice, Value, Value]]:
-        """Each run of this thread's cells that lies in the band, under the branch that says so."""
+        """Yields each run of this thread's cells, inside a branch that tests whether the run lies in the band."""
         group, b, (height, width) = self._group, self._group.b, self._shape
         columns, length = group.places(1, width), group.layout[1].run if width > 1 else 1
         is_first = group.owns(1, 1)[0] if owned and width == 1 else TRUE

@@ -44,7 +44,7 @@ class Facts:
         return self.shapes.joined((*inputs, *op.results))
 
     def is_lazy(self, op: Op) -> bool:
-        """Whether each cell of its results follows from one cell of its inputs, whenever that is asked for."""
+        """Whether the op is elementwise and has no effects, so that each cell can be computed on demand."""
         if op not in self._lazy:
             self._lazy[op] = self._is_lazy(op)
         return self._lazy[op]
@@ -61,7 +61,7 @@ class Facts:
         return is_whole or self.shapes.control(op) != SCALAR
 
     def is_recomputable(self, value: Value) -> bool:
-        """Whether any thread can compute any cell of it."""
+        """Whether any thread can compute any cell of the value, without data from other threads."""
         if value not in self._recomputable:
             op = self.definitions.ops.get(value)
             if self.shapes.of(value) == SCALAR or not op:
@@ -78,7 +78,7 @@ class Facts:
         return self.is_recomputable(value) and all(map(self.is_lazy, ops)) and inputs.isdisjoint(loop.carried)
 
     def is_only_multiplied(self, value: Value) -> bool:
-        """Whether it only goes towards the operands of products."""
+        """Whether the value is used only to compute the operands of products."""
 
         def passes_on(op: Op) -> bool:
             if op.code == "tile_product":

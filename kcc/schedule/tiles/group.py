@@ -60,7 +60,7 @@ class Group:
         return [[Cell(row, column, (i, j)) for j, column in enumerate(columns)] for i, row in enumerate(rows)]
 
     def owns(self, axis: int, extent: int) -> list[Value]:
-        """For each place, whether it is in the tile, and this thread is the one that answers for it."""
+        """For each of `places`, whether it is in the tile. A broadcast cell is owned only by its first holder."""
         b, distribution = self.b, self.layout[axis]
         if extent == 1:
             return [b.eq(distribution.first(b, self.thread), 0)]
@@ -74,7 +74,7 @@ class Group:
 
     @contextmanager
     def scope(self) -> Iterator[None]:
-        """What is taken inside is free afterwards. Whoever writes to it next first waits at a barrier."""
+        """Frees the shared memory taken inside it. The next code to write there must first wait at a barrier."""
         top = self.top
         yield
         self.top = top

@@ -28,7 +28,7 @@ class Distribution:
     warps: int
     lane_step: int
     warp_step: int
-    """By how much the numbers of neighbouring threads differ."""
+    """The difference in thread number between neighbouring warps along this axis. `lane_step` is that for lanes."""
 
     @property
     def span(self) -> int:

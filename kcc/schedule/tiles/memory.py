@@ -63,7 +63,7 @@ class Lanes:
         block: Shape,
         depth: Value | int,
     ) -> None:
-        """Adds to a block of so many rows and vectors, which stays in registers for all its terms."""
+        """Adds a product to `block` rows by vectors of `sums`, which stay in registers for all the terms."""
         b = self.b
         rows, columns = (
             [const(I32, k) for k in range(block[0])],

@@ -23,7 +23,7 @@ from kcc.schedule.tiles.words import from_words, joined, to_words, widened
 from kcc.target import Precision
 
 SWIZZLE_WORDS, SWIZZLE_LINES = 32, 8
-"""A swizzled panel is cut into strips this wide. Each line's pieces of 16 bytes are permuted by its number."""
+"""A swizzled panel is cut into strips this wide. The line's number permutes its 16-byte pieces, by XOR."""
 _SKEW = 4
 _BATCH = 4
 """How many runs a thread loads before it stores any, where nothing else hides the wait."""
@@ -90,7 +90,7 @@ def _encoded(b: Builder, panel: Panel, values: Values) -> list[Value]:
     words = to_words(b, values, panel.element)
     if panel.precision != "tf32":
         return words
-    # A unit drops the low bits, so this makes it round to nearest.
+    # A matrix unit truncates to tf32, so add half a last place to round to nearest.
     return [b.select(b.op("isnan", x), word, b.add(word, 0x1000)) for x, word in zip(values, words, strict=True)]
 
 
@@ -144,7 +144,7 @@ class Fetch:
 
     @property
     def _plain(self) -> Op | None:
-        """The load whose words are the panel's as they are, if there is one."""
+        """The load whose words can be copied to the panel unchanged, if there is one."""
         panel, source = self._panel, self._cells.facts.definitions.ops.get(self._panel.source)
         if source and source.code == "convert" and panel.precision == "i8":
             source = self._cells.facts.definitions.ops.get(source.args[0])
@@ -230,7 +230,7 @@ class Fetch:
             cells = [
                 [x for cell in run for x in self._words(masked, exists, self._source(cell), 1)] for exists, run in runs
             ]
-            # Unless they are pinned, narrow cells would be joined one by one, each waiting for its load.
+            # Unless they are pinned, narrow cells would be packed one by one, each waiting for its load.
             return [joined(b, [*map(self._group.pinned, x)] if element.size < 4 else x, element) for x in cells]
 
         if not (may_be_aligned and alignment.wide):
@@ -313,7 +313,7 @@ class Fetch:
             self._now(start, self._length, _BATCH * (1 + (self._length == self._least)), aligned=True)
 
     def ahead(self, start: Value, when: Value) -> Callable[[], None]:
-        """Starts the loads, and gives the action that stores what they bring. Copies start only if `when` holds."""
+        """Starts the loads, and gives the action that stores their results. Asynchronous copies need `when` to hold."""
         if not self.is_async:
             return self._start(start, list(self._runs(self._length, ZERO, self._iterations(self._length))), True)
         with self._b.only_if(when):

@@ -98,7 +98,7 @@ class Terms:
         return result.get()
 
     def operand(self, side: int, factor: Factor, place: Value, term: Value, type: Type) -> Value:
-        """Each load stands apart from the arithmetic on it, so that lowering can start it early, and make it wide."""
+        """Emits each load apart from the arithmetic on it, so that lowering can prefetch and vectorise it."""
         b, dependence, known = self.b, self.found.dependence, dict[Value, Value]()
         definitions = dependence.definitions
 

@@ -187,7 +187,7 @@ class Wgmma(Unit):
 
 
 class Cooperative(Unit):
-    """Vulkan does not say which thread has which cell of a matrix, so they pass through the warp's shared memory."""
+    """Vulkan does not say which thread has which cell of a matrix, so cells pass through shared memory."""
 
     takes_registers = True
 

@@ -13,7 +13,7 @@ from kcc.ir.types import BF16, BOOL, F32, U16, U32, U64, Type
 
 
 def widened(type: Type) -> Type:
-    """The type whose words hold a value of this one by itself."""
+    """The type in which one unpacked value of this type is stored: at least a word."""
     return type if type.bits >= 32 else U32
 
 
@@ -32,7 +32,7 @@ def to_words(b: Builder, values: Values, element: Type) -> list[Value]:
 
 
 def joined(b: Builder, parts: Values, element: Type) -> list[Value]:
-    """Words from cells that each lie in the low bits of a word."""
+    """Packs cells into words. Each of `parts` has one cell in its low bits."""
     count = max(4 // element.size, 1)
     shifted = [b.op("shl_within", part, number % count * element.bits) for number, part in enumerate(parts)]
     return [reduce(b.or_, shifted[first : first + count]) for first in range(0, len(parts), count)]

@@ -120,7 +120,7 @@ class Array:
         self._check_gradient_owner(wanted)
         self._grad = None
         if wanted:
-            # Its axes lie in the same order as ours, so that whatever reshapes us can reshape it.
+            # Give the gradient the array's axis order in memory, so that any view of one can be made of the other.
             order = sorted(range(self.ndim), key=lambda axis: -abs(self.strides[axis]))
             order = sorted(order) if self._view.layout.contiguous else order
             view = transfer.zeros(self.device, gradient_dtype(self.dtype), tuple(self.shape[axis] for axis in order))
@@ -356,7 +356,7 @@ def _extents(shape: int | Sequence[int]) -> Shape:
 
 
 def _is_recorded_list(data: object) -> bool:
-    """Whether a gradient may have to flow back into `Array`s inside it."""
+    """Whether a tape is recording and `data` is a list with `Array`s, to which a gradient may flow back."""
     return bool(current.tapes) and next(_arrays_in(data), None) is not None
 
 
@@ -423,7 +423,7 @@ def full(
     """A new array with `value` in every element."""
     new = empty(shape, dtype, device, requires_grad)
     is_copy = not requires_grad and _is_recorded_list(value)
-    # Tapes must not record any other fill: it would cut the gradient, which is for the initial contents.
+    # Unless it copies `Array`s, hide the fill from tapes: it would cut the gradient of the initial contents.
     with current.replaced(current.tapes if is_copy else (), current.graph):
         new.fill(value)
     return new

@@ -1,7 +1,7 @@
 """DLPack, both ways, for the CPU and CUDA.
 
-On the way out NumPy makes the capsule, so that its deleter is native code which may run at any time, and then the
-device and the dtype are put right. kcc works on CUDA's legacy default stream, and that is the one it names.
+To export, NumPy makes the capsule, since its deleter may run at any time and so must be native code. The capsule's
+device and dtype are then patched. To import, kcc passes the stream that it works on: CUDA's legacy default stream.
 """
 
 from __future__ import annotations
@@ -124,7 +124,7 @@ def _capsule(producer: Any, max_version: tuple[int, int], **keywords: object) ->
 
 
 class _Lease:
-    """Gives a tensor back to its producer when it goes."""
+    """Calls the producer's deleter when this object is freed."""
 
     def __init__(self, managed: Any) -> None:
         if managed.deleter:
@@ -165,9 +165,9 @@ def borrow(producer: Any) -> ArrayView:
 
 
 def hand_back(device: Device, used: Iterable[Any]) -> None:
-    """Makes what other libraries do next to their tensors among `used` follow the work so far.
+    """Makes other libraries' later work on the tensors in `used` wait for kcc's work so far.
 
-    DLPack orders only the way in. For the way back each library is asked for its stream, or else the host waits.
+    DLPack synchronises only on import. Here each library's stream waits, or the host does if that stream is unknown.
     """
     if device.target != "cuda" or device.capturing:
         return

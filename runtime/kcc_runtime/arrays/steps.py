@@ -31,7 +31,7 @@ class Step:
     """Whether `run` would give the same results again."""
 
     def run(self, views: Sequence[ArrayView]) -> None:
-        """Do the work on views that stand in for its own."""
+        """Run the step on `views`, which take the place of `self.views`."""
         raise NotImplementedError
 
 
@@ -154,7 +154,7 @@ def watchers(storage: Storage) -> list[Listener]:
 
 
 def tell_watchers(view: ArrayView, informed: Collection[Listener] = ()) -> None:
-    """Tell of a write, but not the tapes that are recording it."""
+    """Report a write to the tapes that watch `view`, except those that are recording it or are `informed`."""
     for tape in watchers(view.storage):
         if tape not in current.tapes and tape not in informed:
             tape.overwritten(view)

@@ -41,7 +41,7 @@ def _layout(device: Device, their_dtype: Any, shape: Shape, steps: Shape, offset
 def adopted(arguments: Sequence[Any], positions: Sequence[int], device: Device) -> Sequence[Any]:
     """The arguments with `Array`s for the plain tensors at these positions, if PyTorch is on kcc's own stream.
 
-    Any other is left to DLPack, which orders streams and says what is wrong.
+    If any tensor is unusual, all are left to DLPack, which synchronises streams and reports errors.
     """
     torch = sys.modules.get("torch")
     plain = getattr(torch, "Tensor", None)

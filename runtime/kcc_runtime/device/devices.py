@@ -35,7 +35,7 @@ class Device:
         self.lock = threading.RLock()
         self.status = Status(self.driver)
         self.origin = 0 if self.driver.shares_host_memory else next(_origins)
-        """Added to this device's addresses so that they never collide with the host's or another device's."""
+        """Added to addresses in overlap tests, to keep each device's memory distinct. It is 0 for host memory."""
 
     def __repr__(self) -> str:
         return f"<kcc device '{self.name}': {self.adapter.name}>"
@@ -57,7 +57,7 @@ class Device:
         """How long the device takes over what `work` launches, by its own clock where it has one."""
         self.refuse_capture("timing")
 
-        def unlocked() -> None:  # it may wait for a framework's thread that launches
+        def unlocked() -> None:  # `work` may wait for a framework's thread, which needs the lock to launch
             self.lock.release()
             try:
                 work()

@@ -37,7 +37,7 @@ class Status:
         self._reporters: list[tuple[str, Sequence[Site]]] = [("", ())]
 
     def tag(self, owner: str, sites: Sequence[Site]) -> int:
-        """A report may outlive its module, so tags are kept; loading a package again takes no new ones."""
+        """The number that identifies a dispatch in reports. Tags are never freed: a report may outlive its module."""
         if not sites:
             return 0
         tag = self._tags.setdefault((owner, sites), len(self._reporters))
@@ -93,7 +93,7 @@ def _values(site: Site, data: bytes, start: int) -> list[Any]:
 
 
 def filled(site: Site, values: Sequence[Any]) -> str:
-    """Its text, with NumPy scalars in the gaps."""
+    """The site's text, with `values`, which are NumPy scalars, in its gaps."""
     return "".join(text + value for text, value in zip(site.text, [*map(_spell, values), ""], strict=False))
 
 

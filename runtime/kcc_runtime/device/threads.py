@@ -22,7 +22,7 @@ class _Context(threading.local):
     gradients: dict[Array, Array] | None = None
     """Stand in for `.grad` while a hand-written step of a tape runs."""
     recording = False
-    """Whether there is a tape or a graph: one question for the quickest launches to ask."""
+    """Whether there is a tape or a graph. It is stored so that a fast path tests one flag."""
 
     def enter(self, tapes: tuple[Listener, ...], graph: Recording | None) -> None:
         self.tapes, self.graph, self.recording = tapes, graph, bool(tapes) or graph is not None

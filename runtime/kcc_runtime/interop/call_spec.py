@@ -19,7 +19,7 @@ from kcc_runtime.memory.view import Shape
 from kcc_runtime.package.dtypes import SCALARS
 
 _kernels: dict[str, Kernel] = {}
-"""Kept for ever, since compiled programs name them."""
+"""Never freed, since a framework's compiled graphs refer to kernels by these names."""
 
 
 def register(kernel: Kernel) -> str:

@@ -25,7 +25,7 @@ _TRANSPOSES = {
     "tangent": {"tangent": "adjoint", "value": "second"},
     "second": {"tangent": "second", "grad_tangent": "tangent"},
 }
-"""For each kind of run, the program that finds the gradients of its tensors in each role."""
+"""For each kind of run, and each role of its tensors, the program that computes those tensors' gradients."""
 
 
 class _Route(NamedTuple):

@@ -168,7 +168,7 @@ class Operands:
 
 
 def _nest(numbers: list[Any], nesting: Nesting) -> Any:
-    """Takes its numbers off the list."""
+    """Rebuilds a by-value argument, popping its scalars from the front of `numbers`."""
     if isinstance(nesting, dict):
         return {name: _nest(numbers, inner) for name, inner in nesting.items()}
     if nesting is None:

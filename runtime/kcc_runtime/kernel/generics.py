@@ -25,7 +25,7 @@ class Generics:
         self._varying = sorted(varying, key=lambda each: each[1][0].shape is None)
         kinds = {str([(x.type, x.shape) for x in build.arguments if x.shape is not None]) for build in builds}
         self.chosen_by_arrays = len(kinds) == len(builds)
-        """No build would take another's arrays."""
+        """Whether the arrays' types and shapes alone identify the build."""
         self._builds, taken = builds, {*builds[0].dimensions, *(each.name for each in builds[0].parameters)}
         self.keywords = [name for name in builds[0].generics if name not in taken]
         """The generics that a launch may name."""

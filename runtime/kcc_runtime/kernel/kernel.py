@@ -143,7 +143,7 @@ class Kernel:
             overload.fast_paths[kind, *given] = fast_path(overload, kind, [place for _, place in derivatives])
 
     def _hand_back(self, given: Sequence[Any], views: Collection[ArrayView], written: Collection[ArrayView]) -> None:
-        """Another library's array is its owner's again when the call returns."""
+        """Synchronise, so that other libraries can safely use their arrays once the call returns."""
         dlpack.hand_back(self.device, given)
         if any(view.layout.device is None for view in written):
             self.device.synchronize()

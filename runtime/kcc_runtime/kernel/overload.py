@@ -80,7 +80,7 @@ class Overload:
     def __init__(self, signature: Signature, device: Device) -> None:
         self.signature, self.device = signature, device
         self.program = lru_cache(maxsize=None)(lambda kind: Launcher(signature, device, kind))
-        """Each is prepared when it is first asked for, so what one lacks does not stop another."""
+        """The launcher for a kind of program. It is made lazily, so that one that cannot run here blocks no other."""
         self.binding = lru_cache(maxsize=1024)(self._bind_layouts)
         self.taken_by = lru_cache(maxsize=None)(
             lambda kind, keys: [each for each in enumerate(keys) if each[1] in signature.operands[kind]]
@@ -158,7 +158,7 @@ class Overload:
     def refuse_shared_cells(
         self, views: Sequence[ArrayView], indexed: Mapping[int, Indexed]
     ) -> tuple[tuple[int, int], ...]:
-        """Returns the pairs of written arguments that only their indices keep apart."""
+        """Raise if two written arguments share a cell. Returns the pairs whose bases overlap but indices do not."""
         signature, kept_apart = self.signature, []
         if len(signature.written) < 2 or apart(written := [views[place] for place in signature.written]):
             return ()

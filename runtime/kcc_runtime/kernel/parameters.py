@@ -33,7 +33,7 @@ def python_name(name: str, names: Sequence[str]) -> str:
 
 
 def defaults(builds: Sequence[records.Kernel | records.Bundle]) -> dict[str, Any]:
-    """By flat names. It is taken before a build is picked, so all must have the same, but for a float's rounding."""
+    """The defaults, by flat name. They apply before a build is picked, so all builds must agree, up to rounding."""
     found = {}
     for choices in zip(*(build.arguments for build in builds), strict=True):
         # An integer serves for a float, and a wide float for a narrow one.

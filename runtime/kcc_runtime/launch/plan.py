@@ -1,7 +1,7 @@
 """Generates one Python function that runs a program on operands with given layouts.
 
-A temporary replaces each omitted derivative. A view that the kernel cannot use directly (misaligned, say, or
-overlapping an output) is staged: it goes through a temporary copy.
+Zeros replace an omitted derivative, unless it is a gradient that would only be added to. A view that the kernel cannot
+use directly (misaligned, say, or overlapping an output) is staged: it goes through a temporary copy.
 """
 
 from __future__ import annotations

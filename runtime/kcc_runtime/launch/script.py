@@ -34,7 +34,7 @@ class Kept(dict[int, Any]):
     """The table that a program's `record` fills for its `reverse`."""
 
     is_late = False
-    """It is filled only when a capture is replayed."""
+    """Whether the table is filled only when a capture is replayed."""
 
 
 @dataclass

@@ -52,7 +52,7 @@ def _tangled(layout: Layout) -> bool:
 
 
 def apart(views: Sequence[ArrayView]) -> bool:
-    """Whether it is plain at a glance that no two of them overlap."""
+    """A quick, conservative test that no two views overlap: each has its own allocation."""
     return len({view.storage for view in views if not view.layout.borrowed}) == len(views)
 
 
@@ -70,7 +70,7 @@ def overlapping_pairs(views: Sequence[ArrayView], written: Sequence[bool]) -> It
 
 
 class Spans:
-    """A set of bytes, which knows a view only by its span."""
+    """A set of byte ranges. A view counts as its whole span, gaps included."""
 
     def __init__(self) -> None:
         self._edges: list[int] = []

@@ -26,7 +26,7 @@ class _Lent(Storage):
 
 
 class Pool:
-    """It lends the oldest block that fits. So the same requests get the same blocks again, and need no new ones."""
+    """Lends the oldest block that fits, so that a repeated sequence of requests gets the same blocks."""
 
     def __init__(self, device: Device) -> None:
         self.device = device

@@ -168,7 +168,7 @@ class ArrayView:
         return self.restrided(shape, (0,) * added + tuple(kept))
 
     def ndarray(self) -> NDArray[Any]:
-        """The same cells as a NumPy array, which may be read only if they are in host memory."""
+        """The same cells as a NumPy array. Do not access it unless they are in host memory."""
         layout = self.layout
         if not layout.size:
             return np.empty(layout.shape, layout.dtype)

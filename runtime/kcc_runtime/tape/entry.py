@@ -23,7 +23,7 @@ class Custom(Step):
 class Entry:
     step: Step
     pause: object = None
-    """Stands for the `pause` block that it ran in, if any."""
+    """Identifies the `pause` block that the step ran in, if any."""
     claimed: Collection[int] = ()
     """The written places whose gradients a later `Custom` step handles instead."""
     values: dict[int, Value] = field(default_factory=dict)

@@ -26,11 +26,11 @@ class Flow(NamedTuple):
     outputs: Sequence[int] = ()
     """A gradient in any of these passes through the step."""
     inputs: Sequence[int] = ()
-    """It may pass into these, and into the outputs."""
+    """The gradient may pass into these, and into the outputs' earlier contents."""
     refusal: str | None = None
     """Why no gradient can pass, worded to follow "the gradient would have to pass through"."""
     needed: Collection[int] = ()
-    """Its derivatives take the values of these."""
+    """The step's derivatives read the values of these."""
 
     @property
     def with_gradients(self) -> tuple[int, ...]:
@@ -143,7 +143,7 @@ def find_flows(entries: Sequence[Entry], sources: Iterable[tuple[int, ArrayView]
 
 
 def reach(entries: Sequence[Entry], flows: Sequence[Flow], seeds: Iterable[ArrayView]) -> tuple[dict[int, Flow], Spans]:
-    """The flows that the seeds' gradients reach, by entry number and last first, and the memory reached at the end."""
+    """The flows that the seeds reach, by entry number and last first, and the memory reached at the tape's start."""
     reached, chosen = Spans(), {}
     for view in seeds:
         reached.add(view)

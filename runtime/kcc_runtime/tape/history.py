@@ -116,7 +116,7 @@ class History:
             stop = start
             if len(segments) == 1:
                 break
-            # The earlier segments were sized for a time when this checkpoint did not exist.
+            # The earlier segments were sized before this checkpoint existed, so their replays need its memory.
             self._drop_last_checkpoint()
         yield from self._kept(number for number in reversed(range(stop)) if number in wanted)
 

@@ -112,7 +112,7 @@ class Recorder:
         self.history.append(entry, (flow := self._activity.advance(entry)).needed)
         self._flows.append(flow)
         step = entry.step
-        # The budget cannot count a program's intermediates, so its adjoint recomputes them if it is repeatable.
+        # A budget cannot count a program's intermediates, so under one a repeatable program recomputes them.
         may_keep = flow.outputs and (self.history.budget is None or not step.repeatable)
         if may_keep and isinstance(step, Launch) and "record" in step.overload.signature.programs:
             step.kept = Kept()

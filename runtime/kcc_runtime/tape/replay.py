@@ -32,7 +32,7 @@ class Replay:
         self._mirror = Mirror(written + used, gradients=False)
         self._workspace = dict.fromkeys(cluster for view in written if (cluster := self._mirror.cluster(view)))
 
-        # A view that the replay never writes is read where its last load lies.
+        # A view that the replay never writes needs no copy: it is read from the saved value last loaded for it.
         loaded: dict[tuple[int, Layout], Value] = {}
         self._outside: list[dict[int, Value]] = []
         for entry in part:

@@ -57,7 +57,7 @@ class Value:
         self.size = (view if view.layout.nested else _without_repeats(view)).layout.nbytes
         self.copy: ArrayView | None = None
         self.destroyed_at: int | None = None
-        """The number of the step before which it left its array."""
+        """The number of the step at which it was overwritten, or None while it is still in its array."""
 
     @property
     def available(self) -> bool:

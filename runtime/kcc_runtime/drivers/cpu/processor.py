@@ -1,4 +1,4 @@
-"""What this processor is. NumPy has already asked it, and asked the system which registers it saves."""
+"""Detects the processor's features through NumPy, which also checks which registers the system saves."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _X86_LEVELS = {
 
 
 def processor_features() -> frozenset[str]:
-    """The images that it can run."""
+    """The instruction sets whose images this processor can run."""
     machine = platform.machine().lower()
     if sys.maxsize < 1 << 32:
         return frozenset()

@@ -64,7 +64,7 @@ def _address(function: Any) -> int:
 
 
 def for_the_host(address: int) -> int:
-    """It passes four arguments, and saves the registers that only Windows expects a callee to keep."""
+    """A thunk that passes four arguments, and saves the registers that are callee-saved only on Windows."""
     save = f"57 56 4881eca8000000 {_move_vectors('11')}"  # push rdi; push rsi; sub rsp, 168
     arguments = "4889cf 4889d6 4c89c2 4c89c9"  # rdi, rsi, rdx, rcx = rcx, rdx, r8, r9
     restore = f"{_move_vectors('10')} 4881c4a8000000 5e 5f"
@@ -72,7 +72,7 @@ def for_the_host(address: int) -> int:
 
 
 def for_an_image(function: Any) -> int:
-    """It passes two arguments, and gives the callee its 32 bytes of shadow space."""
+    """A thunk that passes two arguments, and gives the callee its 32 bytes of shadow space."""
     return _thunk("4889f9 4889f2 4883ec28", _address(function), "4883c428").address  # rcx, rdx = rdi, rsi
 
 
@@ -81,7 +81,7 @@ def give_way() -> int:
 
 
 def clock() -> tuple[int, int]:
-    """It gives the whole time as nanoseconds. The tick is rounded, which is close enough for sharing out work."""
+    """A `clock_gettime` that puts the whole time in `tv_nsec`. Its rounded tick is close enough to share out work."""
     _KERNEL.QueryPerformanceFrequency(byref(frequency := c_uint64()))
     tick = struct.pack("<I", max(1, round(1e9 / frequency.value))).hex()
     before = "53 4889f3 4883ec20 488d4e08"  # push rbx; mov rbx, rsi; sub rsp, 32; lea rcx, [rsi + 8]

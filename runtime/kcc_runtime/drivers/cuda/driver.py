@@ -56,7 +56,7 @@ class CudaDriver(Driver):
         self.work_stream = self._stream
         """The stream for launches, copies and clears. While a graph is recorded, it is the capturing stream."""
         self._recorded_blocks: list[Memory] | None = None
-        # A last reference may go at any moment, so it only queues what it frees, and the next call here does the rest.
+        # A finaliser may run at any moment, so it only queues its memory, and a later call to the driver frees it.
         self._released: deque[int] = deque()
         self._released_elsewhere: deque[int] = deque()
         """Memory that other streams may still be using."""
@@ -319,7 +319,7 @@ class CudaDriver(Driver):
         return copy
 
     def load(self, code: Code) -> Routine:
-        if self._retired and self._visitors is None:  # that stream may be capturing
+        if self._retired and self._visitors is None:  # a visited stream may be capturing, so no wait there
             self.wait()
         with self.current():
             module = self._compile(code)

@@ -33,7 +33,7 @@ _COMPUTE, _COMPUTE_STAGE = lib.VK_PIPELINE_BIND_POINT_COMPUTE, lib.VK_SHADER_STA
 
 
 class _Gate:
-    """Surrounds every call. It keeps out a closing at exit, and refuses a device that can no longer be used."""
+    """Surrounds every call. It locks out the `close` at exit, and refuses a device that is closed or lost."""
 
     def __init__(self) -> None:
         self.lock = threading.RLock()

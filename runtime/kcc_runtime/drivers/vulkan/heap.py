@@ -50,7 +50,7 @@ class Allocation(Memory):
 
 
 class _Gaps:
-    """The free ranges of the shared slabs, merged with their neighbours. Arenas never touch, so neither do theirs."""
+    """The free ranges of the shared slabs, coalesced. Arenas are never adjacent, so no range spans two."""
 
     def __init__(self) -> None:
         self._by_size: list[tuple[int, int]] = []

@@ -1,4 +1,4 @@
-"""Imports the `vulkan` package, which opens the loader by its bare name. macOS finds no installed loader by that."""
+"""Imports the `vulkan` package. It opens the loader by a bare file name, which macOS cannot find without help."""
 
 from __future__ import annotations
 

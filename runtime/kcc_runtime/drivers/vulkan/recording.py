@@ -17,7 +17,7 @@ _BEGIN = ffi.new(
 
 
 class Recording:
-    """It takes commands as the queue does."""
+    """Has `Queue`'s `command` and `recorded`, so that the driver can write commands to either."""
 
     def __init__(self, queue: Queue) -> None:
         self._queue = queue

@@ -196,4 +196,4 @@ def _vectorized(text: str, numbers: Sequence[Any], tensors: Sequence[Any]) -> li
     return [torch._add_batch_dim(each, 0, level) for each in results]
 
 
-_define("run", "run")  # the first release's graphs call it
+_define("run", "run")  # older saved graphs call this operator

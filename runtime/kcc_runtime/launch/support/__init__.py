@@ -106,7 +106,7 @@ def _blocks(target: ArrayView, source: ArrayView) -> Iterator[tuple[ArrayView, A
 
 
 def _run(name: str, views: Mapping[str, ArrayView], *numbers: tuple[Fact, int]) -> None:
-    """An array that is left out must not be reached."""
+    """Launches a support kernel. It must not access any array that `views` leaves out."""
     _launcher(name, tuple([(array, view.layout) for array, view in views.items()]), numbers)(*views.values())
 
 
