@@ -72,7 +72,8 @@ def only_adds_sums(kernel: Kernel) -> bool:
     by = ways.pop() if len(ways) == 1 else None
 
     def is_sum(value: Value) -> bool:
-        return value in sums or (isinstance(value, Const) and (value.value == 0 or by != "add"))
+        # Every part repeats a constant, so it must be zero unless the reduction is idempotent.
+        return value in sums or (isinstance(value, Const) and (value.value == 0 or by in ("min", "max", "and", "or")))
 
     def follow(block: Block) -> bool:
         for op in block.ops:

@@ -66,3 +66,15 @@ def test_a_single_point_is_run_only_once(device, grid):
     for length in (5, 200, 6000):
         m.k(np.ones(length, np.float32), y := np.ones(1, np.float32))
         assert y[0] == 1 + length
+
+
+@pytest.mark.parametrize(
+    ("by", "combine"),
+    [("add", np.add), ("xor", np.bitwise_xor), ("or", np.bitwise_or), ("and", np.bitwise_and), ("max", np.maximum)],
+)
+def test_a_constant_counts_once_when_a_reduction_is_cut_into_parts(device, by, combine):
+    body = f"atomic_{by}(y[0], 9); for j in 0..n {{ atomic_{by}(y[1], x[j]); }}"
+    m = built(f"@reorder kernel k(x: i32[n], y: mut i32[2]) for _ in 0..1 {{ {body} }}", device)
+    for length in (100, 1024, 1536):
+        m.k(x := np.arange(length, dtype=np.int32) * 14 + 1, y := np.full(2, 5, np.int32))
+        assert y.tolist() == [combine(5, 9), combine.reduce(x, initial=5)]
