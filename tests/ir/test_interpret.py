@@ -177,6 +177,12 @@ def test_a_missing_barrier_is_a_race_and_a_partial_one_an_error():
         )
 
 
+def test_a_barrier_does_not_order_accesses_to_an_argument():
+    through_the_argument = ROTATE.replace("tile[thread.0]", "y[thread.0]").replace("tile[%left]", "y[0]")
+    with pytest.raises(RaceError, match="load of cell 0 of y"):
+        build(through_the_argument.replace("store y[thread.0], %sum", ""), Y, races=True).run({"y": floats(1, 2, 3, 4)})
+
+
 def test_the_order_of_threads_can_be_chosen():
     program = parse_program(XY + "kernel k grid(i = 0 to 9) { %v: f32 = convert grid.0\n store y[0], %v }")
     signature, last = Signature("k", (), (Y,), ("n",)), []

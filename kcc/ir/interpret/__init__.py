@@ -116,7 +116,7 @@ class Interpreter:
             spans = [range(-(-math.prod(box["count"]) // kernel.group_points))]
         members = list(itertools.product(*map(range, kernel.group_shape)))
         turns = _ordered(range(len(members)), order)
-        state.start_dispatch(buffer.view or buffer for buffer in code.written)
+        state.start_dispatch((buffer.view or buffer for buffer in code.written), bool(kernel.group_points))
         for point in _ordered(itertools.product(*spans), order):
             state.start_group(buffer for _, buffer in shared)
             for slot, axis in axes["group_id" if kernel.group_points else "grid"]:

@@ -62,6 +62,7 @@ class State:
         """For each warp, the addresses that its matrix unit may still be reading."""
         self._memories: dict[int, Memory] = {}
         self._numbers: dict[Buffer, int] = {}
+        self._is_scheduled = False
         self._touches: dict[Hashable, dict[tuple[int, Touch], tuple[int, int, int]]] = {}
         """For each written memory, cell and kind of touch: by which group, after how many barriers, by which thread."""
 
@@ -71,7 +72,9 @@ class State:
         self.culprit = op
         raise TimeoutError(f"a loop{place(op)} was still running after {self._most_trips} iterations")
 
-    def start_dispatch(self, written: Iterable[Hashable]) -> None:
+    def start_dispatch(self, written: Iterable[Hashable], is_scheduled: bool) -> None:
+        """A barrier orders accesses to global memory only in a scheduled kernel."""
+        self._is_scheduled = is_scheduled
         self._touches = {memory: {} for memory in written}
 
     def start_group(self, shared: Iterable[Buffer]) -> None:
@@ -95,17 +98,18 @@ class State:
         touches = self._touches.get(buffer.view or buffer)
         if touches is None:
             return
-        now = (self.group, self.phase, self.thread)
+        current = self.phase if self._is_scheduled or buffer.space == "shared" else 0
+        now = (self.group, current, self.thread)
         for other in _CONFLICTS[kind]:
             group, phase, thread = touches.get((cell, other), now)
-            if group != self.group or (phase == self.phase and thread != self.thread):
+            if group != self.group or (phase == current and thread != self.thread):
                 self.culprit = op
                 raise RaceError(f"{op.code} of cell {cell} of {buffer.name}{place(op)} races with a {other}")
         group, phase, thread = touches.get((cell, kind), now)
         touches[cell, kind] = (
             group if group == self.group else _SEVERAL,
-            self.phase,
-            _SEVERAL if phase == self.phase and thread != self.thread else self.thread,
+            current,
+            _SEVERAL if phase == current and thread != self.thread else self.thread,
         )
 
     def report(self, op: ReportOp, values: Sequence[Number]) -> None:
