@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from kcc import pipeline
 from kcc.back.interface import Job
 from kcc.diagnostics import Source
+from kcc.ir.nodes import Kernel
 from kcc.ir.remarks import Remark
+from kcc.ir.translation import Translated, Translation
 from kcc.options import Options
 from kcc.schedule.remarks import remarks_on
 from kcc.schedule.tiles.plan import TiledSchedule
@@ -35,14 +37,24 @@ class Pass:
 def explain(source: Path | Source, options: Options, target: str) -> list[Pass]:
     translation = pipeline.translate(source, options)
     jobs = {job.kernel: job for job in pipeline.jobs(translation, options)}
+    launched = set(_launched(translation, options.kernels))
     return [
         Pass(each.signature.name, name, kernel.name, _cases(jobs[kernel], target))
         for each in translation.all_kernels
-        if not options.kernels or each.signature.name in options.kernels
         for name, program in each.programs.items()
+        if not options.kernels or each.signature.name in options.kernels or (each.kernel, name) in launched
         for kernel in program.kernels
         if not kernel.is_corner_case
     ]
+
+
+def _launched(translation: Translation, names: Container[str]) -> Iterator[tuple[Kernel, str]]:
+    """Each kernel that the named programs launch, with `forward` or the derivative of it that they run."""
+    numbered = [*translation.public, *translation.private]
+    for program in (each for each in translation.programs if each.entry.signature.name in names):
+        for launch in program.launches():
+            if launch.callee and isinstance(callee := numbered[program.numbers[launch.callee]], Translated):
+                yield callee.kernel, launch.kind
 
 
 def _cases(job: Job, target: str) -> dict[str, list[Remark]]:

@@ -60,3 +60,20 @@ def test_following_the_hint_for_an_ordered_sum_ends_it(explain):
 
     assert {line for line, _ in hints(SOURCE)} == {8}
     assert not hints(SOURCE.replace("kernel total", "@reorder kernel total"))
+
+
+def test_naming_a_program_explains_the_kernels_that_it_launches(explain):
+    source = SOURCE + "program twice(x: f32[n], y: mut f32[]) { total(x, y); total(x, y); }"
+    for flags, kinds in [((), {"forward", "adjoint"}), (("--no-grad",), {"forward"})]:
+        found = explain("--kernel", "twice", "--json", *flags, source=source)
+        assert {(each["kernel"], each["program"]) for each in found} == {("total", kind) for kind in kinds}
+
+
+def test_the_compilers_own_passes_get_no_hints(explain):
+    source = """@reorder kernel layer(a: f32[m, k], b: f32[k, n], c: mut f32[m, n]) for i in 0..m, j in 0..n {
+        var sum = 0.0;
+        for l in 0..k { sum += a[i, l] * b[l, j]; }
+        c[i, j] = tanh(sum);
+    }"""
+    joins = [each for each in explain("--json", "--no-grad", source=source) if each["dispatch"] == "layer_join"]
+    assert joins and not any(each["slow"] for each in joins)

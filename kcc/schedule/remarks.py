@@ -97,9 +97,9 @@ def _lane_of(schedule: Schedule, accesses: Accesses) -> Value | None:
 
 
 def _scattered(schedule: Schedule, accesses: Accesses, target: Target) -> Iterator[Remark]:
-    """Remarks on uncoalesced accesses. Data-dependent addresses are left out, since no layout would help them."""
+    """Remarks on uncoalesced accesses. No layout helps a data-dependent one, and the user cannot lay out scratch."""
     lane = _lane_of(schedule, accesses)
-    for access in accesses.in_memory if lane else ():
+    for access in (each for each in accesses.in_memory if lane and not each.buffer.is_scratch):
         stride = access.stride(lane) * access.buffer.element.size
         if not math.isnan(stride) and access.sectors(lane, target.sector_bytes) == 1 and not access.is_rare:
             text = f"neighbouring lanes are far apart in {spoken(access.buffer)}, so each moves a sector of its own"
@@ -118,6 +118,8 @@ def _serial_loops(source: Kernel, schedule: Schedule, target: Target) -> Iterato
     loops = [op for op in source.body.walk() if isinstance(op, LoopOp) and op not in inner and op.counted]
     reductions, enough = Reductions(source), target.busy_threads // threads
     for loop in loops:
+        if (buffers := list(loop.body.buffers())) and all(buffer.is_scratch for buffer in buffers):
+            continue  # the compiler wrote this loop, so the user cannot change it
         orders = zip(reductions.any_order(loop), (reduction(loop, k) for k in range(len(loop.carried))), strict=True)
         ordered = [kind for free, kind in orders if not free]
         if ordered and all(ordered) and threads <= LEAST_SUBGROUP:

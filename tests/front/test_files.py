@@ -162,7 +162,7 @@ def test_a_library_translates_only_what_is_asked_for(tmp_path):
 def test_the_parsers_cache_survives_damage_and_is_not_read_from_an_open_folder(tmp_path):
     def parse():
         script = "from kcc.front.parse.tables import parser; parser()"
-        environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "PYTHONPATH": os.pathsep.join(sys.path)}
+        environment = os.environ | {"KCC_CACHE": str(tmp_path / "kcc"), "PYTHONPATH": os.pathsep.join(sys.path)}
         assert subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True).stderr == b""
 
     parse()

@@ -16,6 +16,7 @@ from pathlib import Path
 import lark
 
 from kcc.front.parse.rules import Rules
+from kcc_runtime.folders import cache_folder
 
 _PACKAGE = Path(__file__).parents[2]
 
@@ -40,7 +41,7 @@ def parser(concrete: bool = False) -> lark.Lark:
 
 
 def _private_folder() -> Path:
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "kcc")
+    folder = cache_folder()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     status = folder.stat()
     if os.name == "posix" and (status.st_uid != os.getuid() or status.st_mode & 0o022):
