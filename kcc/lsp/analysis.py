@@ -53,7 +53,8 @@ class Analysis:
         """What the checker finds in a file with a part missing is mostly the same mistake again, so it is left out."""
         if self.file.is_library or not self._found.is_whole:
             return self._found.diagnostics
-        errors = (each for each in self._checked.diagnostics.values() if not each.message.startswith("-D "))
+        # An error with no place, such as a `-D` that is meant for another file, is not this file's.
+        errors = (each for each in self._checked.diagnostics.values() if each.position)
         return list(dict.fromkeys([*self._found.diagnostics, *errors, *self._checked.warnings]))
 
     @property

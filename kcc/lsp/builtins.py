@@ -1,4 +1,4 @@
-"""What an editor shows for each built-in function and attribute."""
+"""What an editor shows for each built-in function, constructor and attribute."""
 
 from __future__ import annotations
 
@@ -65,6 +65,13 @@ FUNCTIONS = {
     for call in calls.removesuffix(")").split(") ")
 }
 """By name: how it is called, and what it does."""
+
+CONSTRUCTORS = (
+    "Converts a scalar to this type.",
+    "A vector from scalars and shorter vectors. One scalar fills it, and a vector of another type is converted.",
+    "A matrix from its rows, or from its entries row by row. One scalar fills it.",
+)
+"""What a numeric type's name does in a call, by the type's number of axes."""
 
 ATTRIBUTES = {
     "adjoint": "`@adjoint(f)` makes this the reverse-mode derivative of `f`.",

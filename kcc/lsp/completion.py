@@ -12,7 +12,7 @@ from pathlib import Path
 from kcc.diagnostics import CompileError
 from kcc.front import syntax as s
 from kcc.front.check.names import CONSTANTS
-from kcc.front.check.programs import COMPANIONS
+from kcc.front.check.programs import COMPANIONS, DERIVATIVES
 from kcc.front.files import STANDARD_LIBRARY, File
 from kcc.front.parse.keywords import CONTEXTUAL, ITEMS, RESERVED
 from kcc.front.types import NAMED_TYPES, AnyType, Array, Bundle, Numeric
@@ -49,6 +49,8 @@ def completions(
     follows_dot = re.search(r"(?<!\.)\.$", before)
     if is_triggered and not follows_dot:  # a character such as the `/` of `a / b` asked, and not the user
         return [], start
+    if re.search(r"@(adjoint|tangent)\(\s*$", before):
+        return [each for each in _items(analysis, analysis.file) if each.kind in ("function", "module")], start
     found = _members(analysis, start) if follows_dot else _names(analysis, start)
     distinct: dict[str, Candidate] = {}
     for candidate in found:
@@ -74,6 +76,9 @@ def _members(analysis: Analysis, start: int) -> Iterator[Candidate]:
     if member and member.module:
         yield from _items(analysis, member.module)
     rules = {each.name for item in analysis.nodes_at(start - 1) for each in getattr(item, "attributes", ())}
+    owner = analysis.definition_at(member.base.stop - 1) if member and member.base else None
+    if owner and isinstance(owner.node, s.Kernel):
+        yield from (Candidate(name, "function") for name, mode in DERIVATIVES.items() if mode in rules)
     for type in analysis.types_of(member.base) if member and member.base else ():
         for each in analysis.members(type).values():
             if each.name[0] != "_" or not analysis.files[each.at.source].is_library:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 from kcc.diagnostics import CompileError
 from kcc.front import syntax as s
+from kcc.front.check.programs import DERIVATIVES
 from kcc.front.parse.parser import lexer
 from kcc.front.parse.tokens import CLOSERS, OPENERS, Token
-from kcc.front.types import NAMED_TYPES, Numeric
+from kcc.front.types import NAMED_TYPES
 from kcc.lsp import builtins
 from kcc.lsp.analysis import Analysis
 from kcc.lsp.hover import documentation
@@ -72,7 +73,7 @@ def _open_brackets(analysis: Analysis, offset: int) -> list[_Bracket]:
 def _of_callee(analysis: Analysis, callee: Token) -> tuple[str, list[str], str, str] | None:
     """What stands before its parameters, each of those, what follows them, and its doc."""
     occurrence = analysis.occurrence_at(callee.at.start)
-    if occurrence and occurrence.base and callee.text in ("grad", "jvp"):  # a kernel's own derivative
+    if occurrence and occurrence.base and callee.text in DERIVATIVES:
         occurrence = analysis.occurrence_at(occurrence.base.stop - 1)
     definition = _aliased(analysis, occurrence.definition if occurrence else None)
     if definition and (head := signature_of(definition)) and definition.at != callee.at:
@@ -82,13 +83,28 @@ def _of_callee(analysis: Analysis, callee: Token) -> tuple[str, list[str], str, 
         if isinstance(head, s.Routine | s.FunctionType) and head.result:
             end = f" {'yields' if head.kind == 'iterator' else '->'} {head.result.at.text}"
         return start, [" ".join(each.span.text.split()) for each in head.parameters], end, documentation(definition)
-    if isinstance(type := NAMED_TYPES.get(callee.text), Numeric) and len(type.shape) == 1 and not definition:
-        return callee.text, [f"{letter}: {type.element}" for letter in "xyzw"[: type.shape[0]]], "", ""
-    if not definition and callee.text in builtins.FUNCTIONS:
-        call, doc = builtins.FUNCTIONS[callee.text]
+    return None if definition else _of_built_in(callee.text)
+
+
+def _of_built_in(name: str) -> tuple[str, list[str], str, str] | None:
+    if name in builtins.FUNCTIONS:
+        call, doc = builtins.FUNCTIONS[name]
         start, _, listed = call.removesuffix(")").partition("(")
         return start, listed.split(", ") if listed else [], "", doc
-    return None
+    if name == "vec":
+        return "vec<T, N>", ["components"], "", builtins.CONSTRUCTORS[1]
+    if name == "mat":
+        return "mat<T, R, C>", ["rows"], "", builtins.CONSTRUCTORS[2]
+    if not (type := NAMED_TYPES.get(name)):
+        return None
+    match type.shape:
+        case (length,):
+            parameters = [f"{letter}: {type.element}" for letter in "xyzw"[:length]]
+        case (rows, _):
+            parameters = [f"row{number}" for number in range(rows)]
+        case _:
+            parameters = ["x"]
+    return name, parameters, "", builtins.CONSTRUCTORS[len(type.shape)]
 
 
 def _aliased(analysis: Analysis, definition: Definition | None) -> Definition | None:

@@ -184,6 +184,11 @@ async def test_completion(client, tmp_path):
     assert {"body.k", "std/fft.k"} <= set(await main.completions('import "|body'))
     main.change(MAIN + "ker")
     assert "kernel" in (words := await main.completions("}\nker|")) and "sqrt" not in words
+    main.change(MAIN + "@adjoint(")
+    assert set(await main.completions("}\n@adjoint(|")) == {"weigh", "energy", "random"}
+    for rule, method in [("adjoint", "grad"), ("tangent", "jvp")]:
+        main.change(f"{MAIN}@{rule}(weigh) program rule() {{ weigh. }}")
+        assert await main.completions("{ weigh.|") == [method]
 
 
 async def test_signature_help(client, tmp_path):
@@ -193,6 +198,9 @@ async def test_signature_help(client, tmp_path):
         ("energy(Body(vec<f32, 3>(0), 1), |", "energy(b: Body, speed: f32 = 1) -> f32", 1),
         ("energy(speed = |", "energy(b: Body, speed: f32 = 1) -> f32", 1),
         ("energy(Body(w[1, 2], |", "Body(pos: vec3, mass: f32)", 1),
+        ("let v = vec<f32, 5>(|", "vec<T, N>(components)", 0),
+        ("let v = ivec2(1, |", "ivec2(x: i32, y: i32)", 1),
+        ("let v = mat2(vec2(1), |", "mat2(row0, row1)", 1),
         ("let t = load<4, 4>(w, 0, |", "load<R, C>(array, row, column)", 2),
     ]:
         found = await client.text_document_signature_help_async(lsp.SignatureHelpParams(**main.at(main.typing(typed))))

@@ -32,7 +32,8 @@ from kcc_runtime.package.expression import offset_name
 
 COMPANIONS = {"grad": ("adjoint",), "tangent": ("tangent",), "result": ("adjoint", "tangent")}
 """Maps each companion of an array to the kinds of rule that may use it."""
-_DERIVATIVES = {"grad": "adjoint", "jvp": "tangent"}
+DERIVATIVES = {"grad": "adjoint", "jvp": "tangent"}
+"""Maps each method of a kernel to the kind of rule that may call it."""
 
 
 def allocation(scope: Scope, name: str, spelled: s.Expr) -> t.Expr | None:
@@ -180,9 +181,9 @@ def _elements(type: AnyType) -> list[Numeric | Record]:
 def derivative_launch(scope: Scope, expr: s.Call) -> t.Expr | None:
     """`k.grad(...)` or `k.jvp(...)`."""
     owner, _, method = expr.name.rpartition(".")
-    if method not in _DERIVATIVES or not owner or not names.find(scope, owner, expr.at, "launch"):
+    if method not in DERIVATIVES or not owner or not names.find(scope, owner, expr.at, "launch"):
         return None
-    if scope.body.rule != (mode := _DERIVATIVES[method]):
+    if scope.body.rule != (mode := DERIVATIVES[method]):
         raise error(f"`.{method}` exists only in the `@{mode}` rule of a kernel or a program", expr.callee.at)
     launch = calls.call(scope, s.Call(expr.at, s.Name(expr.callee.at, owner), expr.arguments), "statement")
     if calls.kind_of(launch) != "kernel":
