@@ -1,4 +1,4 @@
-/* Prints what a failed call leaves behind, and then the result of a fill and of a copy onto its own source. */
+/* Prints what a failed call leaves behind. */
 #include <stdio.h>
 #include <string.h>
 
@@ -18,22 +18,17 @@ static void make_on_no_device(void) {
 }
 
 int main(void) {
-    const int64_t four[] = {4}, every_other[] = {8};
-    float data[] = {1, 2, 3, 4, 5, 6, 7, 8}, nine = 9;
+    const int64_t four[] = {4};
+    float data[] = {1, 2, 3, 4};
     int32_t indices[] = {0, 1, 2, 7};
     sim_device *device;
-    sim_array first, spaced, at, y;
+    sim_array first, at, y;
     make_on_no_device();
     if (sim_open("cpu", &device) || sim_wrap(device, SIM_F32, 1, four, NULL, data, &first) ||
-        sim_wrap(device, SIM_F32, 1, four, every_other, data, &spaced) ||
         sim_wrap(device, SIM_I32, 1, four, NULL, indices, &at) || sim_new(device, SIM_F32, 1, four, &y)) return 1;
     printf("%d ", sim_hungry(device, 1 << 30, &first, &at, &y) == SIM_FAULT);
     indices[3] = 3;
     printf("%d ", sim_gather(device, &first, &at, &y) == SIM_OK);
-    if (sim_copy(&spaced, &first)) return 1;
-    for (int k = 0; k < 8; k++) printf("%g ", data[k]);
-    if (sim_fill(&spaced, &nine)) return 1;
-    for (int k = 0; k < 8; k++) printf("%g ", data[k]);
     sim_close(device);
     return 0;
 }

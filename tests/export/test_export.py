@@ -159,8 +159,23 @@ def test_a_failed_call_leaves_nothing_for_the_next(tmp_path):
     write_export(build(tmp_path, CHECKED + hungry, "build", "-t", "cpu"), tmp_path, "sim")
     sources = [ROOT / "tests" / "export" / "recovering.c", tmp_path / "sim.c"]
     subprocess.run([need("gcc"), *sources, *STRICT, "-I", tmp_path, *LIBRARIES, "-o", tmp_path / "a"], check=True)
-    cleared, reported, copied, filled = "1 1 1 ", "1 1 ", "1 2 2 4 3 6 4 8 ", "9 2 9 4 9 6 9 8 "
-    assert subprocess.check_output([tmp_path / "a"], text=True) == cleared + reported + copied + filled
+    cleared, reported = "1 1 1 ", "1 1 "
+    assert subprocess.check_output([tmp_path / "a"], text=True) == cleared + reported
+
+
+def test_strided_copies_and_fills_of_each_size(target, tmp_path):
+    text = "struct Triple { a: i32, b: i32, c: i32 } kernel k(x: mut Triple[n]) for i in 0..n { x[i].a = i; }"
+    write_export(build(tmp_path, text, "build", "-t", target), tmp_path, "sim")
+    sources = [ROOT / "tests" / "export" / "copying.c", tmp_path / "sim.c"]
+    subprocess.run([need("gcc"), *sources, *STRICT, "-I", tmp_path, *LIBRARIES, "-o", tmp_path / "a"], check=True)
+    expected = []
+    for size in (1, 2, 4, 8, 12):
+        cells = np.arange(8 * size).reshape(8, size)
+        for source in (cells[:4], 100 + np.arange(size)):
+            cells[::2] = source
+            expected += cells.ravel().tolist()
+    printed = subprocess.check_output([tmp_path / "a", target], text=True, env=environment_for(target))
+    assert list(map(int, printed.split())) == expected
 
 
 def test_a_matrix_product_on_the_best_units(fast_device, tmp_path):

@@ -29,17 +29,31 @@ static void join_axes(kcc_array *a, kcc_array *b) {
     a->rank = b->rank = rank;
 }
 
+static inline void copy_cells(char *to, int64_t into, const char *from, int64_t out_of, int64_t length, size_t size) {
+    for (int64_t k = 0; k < length; k++) memcpy(to + k * into, from + k * out_of, size);
+}
+
 static void transfer_on_host(int action, const kcc_array *target, const kcc_array *source) {
     int64_t length = target->rank ? target->shape[0] : 1, size = size_of(target->type);
     int64_t into = target->rank ? target->strides[0] : 0, out_of = target->rank ? source->strides[0] : 0;
     char *to = (char *)host_pointer(target->address);
     const char *from = (const char *)host_pointer(source->address);
-    for (int64_t k = 0; k < length; k++) {
-        void *cell = to + k * into;
-        const void *term = from + k * out_of;
-        if (action == COPYING) memcpy(cell, term, (size_t)size);
-        else if (target->type == KCC_F32) *(float *)cell += *(const float *)term;
-        else *(double *)cell += *(const double *)term;
+    if (action == ADDING) {
+        for (int64_t k = 0; k < length; k++) {
+            void *cell = to + k * into;
+            const void *term = from + k * out_of;
+            if (target->type == KCC_F32) *(float *)cell += *(const float *)term;
+            else *(double *)cell += *(const double *)term;
+        }
+        return;
+    }
+    /* With a constant size, each `memcpy` compiles to one move. */
+    switch (size) {
+    case 1: copy_cells(to, into, from, out_of, length, 1); break;
+    case 2: copy_cells(to, into, from, out_of, length, 2); break;
+    case 4: copy_cells(to, into, from, out_of, length, 4); break;
+    case 8: copy_cells(to, into, from, out_of, length, 8); break;
+    default: copy_cells(to, into, from, out_of, length, (size_t)size);
     }
 }
 
