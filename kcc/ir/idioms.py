@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import reduce
 
@@ -64,6 +64,16 @@ def digits(b: Builder, number: Value, extents: Sequence[Value]) -> list[Value]:
         found.append(b.sub(number, b.mul(rest, extent)))
         number = rest
     return [number, *reversed(found)][: len(extents)]
+
+
+def grid_indices(b: Builder, kernel: Kernel, offsets: Iterable[tuple[int, Value]]) -> dict[Value, Value]:
+    """Maps grid inputs to their values, given each axis with an offset from the start of the launch's box."""
+    found: dict[Value, Value] = {}
+    for axis, offset in offsets:
+        index = b.add(b.convert(offset, kernel.index), input_value(kernel.index, "start", axis))
+        bounds = (launch_value(kernel.index, x) for x in (kernel.grid[axis].start, kernel.grid[axis].stop))
+        found[input_value(kernel.index, "grid", axis)] = b.op("assume", index, *bounds)
+    return found
 
 
 def thread_number(b: Builder, group_shape: Sequence[int], index: Type) -> Value:

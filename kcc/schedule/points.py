@@ -14,7 +14,7 @@ from kcc.analysis.accesses import Accesses
 from kcc.analysis.effects import block_effects
 from kcc.ir import idioms
 from kcc.ir.builder import TRUE, Builder
-from kcc.ir.nodes import Axis, Block, Kernel, Value, const, input_value, launch_value
+from kcc.ir.nodes import Axis, Block, Kernel, Value, const, input_value
 from kcc.ir.rewrite import Values
 from kcc.ir.types import U32
 from kcc.opt.branches import merge_branches
@@ -111,13 +111,8 @@ class _Placer:
         return Copier(self._b, self._schedule, self._lockstep.reducer, self._known)
 
     def _at(self, row: Values, column: Value) -> Copier:
-        b, kernel, point = self._b, self._kernel, self._copier()
-        for number, digit in enumerate([*row, *idioms.digits(b, column, self._columns)]):
-            index = b.add(b.convert(digit, kernel.index), input_value(kernel.index, "start", number))
-            bounds = (
-                launch_value(kernel.index, bound) for bound in (kernel.grid[number].start, kernel.grid[number].stop)
-            )
-            point.values[input_value(kernel.index, "grid", number)] = b.op("assume", index, *bounds)
+        point, offsets = self._copier(), [*row, *idioms.digits(self._b, column, self._columns)]
+        point.values.update(idioms.grid_indices(self._b, self._kernel, enumerate(offsets)))
         return point
 
     def _run_tile(self, number: Value) -> None:

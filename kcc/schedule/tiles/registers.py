@@ -14,8 +14,8 @@ from dataclasses import dataclass, replace
 from kcc.analysis.effects import effects
 from kcc.analysis.tiles import SCALAR, Shape
 from kcc.ir.builder import TRUE, Builder
-from kcc.ir.idioms import digits
-from kcc.ir.nodes import Axis, Block, Kernel, LoopOp, MemoryOp, Op, TileOp, Value, const, input_value, launch_value
+from kcc.ir.idioms import digits, grid_indices
+from kcc.ir.nodes import Axis, Block, Kernel, LoopOp, MemoryOp, Op, TileOp, Value, const, input_value
 from kcc.ir.ops import TILE_COMBINES
 from kcc.ir.rewrite import Values, assign, read
 from kcc.ir.types import I32, U32
@@ -125,10 +125,7 @@ class _Registers(Lowering):
 
     def _locate(self, kernel: Kernel) -> None:
         b, counts = self.b, [input_value(U32, "count", axis) for axis in range(len(kernel.grid))]
-        for number, digit in enumerate(digits(b, input_value(U32, "group_id", 0), counts)):
-            index = b.add(b.convert(digit, kernel.index), input_value(kernel.index, "start", number))
-            bounds = (launch_value(kernel.index, x) for x in (kernel.grid[number].start, kernel.grid[number].stop))
-            self.values[input_value(kernel.index, "grid", number)] = b.op("assume", index, *bounds)
+        self.values.update(grid_indices(b, kernel, enumerate(digits(b, input_value(U32, "group_id", 0), counts))))
 
     # Tiles in registers
 

@@ -14,8 +14,8 @@ from kcc.analysis.effects import accesses
 from kcc.analysis.reductions import is_gradient
 from kcc.ir.builder import Builder, Var
 from kcc.ir.fold import made_by
-from kcc.ir.idioms import all_of, digits
-from kcc.ir.nodes import Const, Input, LoopOp, MemoryOp, Op, Value, const, input_value, launch_value
+from kcc.ir.idioms import all_of, digits, grid_indices
+from kcc.ir.nodes import Const, Input, LoopOp, MemoryOp, Op, Value, const, input_value
 from kcc.ir.ops import OPS
 from kcc.ir.rewrite import Rewriter, Values
 from kcc.ir.types import BOOL, F32, U32, Type
@@ -41,12 +41,8 @@ class Terms:
         return reduce(self.b.mul, [const(U32, 1), *(self._counts[axis] for axis in axes)])
 
     def _indices(self, axes: Sequence[int], number: Value) -> dict[Value, Value]:
-        b, kernel, found = self.b, self._kernel, dict[Value, Value]()
-        for axis, digit in zip(axes, digits(b, number, [self._counts[axis] for axis in axes]), strict=True):
-            index = b.add(b.convert(digit, kernel.index), input_value(kernel.index, "start", axis))
-            bounds = (launch_value(kernel.index, x) for x in (kernel.grid[axis].start, kernel.grid[axis].stop))
-            found[input_value(kernel.index, "grid", axis)] = b.op("assume", index, *bounds)
-        return found
+        offsets = digits(self.b, number, [self._counts[axis] for axis in axes])
+        return grid_indices(self.b, self._kernel, zip(axes, offsets, strict=True))
 
     def recomputer(self, known: Mapping[Value, Value]) -> Recomputer:
         return Recomputer(self.b, self.found.dependence.definitions, self._kernel.index, {**self._batch, **known})
