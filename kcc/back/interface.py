@@ -127,7 +127,7 @@ class Job:
         if not (choice := self.choices.get(target.name)):
             return defaults
         if not (chosen := self.candidates(target, None).get(choice)):
-            hint = "build with the flags that `kcc tune` was given, run it again, or delete that line"
+            hint = "run `kcc tune` again with the flags of this build, or delete that line"
             raise error(f"the tuning file gives `{self.name}` a schedule that it cannot have: {choice}", None, hint)
         if isinstance(chosen, Schedule):
             return [chosen, *(defaults if chosen.when.bounds else ())]
