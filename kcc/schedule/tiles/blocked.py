@@ -26,6 +26,7 @@ _MOST, _LEAST = 384, 96
 """The limits on a square tile's edge. A tile with few rows is made wider, to keep its area."""
 _WIDEST, _LOWEST = 1024, 24
 _ENOUGH_TILES = 8
+_MANY_CORES, _NARROWEST = 16, 256
 _PANEL_BYTES = 192 << 10
 _RUN_BYTES, _TRANSPOSED_RUN_BYTES = 4096, 1024
 """The most of each row that is packed at a time. Long runs spare the TLB and let the hardware prefetch."""
@@ -53,6 +54,9 @@ class _Blocker:
             edge = b.select(b.le(_ENOUGH_TILES * size * size, points), size, edge)
         widest = b.op("min", b.op("max", edge, b.op("udiv", b.mul(edge, edge), rows)), _WIDEST)
         is_long = b.le(_LONG_SUM, self._terms.enter(const(U32, 0)))
+        # A few rows of a long sum are much work, which needs a tile for each of many cores.
+        shared = b.op("max", b.op("udiv", columns, _MANY_CORES), b.op("max", edge, _NARROWEST))
+        widest = b.select(is_long, b.op("min", widest, shared), widest)
         edge = b.select(b.and_(is_long, b.lt(points, 2 * _LEAST * _LEAST)), _LOWEST, edge)
         return self._even(rows, edge, _BLOCK_ROWS), self._even(columns, widest, self._width)
 
