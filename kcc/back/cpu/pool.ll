@@ -256,8 +256,8 @@ start:
   %count = zext i32 %count.32 to i64
   %workspace.at = getelementptr %Seat, ptr %seats, i32 0, i32 1
   %workspace = load ptr, ptr %workspace.at
-  ; About sixteen chunks for each thread, of whole grains.
-  %shares = shl i64 %count, 4
+  ; About eight chunks for each thread, of whole grains.
+  %shares = shl i64 %count, 3
   %unit = mul i64 %shares, %grain
   %grains.down = udiv i64 %points, %unit
   %grains = add i64 %grains.down, 1

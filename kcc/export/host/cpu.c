@@ -105,7 +105,7 @@ static kcc_status cpu_dispatch(kcc_device *device, const Variant *variant, Routi
                                uint32_t points) {
     Cpu *cpu = (Cpu *)device->state;
     uint64_t grain = variant->group_points, first = 0;
-    uint64_t chunk = (points / (16 * (uint64_t)cpu->seat_count * grain) + 1) * grain;
+    uint64_t chunk = (points / (8 * (uint64_t)cpu->seat_count * grain) + 1) * grain;
     (void)size;
     TRY(grow_workspace(device, cpu->seats, variant->workspace));
     if (cpu->seat_count == 1 || points <= chunk) {
